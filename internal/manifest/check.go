@@ -1,0 +1,159 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// maxProblems keeps an error short enough for Argo CD's UI.
+const maxProblems = 5
+
+// Check validates the objects and collapses identical duplicates, keeping the
+// order. An object with no namespace is taken to be in namespace.
+func Check(objects []Object, namespace string, warn func(string)) ([]Object, error) {
+	if err := Validate(objects); err != nil {
+		return nil, err
+	}
+	return Dedupe(objects, namespace, warn)
+}
+
+// Validate reports objects that Argo CD or Kubernetes would refuse.
+func Validate(objects []Object) error {
+	var problems []error
+	for _, o := range objects {
+		if faults := o.faults(); len(faults) > 0 {
+			problems = append(problems, fmt.Errorf("%s: %s: %s", o.Source, o, strings.Join(faults, "; ")))
+		}
+	}
+	return summarize(problems)
+}
+
+func summarize(problems []error) error {
+	if more := len(problems) - maxProblems; more > 0 {
+		problems = append(problems[:maxProblems], fmt.Errorf("and %d more", more))
+	}
+	return errors.Join(problems...)
+}
+
+func (o Object) faults() []string {
+	if Get(o.Data, "sops", "mac") != nil {
+		return []string{"is still encrypted with SOPS; decrypt it before it is rendered"}
+	}
+	var faults, unquoted []string
+	for _, key := range []string{"apiVersion", "kind"} {
+		if o.Text(key) == "" {
+			faults = append(faults, "has no "+key)
+		}
+	}
+	for _, key := range []string{"name", "generateName", "namespace"} {
+		if v := Get(o.Data, "metadata", key); v != nil && !isString(v) {
+			unquoted = append(unquoted, fmt.Sprintf("metadata.%s is %s", key, TypeOf(v)))
+		}
+	}
+	if len(unquoted) == 0 && o.Name() == "" && o.Text("metadata", "generateName") == "" {
+		faults = append(faults, "has neither metadata.name nor metadata.generateName")
+	}
+	for _, field := range o.stringMaps() {
+		v := Get(o.Data, field...)
+		m, ok := v.(Map)
+		if !ok && v != nil {
+			faults = append(faults, fmt.Sprintf("%s is %s, not a map", strings.Join(field, "."), TypeOf(v)))
+		}
+		// Kubernetes reads null as ""; Argo CD refuses it where it adds its own marks.
+		nullIsFine := field[0] != "metadata"
+		bad := map[string]Value{}
+		for key, item := range m {
+			if !isString(item) && (item != nil || !nullIsFine) {
+				bad[key] = item
+			}
+		}
+		for _, key := range slices.Sorted(maps.Keys(bad)) {
+			unquoted = append(unquoted, fmt.Sprintf("%s.%s is %s", strings.Join(field, "."), key, TypeOf(bad[key])))
+		}
+	}
+	if len(unquoted) > 0 {
+		faults = append(faults, strings.Join(unquoted, ", ")+"; only strings are allowed there, so add quotes")
+	}
+	return faults
+}
+
+func isString(v Value) bool { _, ok := v.(string); return ok }
+
+// stringMaps lists the fields that may hold nothing but strings.
+func (o Object) stringMaps() [][]string {
+	fields := [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
+	template := func(path ...string) [][]string {
+		return append(fields, slices.Concat(path, fields[0]), slices.Concat(path, fields[1]))
+	}
+	switch o.Group() + "/" + o.Kind() {
+	case "/Secret":
+		return append(fields, []string{"data"}, []string{"stringData"})
+	case "apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "apps/ReplicaSet", "batch/Job":
+		return template("spec", "template")
+	case "batch/CronJob":
+		return template("spec", "jobTemplate", "spec", "template")
+	}
+	return fields
+}
+
+// Identity is what makes two manifests the same object in a cluster.
+type Identity struct{ Group, Kind, Namespace, Name string }
+
+// Identity places an object that has no namespace in the given one.
+func (o Object) Identity(namespace string) Identity {
+	id := Identity{o.Group(), o.Kind(), o.Namespace(), o.Name()}
+	switch {
+	case clusterScoped[id.Group+"/"+id.Kind]:
+		id.Namespace = ""
+	case id.Namespace == "":
+		id.Namespace = namespace
+	}
+	return id
+}
+
+var clusterScoped = map[string]bool{
+	"/Namespace": true, "/Node": true, "/PersistentVolume": true,
+	"admissionregistration.k8s.io/MutatingWebhookConfiguration":     true,
+	"admissionregistration.k8s.io/ValidatingAdmissionPolicy":        true,
+	"admissionregistration.k8s.io/ValidatingAdmissionPolicyBinding": true,
+	"admissionregistration.k8s.io/ValidatingWebhookConfiguration":   true,
+	"apiextensions.k8s.io/CustomResourceDefinition":                 true,
+	"apiregistration.k8s.io/APIService":                             true,
+	"networking.k8s.io/IngressClass":                                true,
+	"node.k8s.io/RuntimeClass":                                      true,
+	"rbac.authorization.k8s.io/ClusterRole":                         true,
+	"rbac.authorization.k8s.io/ClusterRoleBinding":                  true,
+	"scheduling.k8s.io/PriorityClass":                               true,
+	"storage.k8s.io/CSIDriver":                                      true,
+	"storage.k8s.io/StorageClass":                                   true,
+}
+
+// ErrConflict marks two different objects with one identity.
+var ErrConflict = errors.New("is defined twice, differently")
+
+// Dedupe leaves one object of each identity, where the first one stood.
+func Dedupe(objects []Object, namespace string, warn func(string)) ([]Object, error) {
+	out := make([]Object, 0, len(objects))
+	at := make(map[Identity]int, len(objects))
+	var problems []error
+	for _, o := range objects {
+		id := o.Identity(namespace)
+		i, seen := at[id]
+		switch {
+		case !seen || id.Name == "":
+			at[id] = len(out)
+			out = append(out, o)
+		case reflect.DeepEqual(out[i].Data, o.Data):
+		case o.Lenient && out[i].Lenient:
+			warn(fmt.Sprintf("%s: %s is also in %s; the last one wins", o.Source, o, out[i].Source))
+			out[i] = o
+		default:
+			problems = append(problems, fmt.Errorf("%s: %s %w: here and in %s; remove or rename one", o.Source, o, ErrConflict, out[i].Source))
+		}
+	}
+	return out, summarize(problems)
+}

@@ -1,0 +1,90 @@
+// Package manifest parses, checks and encodes Kubernetes objects.
+// It is not a public API.
+package manifest
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Value is raw manifest data: nil, bool, string, json.Number, []Value or Map.
+type Value = any
+
+// Map is a mapping in raw manifest data.
+type Map = map[string]Value
+
+// Object is one Kubernetes object on its way to the output.
+type Object struct {
+	Data Map
+	// Source is the file it came from, relative to the repository.
+	Source string
+	// Lenient marks Helm's output, where a repeated object replaces the
+	// earlier one, as it does in Argo CD.
+	Lenient bool
+}
+
+// Get returns the value at a path of keys, or nil.
+func Get(v Value, path ...string) Value {
+	for _, key := range path {
+		m, _ := v.(Map)
+		v = m[key]
+	}
+	return v
+}
+
+// Text returns the string at a path of keys, or "".
+func (o Object) Text(path ...string) string {
+	s, _ := Get(o.Data, path...).(string)
+	return s
+}
+
+// Kind returns the object's kind.
+func (o Object) Kind() string { return o.Text("kind") }
+
+// Name returns metadata.name.
+func (o Object) Name() string { return o.Text("metadata", "name") }
+
+// Namespace returns metadata.namespace.
+func (o Object) Namespace() string { return o.Text("metadata", "namespace") }
+
+// Group returns the API group, which is empty for the core group.
+func (o Object) Group() string {
+	group, _, ok := strings.Cut(o.Text("apiVersion"), "/")
+	if !ok {
+		return ""
+	}
+	return group
+}
+
+// String names the object for messages, as Kind/name.
+func (o Object) String() string {
+	kind, name := o.Kind(), o.Name()
+	if kind == "" {
+		kind = "object"
+	}
+	if name == "" {
+		name = o.Text("metadata", "generateName")
+	}
+	if name == "" {
+		return kind
+	}
+	return kind + "/" + name
+}
+
+// TypeOf describes a value without showing it, since it may be a secret.
+func TypeOf(v Value) string {
+	switch v.(type) {
+	case nil:
+		return "null"
+	case bool:
+		return "a boolean"
+	case json.Number:
+		return "a number"
+	case string:
+		return "a string"
+	case []Value:
+		return "a list"
+	default:
+		return "a map"
+	}
+}

@@ -1,0 +1,75 @@
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Clean returns a text file as UTF-8 with LF line ends and no byte order mark.
+func Clean(data []byte) []byte {
+	if order, ok := utf16Order(data); ok {
+		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
+			data = decoded
+		}
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	return data
+}
+
+// utf16Order recognises UTF-16 by its byte order mark or, failing that, by a
+// first character that is ASCII beside a zero byte.
+func utf16Order(data []byte) (unicode.Endianness, bool) {
+	if len(data) < 2 || len(data)%2 != 0 {
+		return unicode.LittleEndian, false
+	}
+	a, b := data[0], data[1]
+	if a == 0xfe && b == 0xff || a == 0 && b != 0 {
+		return unicode.BigEndian, true
+	}
+	return unicode.LittleEndian, a == 0xff && b == 0xfe || a != 0 && b == 0
+}
+
+// Screen refuses cleaned text that cannot be what its author meant.
+func Screen(source string, text []byte) error {
+	if bytes.HasPrefix(text, []byte("version https://git-lfs.github.com/spec/")) {
+		return fmt.Errorf("%s: is a Git LFS pointer, not the file itself; enable LFS for the repository, or store the file in Git", source)
+	}
+	if start := lineStart(text, "<<<<<<< "); start >= 0 && lineStart(text[start:], ">>>>>>> ") >= 0 {
+		return fmt.Errorf("%s:%d: has merge conflict markers; resolve the conflict", source, lineAt(text, start))
+	}
+	if !utf8.Valid(text) {
+		return fmt.Errorf("%s:%d: is not valid UTF-8; save the file as UTF-8", source, lineAt(text, firstInvalid(text)))
+	}
+	return nil
+}
+
+func lineStart(text []byte, prefix string) int {
+	if bytes.HasPrefix(text, []byte(prefix)) {
+		return 0
+	}
+	if i := bytes.Index(text, []byte("\n"+prefix)); i >= 0 {
+		return i + 1
+	}
+	return -1
+}
+
+func lineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
+}
+
+func firstInvalid(text []byte) int {
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRune(text[i:])
+		if r == utf8.RuneError && size == 1 {
+			return i
+		}
+		i += size
+	}
+	return len(text)
+}
