@@ -1,0 +1,105 @@
+package repo
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Disk is a Tree in a directory.
+type Disk struct {
+	root *os.Root
+	dir  string
+}
+
+// OpenDisk opens dir as a Tree. Close it after use.
+func OpenDisk(dir string) (*Disk, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Disk{root, dir}, nil
+}
+
+// Dir returns the directory's absolute path, with no link in it.
+func (d *Disk) Dir() string { return d.dir }
+
+// Close releases the directory.
+func (d *Disk) Close() error { return d.root.Close() }
+
+// Lstat implements Tree.
+func (d *Disk) Lstat(name string) (Info, error) {
+	stat, err := d.root.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) {
+		return Info{}, nil
+	}
+	if err != nil {
+		return Info{}, cause(err)
+	}
+	info := Info{Kind: kindOf(stat.Mode())}
+	info.Executable = info.Kind == File && stat.Mode()&0o100 != 0
+	if info.Kind == Link {
+		info.Target, err = d.readlink(name)
+	}
+	return info, cause(err)
+}
+
+// readlink makes an absolute target relative, because plugin servers before
+// Argo CD 3.2 unpack every link as an absolute one.
+func (d *Disk) readlink(name string) (string, error) {
+	target, err := d.root.Readlink(name)
+	if err != nil || !filepath.IsAbs(target) {
+		return target, err
+	}
+	return filepath.Rel(filepath.Dir(filepath.Join(d.dir, name)), target)
+}
+
+// ReadFile implements Tree.
+func (d *Disk) ReadFile(name string) ([]byte, error) {
+	data, err := d.root.ReadFile(name)
+	return data, cause(err)
+}
+
+// ReadDir implements Tree.
+func (d *Disk) ReadDir(name string) ([]Entry, error) {
+	found, err := fs.ReadDir(d.root.FS(), name)
+	if err != nil {
+		return nil, cause(err)
+	}
+	entries := make([]Entry, 0, len(found))
+	for _, e := range found {
+		if kind := kindOf(e.Type()); kind != Missing && !IsGit(e.Name()) {
+			entries = append(entries, Entry{e.Name(), kind})
+		}
+	}
+	return entries, nil
+}
+
+func kindOf(mode fs.FileMode) Kind {
+	switch mode.Type() {
+	case 0:
+		return File
+	case fs.ModeDir:
+		return Dir
+	case fs.ModeSymlink:
+		return Link
+	}
+	return Missing
+}
+
+// cause drops the path from an error, as it says where the tree is kept.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}

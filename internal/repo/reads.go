@@ -1,0 +1,122 @@
+package repo
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"slices"
+)
+
+// Op is a way of reading a Tree.
+type Op uint8
+
+// The ops, in the order that makes them safe to repeat: a name is known to be
+// a file or a directory before it is opened as one.
+const (
+	OpStat Op = iota
+	OpList
+	OpRead
+)
+
+// Digest stands for the answer to a read.
+type Digest [sha256.Size]byte
+
+// Read is one question put to a Tree, with its answer.
+type Read struct {
+	Op     Op
+	Name   string
+	Digest Digest
+}
+
+type question struct {
+	op   Op
+	name string
+}
+
+// notSent is the answer for a path outside a narrowed request.
+var notSent = Digest{0xff}
+
+func (f *FS) record(op Op, name string, answer Digest, err error) {
+	if errors.Is(err, ErrNotSent) {
+		answer, err = notSent, nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	q := question{op, name}
+	if before, asked := f.reads[q]; err != nil || asked && before != answer {
+		f.unstable = true
+	}
+	f.reads[q] = answer
+}
+
+// Reads returns all that was read, in the order Unchanged needs. They describe
+// the input only if stable: not if a read failed, or a file changed meanwhile.
+func (f *FS) Reads() (reads []Read, stable bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	reads = make([]Read, 0, len(f.reads))
+	for q, answer := range f.reads {
+		reads = append(reads, Read{q.op, q.name, answer})
+	}
+	slices.SortFunc(reads, func(a, b Read) int {
+		return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Name, b.Name))
+	})
+	return reads, !f.unstable
+}
+
+// WasRead reports whether the content of the file that name leads to was read.
+func (f *FS) WasRead(name string) bool {
+	resolved, _, err := f.Resolve(name)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	_, read := f.reads[question{OpRead, resolved}]
+	return err == nil && read
+}
+
+// Unchanged reports whether tree gives the same answer to each of the reads.
+func Unchanged(tree Tree, reads []Read) bool {
+	for _, r := range reads {
+		answer, err := ask(tree, r)
+		if errors.Is(err, ErrNotSent) {
+			answer, err = notSent, nil
+		}
+		if err != nil || answer != r.Digest {
+			return false
+		}
+	}
+	return true
+}
+
+func ask(tree Tree, r Read) (Digest, error) {
+	switch r.Op {
+	case OpStat:
+		info, err := tree.Lstat(r.Name)
+		return digestInfo(info), err
+	case OpList:
+		entries, err := tree.ReadDir(r.Name)
+		return digestEntries(entries), err
+	default:
+		data, err := tree.ReadFile(r.Name)
+		return digestFile(data), err
+	}
+}
+
+func digestFile(data []byte) Digest { return sha256.Sum256(data) }
+
+func digestInfo(info Info) Digest {
+	switch {
+	case info.Kind == Link:
+		return sha256.Sum256([]byte(info.Target))
+	case info.Executable:
+		return Digest{byte(info.Kind), 1}
+	}
+	return Digest{byte(info.Kind)}
+}
+
+func digestEntries(entries []Entry) Digest {
+	var listing []byte
+	for _, e := range entries {
+		listing = append(append(listing, e.Name...), 0, byte(e.Kind))
+	}
+	return sha256.Sum256(listing)
+}
