@@ -1,0 +1,115 @@
+package generators
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Argo CD's build variables.
+const (
+	AppName         = "ARGOCD_APP_NAME"
+	AppNamespace    = "ARGOCD_APP_NAMESPACE"
+	ProjectName     = "ARGOCD_APP_PROJECT_NAME"
+	Revision        = "ARGOCD_APP_REVISION"
+	RevisionShort   = "ARGOCD_APP_REVISION_SHORT"
+	RevisionShort8  = "ARGOCD_APP_REVISION_SHORT_8"
+	RepoURL         = "ARGOCD_APP_SOURCE_REPO_URL"
+	SourcePath      = "ARGOCD_APP_SOURCE_PATH"
+	TargetRevision  = "ARGOCD_APP_SOURCE_TARGET_REVISION"
+	KubeVersion     = "KUBE_VERSION"
+	KubeAPIVersions = "KUBE_API_VERSIONS"
+)
+
+// BuildVariables lists them all.
+var BuildVariables = []string{
+	AppName, AppNamespace, ProjectName, Revision, RevisionShort, RevisionShort8,
+	RepoURL, SourcePath, TargetRevision, KubeVersion, KubeAPIVersions,
+}
+
+// PluginEnvPrefix is what Argo CD puts before the names in plugin.env.
+const PluginEnvPrefix = "ARGOCD_ENV_"
+
+// allPluginEnv stands, among the variables used, for the whole of plugin.env.
+const allPluginEnv = PluginEnvPrefix + "*"
+
+// Env holds a request's variables and records which were used, so that a new
+// revision matters only to an app that asks for it. It is safe for concurrent use.
+type Env struct {
+	vars map[string]string
+
+	mu   sync.Mutex
+	used map[string]string
+}
+
+// NewEnv returns an Env of which nothing has been used.
+func NewEnv(vars map[string]string) *Env {
+	return &Env{vars: vars, used: map[string]string{}}
+}
+
+// Get returns a variable, or "".
+func (e *Env) Get(name string) string {
+	value := e.vars[name]
+	if name == allPluginEnv {
+		value = fmt.Sprintf("%q", e.pluginEnv())
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.used[name] = value
+	return value
+}
+
+// PluginEnv returns the entries of plugin.env as NAME=VALUE, prefix included.
+func (e *Env) PluginEnv() []string {
+	e.Get(allPluginEnv)
+	return e.pluginEnv()
+}
+
+func (e *Env) pluginEnv() []string {
+	var entries []string
+	for name, value := range e.vars {
+		if strings.HasPrefix(name, PluginEnvPrefix) {
+			entries = append(entries, name+"="+value)
+		}
+	}
+	slices.Sort(entries)
+	return entries
+}
+
+// APIVersions returns the cluster's API versions.
+func (e *Env) APIVersions() []string {
+	return strings.FieldsFunc(e.Get(KubeAPIVersions), func(r rune) bool { return r == ',' })
+}
+
+var reference = regexp.MustCompile(`\$(\w+|\{\w+\})`)
+
+// Expand replaces $NAME and ${NAME} for the build variables, and leaves any
+// other dollar sign alone.
+func (e *Env) Expand(text string) string {
+	return reference.ReplaceAllStringFunc(text, func(ref string) string {
+		if name := strings.Trim(ref, "${}"); slices.Contains(BuildVariables, name) {
+			return e.Get(name)
+		}
+		return ref
+	})
+}
+
+// Used returns the variables asked for so far, with their values.
+func (e *Env) Used() map[string]string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return maps.Clone(e.used)
+}
+
+// Agrees reports whether another Env's Used holds for this one too.
+func (e *Env) Agrees(used map[string]string) bool {
+	for name, value := range used {
+		if e.Get(name) != value {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,108 @@
+// Package generators is the contract between slipway and the ways of making
+// manifests, each of which has a package below this one.
+// It is not a public API.
+package generators
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// SettingsFile is the name of an app's settings, which is never a manifest.
+const SettingsFile = "slipway.yaml"
+
+// Generator makes an app's objects: all of them, or an error.
+//
+// Its result may depend on nothing but its own settings and what it takes from
+// the Input, which records it, or it must call Input.Volatile. It reads no
+// process environment and writes nothing to the repository.
+type Generator interface {
+	Generate(ctx context.Context, in *Input) ([]manifest.Object, error)
+}
+
+// Input is what a Generator works from.
+type Input struct {
+	Repo *repo.FS
+	// Dir is the app's directory in Repo, with no link in it.
+	Dir string
+	Env *Env
+	*Report
+}
+
+// Path resolves a path from a setting to a name in Repo.
+func (in *Input) Path(name string) string { return repo.Join(in.Dir, name) }
+
+// IsSettings reports whether name is a settings file.
+func IsSettings(name string) bool { return path.Base(name) == SettingsFile }
+
+// maxWarnings bounds what a render can add to a log line.
+const maxWarnings = 100
+
+// Report takes what a render has to say besides its objects. The zero value
+// is ready, and it is safe for concurrent use.
+type Report struct {
+	// OnStep, if set, is told when a piece of work starts.
+	OnStep func(name string)
+	// OnOutput, if set, is given a build's output and Jsonnet's traces.
+	OnOutput func(text string)
+
+	mu       sync.Mutex
+	warnings []string
+	volatile []string
+	step     string
+}
+
+// Step announces a piece of work.
+func (r *Report) Step(name string) {
+	r.mu.Lock()
+	r.step = name
+	r.mu.Unlock()
+	if r.OnStep != nil {
+		r.OnStep(name)
+	}
+}
+
+// CurrentStep returns the piece of work announced last.
+func (r *Report) CurrentStep() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.step
+}
+
+// Write passes on output that is only of use when debugging.
+func (r *Report) Write(p []byte) (int, error) {
+	if r.OnOutput != nil {
+		r.OnOutput(string(p))
+	}
+	return len(p), nil
+}
+
+// Warn notes something that the user should mend.
+func (r *Report) Warn(message string) { r.add(&r.warnings, message) }
+
+// Warnf is Warn with a format.
+func (r *Report) Warnf(format string, args ...any) { r.Warn(fmt.Sprintf(format, args...)) }
+
+// Volatile notes why the same input could give another result.
+func (r *Report) Volatile(reason string) { r.add(&r.volatile, reason) }
+
+func (r *Report) add(list *[]string, message string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(*list) < maxWarnings && !slices.Contains(*list, message) {
+		*list = append(*list, message)
+	}
+}
+
+// Notes returns the warnings and the reasons given to Volatile, sorted.
+func (r *Report) Notes() (warnings, volatile []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(slices.Values(r.warnings)), slices.Sorted(slices.Values(r.volatile))
+}

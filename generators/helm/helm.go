@@ -1,0 +1,172 @@
+// Package helm renders charts as `helm template` does for Argo CD.
+// It is not a public API.
+package helm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// ChartFile marks a directory as a chart.
+const ChartFile = "Chart.yaml"
+
+// Generator renders the chart in the app's directory. Its fields are those of
+// Argo CD's spec.source.helm.
+type Generator struct {
+	ReleaseName             string
+	Namespace               string
+	KubeVersion             string
+	APIVersions             []string
+	ValueFiles              []string
+	IgnoreMissingValueFiles bool
+	Values                  Values
+	Parameters              map[string]string
+	StringParameters        map[string]string
+	FileParameters          map[string]string
+	SkipCRDs                bool
+	SkipTests               bool
+	SkipSchemaValidation    bool
+	PassCredentials         bool
+	Version                 string
+}
+
+// Generate implements generators.Generator.
+func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
+	in.Step("helm template " + in.Dir)
+	values, err := g.values(in)
+	if err != nil {
+		return nil, err
+	}
+	release := Release{
+		Name: g.ReleaseName, Namespace: g.Namespace, Values: values,
+		KubeVersion: g.KubeVersion, APIVersions: g.APIVersions,
+		IncludeCRDs: !g.SkipCRDs, SkipTests: g.SkipTests, SkipSchemaValidation: g.SkipSchemaValidation,
+	}
+	if release.Name == "" {
+		// An Application outside Argo CD's namespace is called namespace_name.
+		before, after, _ := strings.Cut(in.Env.Get(generators.AppName), "_")
+		release.Name = cmp.Or(after, before)
+	}
+	if release.Namespace == "" {
+		release.Namespace = in.Env.Get(generators.AppNamespace)
+	}
+	release.UseCluster(in.Env)
+	release.KubeVersion = cmp.Or(numericVersion.FindString(release.KubeVersion), release.KubeVersion)
+	docs, err := Template(ctx, in, in.Dir, release)
+	return Objects(docs), err
+}
+
+// numericVersion is the part of a version that Argo CD passes on.
+var numericVersion = regexp.MustCompile(`^v?\d+(\.\d+)+`)
+
+// values merges the user's values in Helm's order.
+func (g Generator) values(in *generators.Input) (Values, error) {
+	files, err := g.valueFiles(in)
+	if err != nil {
+		return nil, fmt.Errorf("helm.valueFiles: %w", err)
+	}
+	values := Values{}
+	for _, name := range files {
+		data, err := in.Repo.ReadFile(name)
+		if err != nil {
+			return nil, fmt.Errorf("helm.valueFiles: %w", err)
+		}
+		more, err := ParseValues(name, data)
+		if err != nil {
+			return nil, err
+		}
+		values = loader.MergeMaps(values, more)
+	}
+	values = loader.MergeMaps(values, g.Values)
+
+	readFile := func(name string) func([]rune) (manifest.Value, error) {
+		return func([]rune) (manifest.Value, error) {
+			data, err := in.Repo.ReadFile(in.Path(name))
+			return string(data), err
+		}
+	}
+	for _, group := range []struct {
+		setting string
+		entries map[string]string
+		set     func(key, value string) error
+	}{
+		{"helm.parameters", g.Parameters, func(k, v string) error { return strvals.ParseInto(k+"="+escapeCommas(v), values) }},
+		{"helm.stringParameters", g.StringParameters, func(k, v string) error { return strvals.ParseIntoString(k+"="+escapeCommas(v), values) }},
+		{"helm.fileParameters", g.FileParameters, func(k, v string) error { return strvals.ParseIntoFile(k+"=file", values, readFile(v)) }},
+	} {
+		for _, key := range slices.Sorted(maps.Keys(group.entries)) {
+			if err := group.set(key, in.Env.Expand(group.entries[key])); err != nil {
+				return nil, fmt.Errorf("%s: %s: %w", group.setting, key, err)
+			}
+		}
+	}
+	return values, nil
+}
+
+// escapeCommas keeps a value whole, as Argo CD does, unless it is a {list}.
+func escapeCommas(value string) string {
+	if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
+		return value
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(value, `\,`, ","), ",", `\,`)
+}
+
+// valueFiles expands globs in place. A file keeps its first position, and one
+// that is also named outright stands where it is named.
+func (g Generator) valueFiles(in *generators.Input) ([]string, error) {
+	var entries, files []string
+	named := map[string]bool{}
+	for _, entry := range g.ValueFiles {
+		if entry = in.Env.Expand(entry); strings.Contains(entry, "://") {
+			return nil, generators.RemoteError(entry)
+		}
+		entries = append(entries, entry)
+		named[in.Path(entry)] = true
+	}
+	for _, entry := range entries {
+		matches, err := matchFiles(in, entry)
+		if err != nil {
+			return nil, err
+		}
+		if len(matches) == 0 && !g.IgnoreMissingValueFiles {
+			return nil, errors.New(in.Path(entry) + ": no such file; add it, or set helm.ignoreMissingValueFiles")
+		}
+		for _, name := range matches {
+			if !slices.Contains(files, name) && (name == in.Path(entry) || !named[name]) {
+				files = append(files, name)
+			}
+		}
+	}
+	return files, nil
+}
+
+func matchFiles(in *generators.Input, entry string) ([]string, error) {
+	if !repo.IsGlob(entry) {
+		kind, err := in.Repo.Kind(in.Path(entry))
+		if kind == repo.Missing {
+			return nil, err
+		}
+		return []string{in.Path(entry)}, nil
+	}
+	matches, err := in.Repo.Glob(in.Dir, entry)
+	var files []string
+	for _, m := range matches {
+		if m.Kind == repo.File && !generators.IsSettings(m.Name) {
+			files = append(files, m.Name)
+		}
+	}
+	return files, err
+}

@@ -1,0 +1,86 @@
+package helm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/manifest"
+)
+
+// Values are a chart's values, in the types that Helm gives templates.
+type Values = map[string]manifest.Value
+
+// ParseValues reads a values file.
+func ParseValues(source string, data []byte) (Values, error) {
+	text := manifest.Clean(data)
+	if err := manifest.Screen(source, text); err != nil {
+		return nil, err
+	}
+	values, err := loader.LoadValues(bytes.NewReader(text))
+	if err != nil {
+		return nil, explainValues(source, text, err)
+	}
+	if manifest.Get(values, "sops", "mac") != nil {
+		return nil, fmt.Errorf("%s: is still encrypted with SOPS; decrypt it before it is rendered", source)
+	}
+	return values, nil
+}
+
+// explainValues prefers our parser's account of a fault, which has the line
+// and quotes no value.
+func explainValues(source string, text []byte, helmErr error) error {
+	docs, err := manifest.Parser{RepeatedKey: func(string) {}}.Documents(source, text)
+	if err != nil {
+		return err
+	}
+	for _, doc := range docs {
+		if _, ok := doc.(manifest.Map); !ok {
+			return fmt.Errorf("%s: values must be a map, not %s", source, manifest.TypeOf(doc))
+		}
+	}
+	return fmt.Errorf("%s: %w", source, helmErr)
+}
+
+// MergeValues returns base with over laid on top, maps merging deeply.
+func MergeValues(base, over Values) Values { return loader.MergeMaps(base, over) }
+
+// Defaults returns the chart's own values by the names that helm.parameters takes.
+func Defaults(in *generators.Input) (map[string]string, error) {
+	name := path.Join(in.Dir, "values.yaml")
+	data, err := in.Repo.ReadFile(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	values, err := ParseValues(name, data)
+	flat := map[string]string{}
+	flatten(flat, "", values)
+	return flat, err
+}
+
+var escapeKey = strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
+
+func flatten(flat map[string]string, name string, v manifest.Value) {
+	switch v := v.(type) {
+	case Values:
+		for key, item := range v {
+			flatten(flat, strings.TrimPrefix(name+"."+escapeKey.Replace(key), "."), item)
+		}
+	case []manifest.Value:
+		for i, item := range v {
+			flatten(flat, fmt.Sprintf("%s[%d]", name, i), item)
+		}
+	case float64:
+		flat[name] = strconv.FormatFloat(v, 'f', -1, 64)
+	case nil:
+	default:
+		flat[name] = fmt.Sprint(v)
+	}
+}

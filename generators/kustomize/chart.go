@@ -1,0 +1,62 @@
+package kustomize
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// chartOutputFile is where a kustomization finds the chart's output. It exists
+// only in memory.
+const chartOutputFile = "slipway-chart-output.yaml"
+
+// HasHelmCharts reports whether a kustomization inflates charts itself.
+func HasHelmCharts(files *repo.FS, name string) (bool, error) {
+	k, err := readKustomization(files, name)
+	return len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0, err
+}
+
+func (b *build) renderChart(ctx context.Context) error {
+	objects, err := b.generator.Chart.Generate(ctx, b.in)
+	if err != nil {
+		return err
+	}
+	// Kustomize would refuse the repeated objects that Argo CD accepts from Helm.
+	if objects, err = manifest.Check(objects, b.in.Env.Get(generators.AppNamespace), b.in.Warn); err != nil {
+		return err
+	}
+	b.chartOutput = []byte{}
+	for _, o := range objects {
+		b.chartOutput = manifest.AppendYAML(append(b.chartOutput, "---\n"...), o.Data)
+	}
+	return nil
+}
+
+// addChartOutput puts the chart's output in place of the one listed file that
+// is missing, or else after the others.
+func (b *build) addChartOutput(k *types.Kustomization) error {
+	var missing []string
+	at := len(k.Resources)
+	for i, name := range k.Resources {
+		kind, err := b.in.Repo.Kind(path.Join(b.in.Dir, name))
+		if err == nil && kind == repo.Missing && manifest.HasExtension(name) && !mayBeRemote.MatchString(name) {
+			missing, at = append(missing, name), i
+		}
+	}
+	switch len(missing) {
+	case 0:
+		k.Resources = append(k.Resources, chartOutputFile)
+	case 1:
+		k.Resources[at] = chartOutputFile
+	default:
+		return fmt.Errorf("the chart's output stands in for one missing resource, but %s are all missing", strings.Join(missing, ", "))
+	}
+	return nil
+}

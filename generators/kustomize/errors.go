@@ -1,0 +1,54 @@
+package kustomize
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/slipway/slipway/internal/manifest"
+)
+
+// explain words a failed build. A broken resource file is reported by our own
+// parser, which names the line and prints no value.
+func (f *fileSystem) explain(err error) error {
+	for _, name := range f.resources {
+		if !strings.Contains(err.Error(), "accumulating resources from") {
+			break
+		}
+		data, _ := f.in.Repo.ReadFile(name)
+		objects, fault := manifest.Parse(name, data)
+		if fault == nil {
+			fault = manifest.Validate(objects)
+		}
+		if fault != nil {
+			return fault
+		}
+	}
+	return fmt.Errorf("%s: %s", f.top, tidy(err))
+}
+
+var rewordings = []struct {
+	from *regexp.Regexp
+	to   string
+}{
+	// Each level of bases first tries the directory as a file, and says so.
+	{regexp.MustCompile(`accumulating resources: (accumulation err='accumulating resources from '[^']*': ('[^']*' must resolve to a file|[^']*: is a directory)': )?`), ""},
+	{regexp.MustCompile(`(?s)^(.*)accumulation err='(.*)': must build at directory.*`), "$1$2"},
+	{regexp.MustCompile(`recursed accumulation of path '([^']*)'`), "in $1"},
+	{regexp.MustCompile(`security; (file '[^']*' is not in or below '[^']*')`), "$1; move it, or set kustomize.loadRestrictor to none"},
+	{regexp.MustCompile(`(?s)loading generator plugins: failed to load generator: |loading transformer plugins: failed to load transformer: `), ""},
+	// Kustomize quotes whole objects, patches and literals, which may hold secrets.
+	{regexp.MustCompile(`(?s)(map\[|\{"|\[patch: "|\napiVersion:|\[\]interface).*`), "…"},
+	{regexp.MustCompile(`(?s)literal sources \[.*`), "a literal is not of the form KEY=VALUE"},
+	{regexp.MustCompile(`unknown anchor '[^']*' referenced`), "an alias has no anchor"},
+	{regexp.MustCompile(mount + `/`), ""},
+	{regexp.MustCompile(mount), "."},
+}
+
+func tidy(err error) string {
+	message := err.Error()
+	for _, r := range rewordings {
+		message = r.from.ReplaceAllString(message, r.to)
+	}
+	return strings.TrimSpace(message)
+}

@@ -1,0 +1,152 @@
+package kustomize
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+var errOwnSchema = errors.New("the kustomization names an OpenAPI schema")
+
+// mayBeRemote matches all that Kustomize could take for a Git URL, and more.
+var mayBeRemote = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@|github\.com[/:])`)
+
+func readKustomization(files *repo.FS, name string) (types.Kustomization, error) {
+	var k types.Kustomization
+	data, err := files.ReadFile(name)
+	if err != nil {
+		return k, err
+	}
+	text := manifest.Clean(data)
+	if err := manifest.Screen(name, text); err != nil {
+		return k, err
+	}
+	if err := k.Unmarshal(text); err != nil {
+		if _, syntax := (manifest.Parser{RepeatedKey: func(string) {}}).Documents(name, text); syntax != nil {
+			return k, syntax
+		}
+		return k, fmt.Errorf("%s: %s", name, strings.Replace(err.Error(), "json: ", "", 1))
+	}
+	return k, nil
+}
+
+// kustomization returns the file as Kustomize is to see it.
+func (f *fileSystem) kustomization(name string) ([]byte, error) {
+	k, err := readKustomization(f.in.Repo, name)
+	if err != nil {
+		return nil, err
+	}
+	if len(k.OpenAPI) > 0 && !f.ownSchema {
+		return nil, errOwnSchema
+	}
+	if err := f.adapt(name, &k); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return encode(k)
+}
+
+// encode goes through our own encoder, whose JSON is also faithful YAML.
+func encode(k types.Kustomization) ([]byte, error) {
+	text, err := json.Marshal(k)
+	if err != nil {
+		return nil, err
+	}
+	v, err := manifest.FromJSON(string(text))
+	// "resources: []" is what keeps a kustomization from being refused as empty.
+	if m, ok := v.(manifest.Map); ok && k.CheckEmpty() == nil && m["resources"] == nil {
+		m["resources"] = []manifest.Value{}
+	}
+	return manifest.AppendJSON(nil, v), err
+}
+
+func (f *fileSystem) adapt(name string, k *types.Kustomization) error {
+	if len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0 {
+		return errors.New("helmCharts is not supported; put the chart beside the kustomization instead")
+	}
+	k.Resources, k.Bases = append(k.Resources, k.Bases...), nil //nolint:staticcheck // Old files still have it.
+	if name == f.top {
+		if err := f.generator.apply(f.in, k); err != nil {
+			return err
+		}
+		if f.chartOutput != nil {
+			if err := f.addChartOutput(k); err != nil {
+				return err
+			}
+		}
+		if f.trackOrigins {
+			k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
+		}
+	}
+	dir := path.Dir(name)
+	for _, list := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
+		for i, entry := range list {
+			if mayBeRemote.MatchString(entry) {
+				if kind, _ := f.in.Repo.Kind(path.Join(dir, entry)); kind == repo.Missing {
+					return generators.RemoteError(entry)
+				}
+				list[i] = "./" + entry
+			}
+		}
+	}
+	for _, entry := range slices.Concat(k.Resources, k.Components) {
+		if err := f.noteResource(dir, entry); err != nil {
+			return err
+		}
+	}
+	for _, entry := range interpreted(k) {
+		if resolved, _, err := f.in.Repo.Resolve(path.Join(dir, entry)); err == nil {
+			f.interpreted[resolved] = true
+		}
+	}
+	return nil
+}
+
+// noteResource fails early for a resource that is not there: Kustomize's own
+// error would list each thing that it tried the name as.
+func (f *fileSystem) noteResource(dir, entry string) error {
+	if entry == chartOutputFile && f.chartOutput != nil {
+		return nil
+	}
+	if path.IsAbs(entry) {
+		return fmt.Errorf("%s: is an absolute path; make it relative", entry)
+	}
+	resolved, info, err := f.in.Repo.Resolve(path.Join(dir, entry))
+	if info.Kind == repo.File {
+		f.interpreted[resolved] = true
+		f.resources = append(f.resources, resolved)
+	}
+	return err
+}
+
+// interpreted lists the other files that Kustomize parses. Those that it
+// embeds in a ConfigMap or Secret are not among them: they keep their bytes.
+func interpreted(k *types.Kustomization) []string {
+	names := slices.Concat(k.Generators, k.Transformers, k.Validators, k.Configurations, k.Crds, []string{k.OpenAPI["path"]})
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Old files still have it.
+		names = append(names, patch.Path)
+	}
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Old files still have it.
+		names = append(names, string(patch))
+	}
+	for _, replacement := range k.Replacements {
+		names = append(names, replacement.Path)
+	}
+	for _, g := range k.ConfigMapGenerator {
+		names = append(append(names, g.EnvSources...), g.EnvSource)
+	}
+	for _, g := range k.SecretGenerator {
+		names = append(append(names, g.EnvSources...), g.EnvSource)
+	}
+	// An entry of several lines is inline YAML.
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" || strings.Contains(name, "\n") })
+}

@@ -1,0 +1,168 @@
+// Package kustomize builds kustomizations as `kustomize build` does for Argo CD.
+// It is not a public API.
+package kustomize
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// Version is the release of the kustomize program whose library is linked.
+const Version = "v5.8.2"
+
+// Generator builds the kustomization in the app's directory.
+type Generator struct {
+	Overrides
+	// LoadRestrictor "none" lets a kustomization read files above its directory.
+	LoadRestrictor string
+	// Version is the Kustomize that the app asked for.
+	Version string
+	// Chart, if set, makes objects that the kustomization takes in.
+	Chart generators.Generator
+}
+
+// Find returns the kustomization file in dir, or "".
+func Find(files *repo.FS, dir string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		// A link that leads outside is found, so that reading it fails.
+		if kind, err := files.Kind(path.Join(dir, name)); kind == repo.File || errors.Is(err, repo.ErrOutside) {
+			return path.Join(dir, name)
+		}
+	}
+	return ""
+}
+
+// Generate implements generators.Generator.
+func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
+	b := &build{in: in, generator: g, top: Find(in.Repo, in.Dir)}
+	if g.Version != "" && g.Version != Version {
+		in.Warnf("kustomize.version asks for %s, but the built-in %s is used", g.Version, Version)
+	}
+	if g.Chart != nil {
+		if err := b.renderChart(ctx); err != nil {
+			return nil, err
+		}
+	}
+	in.Step("kustomize build " + in.Dir)
+	objects, err := b.objects()
+	if err == nil && manifest.Validate(objects) != nil {
+		// Tracking origins is slow, so it waits until an error needs them.
+		b.trackOrigins = true
+		return b.objects()
+	}
+	return objects, err
+}
+
+// File is one object as the kustomize program would write it into a directory.
+type File struct{ Name, Text string }
+
+// Files builds the kustomization, and leaves the objects unchecked.
+func (g Generator) Files(in *generators.Input) ([]File, error) {
+	resources, err := (&build{in: in, generator: g, top: Find(in.Repo, in.Dir)}).run()
+	if err != nil {
+		return nil, err
+	}
+	severalNamespaces := len(resources.GroupedByCurrentNamespace()) > 1
+	return generators.Collect(resources.Resources(), func(r *resource.Resource) ([]File, error) {
+		name := r.GetGvk().StringWoEmptyField() + "_" + r.GetName() + ".yaml"
+		if id := r.CurId(); severalNamespaces && !id.IsClusterScoped() {
+			name = id.EffectiveNamespace() + "_" + name
+		}
+		text, err := r.AsYAML()
+		return []File{{strings.ToLower(name), string(text)}}, err
+	})
+}
+
+// build is one kustomization on its way through Kustomize.
+type build struct {
+	in        *generators.Input
+	generator Generator
+	top       string // the kustomization file
+
+	chartOutput  []byte
+	trackOrigins bool
+	// ownSchema is set once a kustomization is known to name an OpenAPI schema.
+	ownSchema bool
+}
+
+// process guards Kustomize's global schema and the HTTP transport.
+var process sync.Mutex
+
+func (b *build) run() (resmap.ResMap, error) {
+	if b.top == "" {
+		return nil, fmt.Errorf("%s: has no kustomization.yaml", b.in.Dir)
+	}
+	process.Lock()
+	defer process.Unlock()
+	resources, err := b.attempt()
+	if errors.Is(err, errOwnSchema) {
+		// Parsing the built-in schema is slow, so it is dropped only for the
+		// builds that must neither see it nor leave theirs behind.
+		b.ownSchema = true
+		openapi.ResetOpenAPI()
+		defer openapi.ResetOpenAPI()
+		resources, err = b.attempt()
+	}
+	return resources, err
+}
+
+func (b *build) attempt() (resources resmap.ResMap, err error) {
+	files := newFileSystem(b)
+	// Kustomize fetches URLs with the default client, and has no switch for it.
+	transport := http.DefaultTransport
+	http.DefaultTransport = files
+	defer func() {
+		http.DefaultTransport = transport
+		if cause := recover(); cause != nil {
+			resources, err = nil, fmt.Errorf("%s: Kustomize gave up: %v", b.top, cause)
+		}
+	}()
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	if b.generator.LoadRestrictor == "none" {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	resources, err = krusty.MakeKustomizer(options).Run(files, mounted(b.in.Dir))
+	// Kustomize takes some failed reads for absence, so ours count first.
+	if files.refusal != nil {
+		return nil, files.refusal
+	}
+	if err != nil {
+		return nil, files.explain(err)
+	}
+	return resources, nil
+}
+
+func (b *build) objects() ([]manifest.Object, error) {
+	resources, err := b.run()
+	if err != nil {
+		return nil, err
+	}
+	return generators.Collect(resources.Resources(), func(r *resource.Resource) ([]manifest.Object, error) {
+		source := b.top
+		if origin, _ := r.GetOrigin(); origin != nil && origin.Path != "" && path.Base(origin.Path) != chartOutputFile {
+			source = path.Join(b.in.Dir, origin.Path)
+		}
+		text, err := r.MarshalJSON()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s/%s: %s", source, r.GetKind(), r.GetName(), tidy(err))
+		}
+		return manifest.Parse(source, text)
+	})
+}

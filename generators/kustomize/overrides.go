@@ -1,0 +1,187 @@
+package kustomize
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// Patch is an entry of a kustomization's patches.
+type Patch = types.Patch
+
+// Overrides are the fields of Argo CD's spec.source.kustomize.
+type Overrides struct {
+	NamePrefix                string
+	NameSuffix                string
+	Namespace                 string
+	Images                    []string
+	Replicas                  map[string]string
+	CommonLabels              map[string]string
+	ForceCommonLabels         bool
+	LabelWithoutSelector      bool
+	LabelIncludeTemplates     bool
+	CommonAnnotations         map[string]string
+	ForceCommonAnnotations    bool
+	CommonAnnotationsEnvsubst bool
+	Patches                   []Patch
+	Components                []string
+	IgnoreMissingComponents   bool
+	KubeVersion               string
+	APIVersions               []string
+}
+
+// apply does to k what Argo CD does to the file with `kustomize edit`.
+func (o Overrides) apply(in *generators.Input, k *types.Kustomization) error {
+	k.NamePrefix = cmp.Or(o.NamePrefix, k.NamePrefix)
+	k.NameSuffix = cmp.Or(o.NameSuffix, k.NameSuffix)
+	k.Namespace = cmp.Or(o.Namespace, k.Namespace)
+	for _, patch := range o.Patches {
+		patch.Path = fromApp(in, patch.Path)
+		k.Patches = append(k.Patches, patch)
+	}
+	return errors.Join(o.setImages(in, k), o.setReplicas(k), o.addLabels(in, k), o.addAnnotations(in, k), o.addComponents(in, k))
+}
+
+// fromApp rewrites a path from the repository's root as Kustomize needs it.
+func fromApp(in *generators.Input, name string) string {
+	if !path.IsAbs(name) {
+		return name
+	}
+	rel, _ := filepath.Rel(mounted(in.Dir), mounted(in.Path(name))) // Both are absolute.
+	return rel
+}
+
+func (o Overrides) setImages(in *generators.Input, k *types.Kustomization) error {
+	if len(o.Images) == 0 {
+		return nil
+	}
+	k.Images, k.ImageTags = append(k.Images, k.ImageTags...), nil //nolint:staticcheck // Old files still have it.
+	for _, spec := range o.Images {
+		image, err := ParseImage(in.Env.Expand(spec))
+		if err != nil {
+			return fmt.Errorf("kustomize.images: %w", err)
+		}
+		var old types.Image
+		k.Images = slices.DeleteFunc(k.Images, func(listed types.Image) bool {
+			if listed.Name == image.Name {
+				old = listed
+			}
+			return listed.Name == image.Name
+		})
+		keep := func(part *string, was string) {
+			if *part == "*" {
+				*part = was
+			}
+		}
+		keep(&image.NewName, old.NewName)
+		keep(&image.NewTag, old.NewTag)
+		keep(&image.Digest, old.Digest)
+		k.Images = append(k.Images, image)
+	}
+	slices.SortStableFunc(k.Images, func(a, b types.Image) int { return cmp.Compare(a.Name, b.Name) })
+	return nil
+}
+
+// ParseImage reads [old=]name[:tag][@digest].
+func ParseImage(spec string) (types.Image, error) {
+	var image types.Image
+	old, name, renamed := strings.Cut(spec, "=")
+	if !renamed {
+		name = spec
+	}
+	name, image.Digest, _ = strings.Cut(name, "@")
+	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
+		name, image.NewTag = name[:colon], name[colon+1:]
+		if image.NewTag == "" {
+			return image, fmt.Errorf("%q has an empty tag", spec)
+		}
+	}
+	if image.Name = name; renamed {
+		image.Name, image.NewName = old, name
+	}
+	if image.Name == "" || image.NewName+image.NewTag+image.Digest == "" {
+		return image, fmt.Errorf("%q changes nothing; write name:tag, name@digest or old=new:tag", spec)
+	}
+	return image, nil
+}
+
+func (o Overrides) setReplicas(k *types.Kustomization) error {
+	for _, name := range slices.Sorted(maps.Keys(o.Replicas)) {
+		count, err := strconv.ParseUint(o.Replicas[name], 10, 31)
+		if err != nil {
+			return fmt.Errorf("kustomize.replicas: %s: %q is not a count", name, o.Replicas[name])
+		}
+		k.Replicas = slices.DeleteFunc(k.Replicas, func(r types.Replica) bool { return r.Name == name })
+		k.Replicas = append(k.Replicas, types.Replica{Name: name, Count: int64(count)})
+	}
+	return nil
+}
+
+func (o Overrides) addLabels(in *generators.Input, k *types.Kustomization) error {
+	if len(o.CommonLabels) == 0 {
+		return nil
+	}
+	target := &k.CommonLabels //nolint:staticcheck // It is what Argo CD writes.
+	if o.LabelWithoutSelector {
+		i := slices.IndexFunc(k.Labels, func(l types.Label) bool {
+			return !l.IncludeSelectors && l.IncludeTemplates == o.LabelIncludeTemplates
+		})
+		if i < 0 {
+			i, k.Labels = len(k.Labels), append(k.Labels, types.Label{IncludeTemplates: o.LabelIncludeTemplates})
+		}
+		target = &k.Labels[i].Pairs
+	} else if o.LabelIncludeTemplates {
+		return errors.New("kustomize.labelIncludeTemplates needs kustomize.labelWithoutSelector")
+	}
+	return addPairs(target, o.CommonLabels, in.Env.Expand, o.ForceCommonLabels, "Labels")
+}
+
+func (o Overrides) addAnnotations(in *generators.Input, k *types.Kustomization) error {
+	expand := func(s string) string { return s }
+	if o.CommonAnnotationsEnvsubst {
+		expand = in.Env.Expand
+	}
+	return addPairs(&k.CommonAnnotations, o.CommonAnnotations, expand, o.ForceCommonAnnotations, "Annotations")
+}
+
+func addPairs(target *map[string]string, pairs map[string]string, expand func(string) string, force bool, what string) error {
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		if _, taken := (*target)[key]; taken && !force {
+			return fmt.Errorf("kustomize.common%s: %s is already set here; set kustomize.forceCommon%s to replace it", what, key, what)
+		}
+		if *target == nil {
+			*target = map[string]string{}
+		}
+		(*target)[key] = expand(pairs[key])
+	}
+	return nil
+}
+
+func (o Overrides) addComponents(in *generators.Input, k *types.Kustomization) error {
+	for _, name := range o.Components {
+		if o.IgnoreMissingComponents && !mayBeRemote.MatchString(name) {
+			kind, err := in.Repo.Kind(in.Path(name))
+			if err != nil && !errors.Is(err, repo.ErrOutside) {
+				return fmt.Errorf("kustomize.components: %w", err)
+			}
+			if kind == repo.Missing {
+				continue
+			}
+		}
+		if name = fromApp(in, name); !slices.Contains(k.Components, name) {
+			k.Components = append(k.Components, name)
+		}
+	}
+	return nil
+}
