@@ -1,0 +1,93 @@
+package build
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/slipway/slipway/generators/build/tools"
+	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/sandbox"
+)
+
+// scratch is the directory that one build may use.
+type scratch struct {
+	root                 string
+	repo, home, tmp, bin string
+	shell, failureMark   string
+
+	// tree is opened before the build runs, so the build cannot swap it for a link.
+	tree *repo.Disk
+	// copied holds the files as they were before the build.
+	copied map[string]stamp
+}
+
+func newScratch(host Host) (*scratch, error) {
+	if host.Self == "" {
+		return nil, errors.New("the slipway program is not on PATH")
+	}
+	if _, ok := lookPath(host.Path, "bash"); !ok {
+		return nil, errors.New("bash is not installed")
+	}
+	parent, err := filepath.EvalSymlinks(host.TempDir)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.MkdirTemp(parent, "build-")
+	if err != nil {
+		return nil, err
+	}
+	in := func(name string) string { return filepath.Join(root, name) }
+	s := &scratch{
+		root: root, repo: in("repo"), home: in("home"), tmp: in("tmp"), bin: in("bin"),
+		shell: in("bin/" + pipefailShell), failureMark: in("home/.tool-failed"), copied: map[string]stamp{},
+	}
+	if err := s.furnish(host); err != nil {
+		return nil, errors.Join(errors.New(s.hide(err.Error())), s.remove())
+	}
+	return s, nil
+}
+
+func (s *scratch) furnish(host Host) (err error) {
+	for _, dir := range []string{s.repo, s.home, s.tmp, s.bin} {
+		if err := os.Mkdir(dir, 0o755); err != nil {
+			return err
+		}
+	}
+	for _, name := range tools.Names {
+		if err := os.Symlink(host.Self, filepath.Join(s.bin, name)); err != nil {
+			return err
+		}
+	}
+	bash, _ := lookPath(host.Path, "bash")
+	script := fmt.Sprintf("#!/bin/sh\nexec '%s' -o pipefail \"$@\"\n", strings.ReplaceAll(bash, "'", `'\''`))
+	if err := os.WriteFile(s.shell, []byte(script), 0o755); err != nil {
+		return err
+	}
+	s.tree, err = repo.OpenDisk(s.repo)
+	return err
+}
+
+func lookPath(list, program string) (string, bool) {
+	for _, dir := range filepath.SplitList(list) {
+		name := filepath.Join(dir, program)
+		if info, err := os.Stat(name); err == nil && filepath.IsAbs(name) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func (s *scratch) remove() error {
+	if s.tree != nil {
+		s.tree.Close()
+	}
+	return sandbox.RemoveAll(s.root)
+}
+
+// hide rewrites the scratch paths in a message, as they mean nothing to its reader.
+func (s *scratch) hide(text string) string {
+	return strings.NewReplacer(s.repo+"/", "", s.repo, ".", s.shell, "bash", s.bin+"/", "", s.home, "$HOME", s.tmp, "$TMPDIR", s.root, "…").Replace(text)
+}

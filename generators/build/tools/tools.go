@@ -1,0 +1,96 @@
+// Package tools holds the jsonnet, kustomize and helm commands that a build
+// finds on its PATH. Each runs in a process of its own, inside the build, with
+// the usual flags of the program it stands for. It is not a public API.
+package tools
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// Names are the names under which the slipway binary acts as a tool.
+var Names = []string{"jsonnet", "kustomize", "helm"}
+
+// FailureMark is the variable that names a file to create when a render
+// fails, so that the build fails even if its recipe ignores the exit status.
+const FailureMark = "SLIPWAY_TOOL_FAILURE"
+
+// errUnsupported is for a command that a recipe may only be probing for.
+var errUnsupported = errors.New("is not offered by slipway's built-in version")
+
+// Run runs the named tool, and returns its exit status.
+func Run(name string, args []string) int {
+	var err error
+	switch name {
+	case "jsonnet":
+		err = runJsonnet(args)
+	case "kustomize":
+		err = runKustomize(args)
+	default:
+		err = runHelm(args)
+	}
+	if err == nil || errors.Is(err, pflag.ErrHelp) {
+		return 0
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+	if mark := os.Getenv(FailureMark); mark != "" && !errors.Is(err, errUnsupported) {
+		_ = os.WriteFile(mark, nil, 0o644) // The exit status still tells.
+	}
+	return 1
+}
+
+// withInput runs work with the whole file system as the repository, since a
+// recipe may name any path that the build can read.
+func withInput(target string, work func(*generators.Input) error) error {
+	abs, err := filepath.Abs(target)
+	if err != nil {
+		return err
+	}
+	disk, err := repo.OpenDisk("/")
+	if err != nil {
+		return err
+	}
+	defer disk.Close()
+	in := &generators.Input{Repo: repo.New(disk), Env: generators.NewEnv(nil), Report: &generators.Report{}}
+	if in.Dir, _, err = in.Repo.Resolve(repo.Join(".", abs)); err != nil {
+		return err
+	}
+	err = work(in)
+	warnings, _ := in.Notes()
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "warning:", warning)
+	}
+	return err
+}
+
+// readArg reads a file named on the command line, where "-" is standard input.
+func readArg(name string) ([]byte, error) {
+	if name == "-" {
+		return io.ReadAll(os.Stdin)
+	}
+	return os.ReadFile(name)
+}
+
+// emit writes to the named file or, with no name, to standard output.
+func emit(name string, data []byte, createDirs bool) error {
+	if name == "" {
+		_, err := os.Stdout.Write(data)
+		return err
+	}
+	if createDirs {
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(name, data, 0o644)
+}
+
+func printLine(line string) error { return emit("", []byte(line+"\n"), false) }

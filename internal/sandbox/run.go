@@ -1,0 +1,74 @@
+// Package sandbox runs a build's commands under a supervisor that leaves no
+// process behind. It is not a public API.
+package sandbox
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// SupervisorName is the name under which the slipway binary runs Supervise.
+const SupervisorName = "slipway-supervisor"
+
+// Grace is the time between TERM and KILL.
+const Grace = 400 * time.Millisecond
+
+// Command is one program to run.
+type Command struct {
+	Argv []string
+	Dir  string
+	Env  []string
+}
+
+// Outcome is how a command ended.
+type Outcome struct {
+	// Failure is empty on success, and otherwise reads like "exit status 3".
+	Failure string
+	// Strays is true if processes were still running when it ended.
+	Strays bool
+	// Unfinished lists the files that those had open for writing.
+	Unfinished []string
+}
+
+// Run runs c under the slipway binary at self. When it returns, no process of
+// c's is left. If ctx ends first, the error is its cause.
+func Run(ctx context.Context, self string, c Command, stdout, stderr io.Writer) (Outcome, error) {
+	ours, theirs, err := SocketPair()
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer ours.Close()
+	supervisor := &exec.Cmd{
+		Path: self, Args: []string{SupervisorName}, Env: []string{},
+		Stdout: stdout, Stderr: stderr, ExtraFiles: []*os.File{theirs},
+		// It must outlive a signal to our group, in order to clean up.
+		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+		WaitDelay:   time.Second,
+	}
+	err = supervisor.Start()
+	theirs.Close()
+	if err != nil {
+		return Outcome{}, fmt.Errorf("cannot start the build's supervisor: %w", err)
+	}
+	// The supervisor stops the command when its socket closes, which also
+	// covers our own death.
+	sendErr := gob.NewEncoder(ours).Encode(c)
+	defer context.AfterFunc(ctx, func() { _ = ours.CloseWrite() })()
+	var outcome Outcome
+	readErr := gob.NewDecoder(ours).Decode(&outcome)
+	waitErr := supervisor.Wait()
+	if ctx.Err() != nil {
+		return outcome, context.Cause(ctx)
+	}
+	if err := errors.Join(waitErr, sendErr, readErr); err != nil {
+		return outcome, fmt.Errorf("lost the build's supervisor: %w", err)
+	}
+	return outcome, nil
+}

@@ -1,0 +1,48 @@
+package sandbox
+
+import (
+	"net"
+	"os"
+	"syscall"
+)
+
+// SocketPair returns our end of a new connection, and a child's.
+func SocketPair() (*net.UnixConn, *os.File, error) {
+	// The lock keeps another child from inheriting them meanwhile.
+	syscall.ForkLock.RLock()
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	theirs := os.NewFile(uintptr(fds[1]), "socket")
+	ours, err := connection(fds[0])
+	if err != nil {
+		theirs.Close()
+		return nil, nil, err
+	}
+	return ours, theirs, nil
+}
+
+// ParentSocket returns a child's end, which is its first extra file.
+func ParentSocket() (*net.UnixConn, error) { return connection(3) }
+
+// connection takes over fd. The descriptor that replaces it is not inherited.
+func connection(fd int) (*net.UnixConn, error) {
+	file := os.NewFile(uintptr(fd), "socket")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	unix, ok := conn.(*net.UnixConn)
+	if !ok {
+		conn.Close()
+		return nil, syscall.ENOTSOCK
+	}
+	return unix, nil
+}

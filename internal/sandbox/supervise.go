@@ -1,0 +1,145 @@
+package sandbox
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// settle is how long a command's background processes get to finish by themselves.
+const settle = 100 * time.Millisecond
+
+// Supervise is the other end of Run. It is a process of its own so that every
+// orphan of the command becomes its child, and nobody else's.
+func Supervise() error {
+	parent, err := ParentSocket()
+	if err != nil {
+		return err
+	}
+	var c Command
+	if err := gob.NewDecoder(parent).Decode(&c); err != nil {
+		return err
+	}
+	if err := AdoptOrphans(); err != nil {
+		return err
+	}
+	stop := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(io.Discard, parent)
+		close(stop)
+	}()
+	return gob.NewEncoder(parent).Encode(supervise(c, stop))
+}
+
+func supervise(c Command, stop <-chan struct{}) Outcome {
+	pid, err := start(c)
+	if err != nil {
+		return Outcome{Failure: err.Error()}
+	}
+	f := watch(pid)
+	defer f.kill()
+	select {
+	case status := <-f.exited:
+		outcome := Outcome{Failure: describe(status)}
+		if !f.wait(settle) {
+			outcome.Strays, outcome.Unfinished = true, openForWriting(descendants())
+		}
+		return outcome
+	case <-stop:
+		f.signal(syscall.SIGTERM)
+		f.wait(Grace)
+		return Outcome{Failure: "stopped"}
+	}
+}
+
+func start(c Command) (int, error) {
+	if err := os.Chdir(c.Dir); err != nil {
+		return 0, err
+	}
+	for _, entry := range c.Env {
+		if list, ok := strings.CutPrefix(entry, "PATH="); ok {
+			if err := os.Setenv("PATH", list); err != nil {
+				return 0, err
+			}
+		}
+	}
+	program, err := exec.LookPath(c.Argv[0])
+	if errors.Is(err, exec.ErrNotFound) {
+		return 0, fmt.Errorf("%s is not installed", c.Argv[0])
+	} else if err != nil {
+		return 0, err
+	}
+	// A session of its own gives it a process group, and no terminal.
+	return syscall.ForkExec(program, c.Argv, &syscall.ProcAttr{
+		Env: c.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+}
+
+func describe(status syscall.WaitStatus) string {
+	switch {
+	case status.Signaled():
+		return "signal: " + status.Signal().String()
+	case status.ExitStatus() != 0:
+		return fmt.Sprintf("exit status %d", status.ExitStatus())
+	}
+	return ""
+}
+
+// family is a command and all that it started.
+type family struct {
+	leader int
+	exited chan syscall.WaitStatus // the leader's
+	gone   chan struct{}           // closed when no child is left
+}
+
+func watch(leader int) *family {
+	f := &family{leader, make(chan syscall.WaitStatus, 1), make(chan struct{})}
+	go func() {
+		defer close(f.gone)
+		for {
+			var status syscall.WaitStatus
+			pid, err := syscall.Wait4(-1, &status, 0, nil)
+			if err != nil && err != syscall.EINTR {
+				return
+			}
+			if pid == leader {
+				f.exited <- status
+			}
+		}
+	}()
+	return f
+}
+
+func (f *family) wait(limit time.Duration) bool {
+	select {
+	case <-f.gone:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+func (f *family) signal(sig syscall.Signal) {
+	_ = syscall.Kill(-f.leader, sig)
+	for _, p := range descendants() {
+		// A process just forked is still in our group, and a dying one shows none.
+		if p.group > 1 && p.group != f.leader && p.group != syscall.Getpgrp() {
+			_ = syscall.Kill(-p.group, sig)
+		}
+	}
+}
+
+func (f *family) kill() {
+	if !adoptsOrphans {
+		f.signal(syscall.SIGKILL)
+	}
+	for !f.wait(time.Millisecond) {
+		f.signal(syscall.SIGKILL)
+	}
+}
