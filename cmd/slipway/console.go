@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/plugin/worker"
+)
+
+// console is all that slipway says besides its result, and all of it goes to
+// standard error. It is quiet by default: under the stock server, Argo CD shows
+// the whole of standard error as the app's error.
+type console struct {
+	log *logrus.Logger
+}
+
+func newConsole() *console {
+	log := logrus.New()
+	log.SetLevel(logrus.WarnLevel)
+	log.SetFormatter(plainFormat{})
+	return &console{log}
+}
+
+func (c *console) addFlags(f *pflag.FlagSet) {
+	f.BoolFuncP("verbose", "v", "show each step and its output", func(string) error { return c.setLevel("debug") })
+	f.Func("loglevel", "the least severe `LEVEL` to log: debug, info, warn or error", c.setLevel)
+	f.Func("logformat", "the `FORMAT` of logs: text or json", c.setFormat)
+}
+
+func (c *console) setLevel(name string) error {
+	level, err := logrus.ParseLevel(name)
+	if err != nil {
+		return fmt.Errorf("%q is not one of debug, info, warn, error", name)
+	}
+	c.log.SetLevel(max(level, logrus.ErrorLevel))
+	return nil
+}
+
+func (c *console) setFormat(name string) error {
+	switch strings.ToLower(name) {
+	case "text":
+		c.log.SetFormatter(plainFormat{})
+	case "json":
+		c.log.SetFormatter(&logrus.JSONFormatter{})
+	default:
+		return fmt.Errorf("%q is neither text nor json", name)
+	}
+	return nil
+}
+
+// plainFormat writes "level: message key=value", with no time and no quoting.
+type plainFormat struct{}
+
+func (plainFormat) Format(e *logrus.Entry) ([]byte, error) {
+	line := fmt.Appendf(nil, "%s: %s", e.Level, e.Message)
+	for _, key := range slices.Sorted(maps.Keys(e.Data)) {
+		line = fmt.Appendf(line, " %s=%v", key, e.Data[key])
+	}
+	return append(line, '\n'), nil
+}
+
+// render renders in a worker, and shows how that goes.
+func (c *console) render(ctx context.Context, req plugin.Request) (*plugin.Result, error) {
+	began := time.Now()
+	var line *progress
+	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" && !c.log.IsLevelEnabled(logrus.InfoLevel) {
+		line = startProgress(os.Stderr)
+	}
+	var partial string
+	flush := func() {
+		if partial != "" {
+			c.log.Debug(partial)
+		}
+		partial = ""
+	}
+	req.Observe = func(e plugin.Event) {
+		if e.Step != "" {
+			flush()
+			line.show(e.Step)
+			c.log.Info(e.Step)
+		}
+		if c.log.IsLevelEnabled(logrus.DebugLevel) {
+			lines := strings.Split(partial+e.Output, "\n")
+			for _, text := range lines[:len(lines)-1] {
+				c.log.Debug(text)
+			}
+			partial = lines[len(lines)-1]
+		}
+	}
+	result, err := worker.Render(ctx, req)
+	flush()
+	line.stop()
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range result.Warnings {
+		c.log.Warn(warning)
+	}
+	c.log.WithFields(logrus.Fields{
+		"generator": result.Generator, "objects": len(result.Manifests), "reused": result.Reused,
+		"time": time.Since(began).Round(time.Millisecond).String(),
+	}).Info("rendered")
+	return result, nil
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/plugin"
+)
+
+// appFlags say which app is meant, and how to render it.
+type appFlags struct {
+	params           []string
+	name, namespace  string
+	kubeVersion      string
+	apiVersions      []string
+	repoRoot         string
+	workDir          string
+	timeout          *time.Duration
+	offline, noCache bool
+}
+
+func addAppFlags(cmd *cobra.Command) *appFlags {
+	a := &appFlags{}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.FuncP("param", "p", "a setting, as `NAME=VALUE`; repeat it for a list, and write NAME=KEY=VALUE for a map", func(param string) error {
+		if !strings.Contains(param, "=") {
+			return errors.New("it must be NAME=VALUE")
+		}
+		a.params = append(a.params, param)
+		return nil
+	})
+	f.StringVar(&a.name, "name", "", "the Application's name (default: the directory's)")
+	f.StringVar(&a.namespace, "namespace", "", "the destination namespace (default: default)")
+	f.StringVar(&a.kubeVersion, "kube-version", "", "the cluster's version, such as 1.33.2")
+	f.StringSliceVar(&a.apiVersions, "api-versions", nil, "the cluster's API versions, such as monitoring.coreos.com/v1")
+	f.StringVar(&a.repoRoot, "repo-root", "", "the repository's root `DIR` (default: Git's top level)")
+	f.StringVar(&a.workDir, "work-dir", "", "the `DIR` to put the work directory in (default: the system's temporary directory)")
+	f.Func("timeout", "stop after this `DURATION`, such as 90s (default: SLIPWAY_TIMEOUT, or 5m)", func(text string) error {
+		limit, err := plugin.ParseDuration(text)
+		a.timeout = &limit
+		return err
+	})
+	f.BoolVar(&a.offline, "offline", false, "make no network connection")
+	f.BoolVar(&a.noCache, "no-cache", false, "neither read nor write the render cache")
+
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("param", cobra.FixedCompletions(plugin.SettingNames("="), cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp)))
+	return a
+}
+
+func (a *appFlags) request(args []string) (plugin.Request, error) {
+	req, err := plugin.Locate(append(args, ".")[0], a.repoRoot)
+	if err != nil {
+		return req, err
+	}
+	policy, err := plugin.PolicyFromEnv()
+	if a.timeout != nil {
+		policy.Timeout = *a.timeout
+	}
+	req.Policy, req.Params, req.WorkDir, req.Offline, req.NoCache = &policy, a.params, a.workDir, a.offline, a.noCache
+	for name, value := range map[string]string{
+		generators.AppName: a.name, generators.AppNamespace: a.namespace,
+		generators.KubeVersion: a.kubeVersion, generators.KubeAPIVersions: strings.Join(a.apiVersions, ","),
+	} {
+		req.Env[name] = cmp.Or(value, req.Env[name])
+	}
+	return req, err
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if value = strings.ToLower(value); !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("it must be one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+func addOutputFlag(cmd *cobra.Command, usage string) *choice {
+	format := &choice{string(plugin.YAML), []string{string(plugin.YAML), string(plugin.List), string(plugin.JSON)}}
+	cmd.Flags().VarP(format, "output", "o", usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(format.allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return format
+}

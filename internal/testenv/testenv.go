@@ -1,0 +1,132 @@
+// Package testenv is what the tests of several packages share: the built
+// binary, real programs to compare with, and small repositories.
+// It is not a public API.
+package testenv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Root returns the top of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+var binDir string
+
+// Main runs a package's tests, and removes the binary that they built.
+func Main(m *testing.M) {
+	m.Run()
+	if binDir != "" {
+		_ = os.RemoveAll(binDir)
+	}
+}
+
+var build = sync.OnceValue(func() (err error) {
+	if binDir, err = os.MkdirTemp("", "slipway-bin-"); err != nil {
+		return err
+	}
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binDir, "./cmd/slipway")
+	cmd.Dir = Root()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	return os.Chmod(binDir, 0o755)
+})
+
+// Binary builds slipway once, and returns its path. TestMain must call Main.
+func Binary(t testing.TB) string {
+	t.Helper()
+	Must(t, build())
+	return filepath.Join(binDir, "slipway")
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Need skips the test unless the programs are on PATH.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("%s is not on PATH", program)
+		}
+	}
+}
+
+// FromEnv returns a variable that names a peer or its input, or skips the test.
+func FromEnv(t testing.TB, name, what string) string {
+	t.Helper()
+	if os.Getenv(name) == "" {
+		t.Skipf("%s is not set; it names %s", name, what)
+	}
+	return os.Getenv(name)
+}
+
+// Write puts files into dir, by slash-separated name, and returns dir.
+func Write(t testing.TB, dir string, files map[string]string) string {
+	t.Helper()
+	for name, content := range files {
+		name = filepath.Join(dir, name)
+		Must(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		Must(t, os.WriteFile(name, []byte(content), 0o644))
+	}
+	return dir
+}
+
+// ConfigMap returns a minimal manifest.
+func ConfigMap(name string) string {
+	return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + name + "\n"
+}
+
+// Outcome is what a program did.
+type Outcome struct {
+	Stdout, Stderr string
+	Status         int
+}
+
+// Run runs a program in dir with more variables. A failure to start ends the test.
+func Run(t testing.TB, dir string, env []string, argv ...string) Outcome {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), env...)
+	if err := cmd.Run(); err != nil {
+		if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+			t.Fatal(err)
+		}
+	}
+	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Output is Run for a program that must succeed.
+func Output(t testing.TB, dir string, env []string, argv ...string) string {
+	t.Helper()
+	o := Run(t, dir, env, argv...)
+	if o.Status != 0 {
+		t.Fatalf("%s: exit status %d\n%s", strings.Join(argv, " "), o.Status, o.Stderr)
+	}
+	return o.Stdout
+}
+
+// Isolated returns variables that give slipway a work directory and a cache of its own.
+func Isolated(t testing.TB) []string {
+	t.Helper()
+	return []string{"TMPDIR=" + t.TempDir(), "SLIPWAY_CACHE_DIR=" + t.TempDir()}
+}

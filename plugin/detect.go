@@ -1,0 +1,155 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/generators/build"
+	"github.com/slipway/slipway/generators/directory"
+	"github.com/slipway/slipway/generators/helm"
+	"github.com/slipway/slipway/generators/jsonnet"
+	"github.com/slipway/slipway/generators/kustomize"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// The generators' names, which are also the groups of their settings.
+const (
+	useBuild     = "build"
+	useDirectory = "directory"
+	useHelm      = "helm"
+	useJsonnet   = "jsonnet"
+	useKustomize = "kustomize"
+)
+
+// choice is the generator for an app.
+type choice struct {
+	name string
+	// afterHelm feeds a chart's output to the kustomization beside it.
+	afterHelm bool
+	// guessedMain means that nobody said main.jsonnet is the whole app.
+	guessedMain bool
+}
+
+func (c choice) String() string {
+	if c.afterHelm {
+		return useHelm + "+" + c.name
+	}
+	return c.name
+}
+
+// uses reports whether a setting has any effect under this choice.
+func (c choice) uses(s *setting) bool {
+	switch group := s.group(); {
+	case group == "" || group == c.name:
+		return true
+	case group == useJsonnet:
+		return c.name == useDirectory && s.name != "jsonnet.main"
+	default:
+		return group == useHelm && c.afterHelm
+	}
+}
+
+// generatorFor returns any generator but build, which needs the policy's leave.
+func (s *settings) generatorFor(c choice) generators.Generator {
+	switch c.name {
+	case useHelm:
+		return s.helm
+	case useJsonnet:
+		return s.jsonnet
+	case useKustomize:
+		g := s.kustomize
+		if c.afterHelm {
+			g.Chart = s.helm
+		}
+		return g
+	}
+	g := s.directory
+	g.Jsonnet = s.jsonnet
+	return g
+}
+
+// detect chooses the generator. The first rule that matches wins.
+func detect(in *generators.Input, s *settings) (choice, error) {
+	switch {
+	case s.generator != "":
+		return choice{name: s.generator}, nil
+	case s.hasGroup(useBuild):
+		return choice{name: useBuild}, nil
+	case s.jsonnet.Main != "":
+		return choice{name: useJsonnet}, nil
+	}
+	if top, err := build.Autotools(in); top != "" || err != nil {
+		return choice{name: useBuild}, err
+	}
+	entries, err := in.Repo.ReadDir(in.Dir)
+	if err != nil {
+		return choice{}, err
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e repo.Entry) bool { return e.Name == name && e.Kind != repo.Dir })
+	}
+	if file := kustomize.Find(in.Repo, in.Dir); file != "" {
+		if !has(helm.ChartFile) {
+			return choice{name: useKustomize}, nil
+		}
+		inflates, err := kustomize.HasHelmCharts(in.Repo, file)
+		return choice{name: useKustomize, afterHelm: !inflates}, err
+	}
+	if has(helm.ChartFile) {
+		return choice{name: useHelm}, nil
+	}
+	if has(jsonnet.MainFile) {
+		if _, inProject := in.Repo.FindUp(in.Dir, jsonnet.ProjectFile); inProject || has("spec.json") {
+			return choice{name: useJsonnet, guessedMain: true}, nil
+		}
+	}
+	// A Makefile beside manifests is a helper, and is never run unasked.
+	if slices.ContainsFunc(build.Makefiles, has) && !s.hasGroup(useDirectory) {
+		if found, err := manifestFiles(in); len(found) == 0 {
+			return choice{name: useBuild}, err
+		}
+	}
+	return choice{name: useDirectory}, nil
+}
+
+// manifestFiles lists the files in the app's own directory that the directory
+// generator would take objects from, or fail on, but for those read already.
+func manifestFiles(in *generators.Input) ([]string, error) {
+	entries, err := in.Repo.ReadDir(in.Dir)
+	var found []string
+	for _, e := range entries {
+		name := path.Join(in.Dir, e.Name)
+		if e.Kind == repo.Dir || !directory.Reads(name) || in.Repo.WasRead(name) {
+			continue
+		}
+		data, err := in.Repo.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		if path.Ext(name) == ".jsonnet" {
+			found = append(found, name)
+		} else if objects, err := directory.Objects(name, data); err != nil || len(objects) > 0 {
+			found = append(found, name)
+		}
+	}
+	return found, err
+}
+
+// checkNothingBeside makes sure that taking main.jsonnet alone drops nothing.
+func checkNothingBeside(in *generators.Input) error {
+	found, err := manifestFiles(in)
+	for _, name := range found {
+		if path.Base(name) == "spec.json" {
+			continue // It describes a Tanka environment.
+		}
+		message := fmt.Sprintf("%s: is beside %s, which never reads it; set generator to directory to render both, or to jsonnet to leave it out", name, jsonnet.MainFile)
+		if path.Ext(name) != ".jsonnet" {
+			return errors.New(message)
+		}
+		in.Warn(message)
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// parametersVariable holds an Application's plugin.parameters as JSON.
+const parametersVariable = "ARGOCD_APP_PARAMETERS"
+
+// job is a Request with its defaults filled in and its repository open.
+type job struct {
+	Request
+	tree  repo.Tree
+	close func()
+	// vars are the variables that generators may use, and envSettings the
+	// entries of plugin.env that are settings.
+	vars, envSettings map[string]string
+
+	files *repo.FS
+	env   *generators.Env
+}
+
+func newJob(req Request) (*job, error) {
+	j := &job{Request: req, close: func() {}}
+	j.Path = path.Join(".", filepath.ToSlash(req.Path))
+	if j.Policy == nil {
+		policy, err := PolicyFromEnv()
+		if err != nil {
+			return nil, err
+		}
+		j.Policy = &policy
+	}
+	tree := req.Frontend.Files
+	if tree == nil {
+		if req.Root == "" {
+			return nil, errors.New("the request names no repository")
+		}
+		disk, err := repo.OpenDisk(req.Root)
+		if err != nil {
+			return nil, fmt.Errorf("cannot open the repository: %w", err)
+		}
+		tree, j.close = disk, func() { disk.Close() }
+		j.Root = disk.Dir()
+	}
+	j.tree = repo.Narrowed(tree, req.Frontend.SentPath)
+	j.sortVariables()
+	j.files, j.env = repo.New(j.tree), generators.NewEnv(j.vars)
+	return j, nil
+}
+
+func (j *job) sortVariables() {
+	j.vars, j.envSettings = map[string]string{}, map[string]string{}
+	for name, value := range j.Env {
+		entry, inPluginEnv := strings.CutPrefix(name, generators.PluginEnvPrefix)
+		switch {
+		case inPluginEnv && (strings.Contains(entry, ".") || lookup(entry) != nil):
+			j.envSettings[entry] = value
+		case inPluginEnv || slices.Contains(generators.BuildVariables, name):
+			j.vars[name] = value
+		}
+	}
+	if j.vars[generators.AppName] == "" {
+		j.vars[generators.AppName] = filepath.Base(filepath.Join(j.Root, j.Path))
+	}
+	// Builds and errors see the URL.
+	j.vars[generators.RepoURL] = withoutHTTPLogin(j.vars[generators.RepoURL])
+}
+
+func withoutHTTPLogin(url string) string {
+	if strings.HasPrefix(url, "http") {
+		return generators.WithoutLogin(url)
+	}
+	return url
+}
+
+func (j *job) input() (*generators.Input, error) {
+	dir, info, err := j.files.Resolve(j.Path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Kind != repo.Dir {
+		return nil, fmt.Errorf("%s: is a file; name the app's directory", j.Path)
+	}
+	report := &generators.Report{}
+	if j.Observe != nil {
+		report.OnStep = func(name string) { j.Observe(Event{Step: name}) }
+		report.OnOutput = func(text string) { j.Observe(Event{Output: text}) }
+	}
+	return &generators.Input{Repo: j.files, Dir: dir, Env: j.env, Report: report}, nil
+}

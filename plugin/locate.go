@@ -1,0 +1,128 @@
+package plugin
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/slipway/slipway/generators"
+)
+
+// stockWorkDir holds the stock server's requests, one directory each.
+const stockWorkDir = "/_cmp_server/"
+
+// Locate makes the Request for an app's directory on this machine, from the
+// process's environment under Argo CD and otherwise from Git. The repository's
+// root is found unless it is given.
+func Locate(dir, root string) (Request, error) {
+	dir, err := realDir(dir)
+	if err != nil {
+		return Request{}, err
+	}
+	req := Request{Env: map[string]string{}}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "ARGOCD_") || strings.HasPrefix(name, "KUBE_") {
+			req.Env[name] = value
+		}
+	}
+	_, underArgoCD := req.Env[generators.AppName]
+	sourcePath := req.Env[generators.SourcePath]
+	before, after, inRequest := strings.Cut(dir, stockWorkDir)
+	switch {
+	case root != "":
+		if req.Root, err = realDir(root); err != nil {
+			return Request{}, err
+		}
+	case underArgoCD && inRequest:
+		id, _, _ := strings.Cut(after, "/")
+		req.Root = before + stockWorkDir + id
+	default:
+		req.Root = cmp.Or(gitTop(dir), dir)
+	}
+	if req.Path, err = filepath.Rel(req.Root, dir); err != nil || !filepath.IsLocal(req.Path) {
+		return Request{}, fmt.Errorf("%s is not inside the repository at %s", dir, req.Root)
+	}
+	if !underArgoCD {
+		describeCheckout(&req)
+	} else if linked, _ := realDir(filepath.Join(req.Root, sourcePath)); inRequest && linked != dir {
+		req.Place(sourcePath)
+	}
+	return req, nil
+}
+
+// Place works out what part of the repository Argo CD sent. With
+// manifest-generate-paths, Path is only the end of the Application's own path.
+func (r *Request) Place(sourcePath string) {
+	whole, sent := path.Join(".", sourcePath), path.Clean(r.Path)
+	if !filepath.IsLocal(whole) || whole == sent {
+		return
+	}
+	if sent == "." {
+		r.Path, r.Frontend.SentPath = whole, whole
+	} else if prefix, ok := strings.CutSuffix(whole, "/"+sent); ok {
+		r.Path, r.Frontend.SentPath = whole, prefix
+	}
+}
+
+func realDir(dir string) (string, error) {
+	info, err := os.Stat(dir)
+	switch {
+	case os.IsNotExist(err):
+		return "", fmt.Errorf("%s: no such directory", dir)
+	case err != nil:
+		return "", err
+	case !info.IsDir():
+		return "", fmt.Errorf("%s: is a file; name a directory", dir)
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func gitTop(dir string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+// describeCheckout fills in the variables that Argo CD would have set.
+func describeCheckout(req *Request) {
+	var revision, url string
+	if gitTop(req.Root) != "" {
+		found := make(chan string)
+		go func() { found <- git(req.Root, "config", "--get", "remote.origin.url") }()
+		revision = git(req.Root, "rev-parse", "--verify", "--quiet", "HEAD")
+		url = <-found
+	}
+	revision = cmp.Or(req.Env[generators.Revision], revision)
+	for name, value := range map[string]string{
+		generators.AppNamespace:   "default",
+		generators.ProjectName:    "default",
+		generators.Revision:       revision,
+		generators.RevisionShort:  revision[:min(7, len(revision))],
+		generators.RevisionShort8: revision[:min(8, len(revision))],
+		generators.RepoURL:        url,
+		generators.SourcePath:     req.Path,
+		generators.TargetRevision: "HEAD",
+	} {
+		req.Env[name] = cmp.Or(req.Env[name], value)
+	}
+}
+
+// git returns a command's output, or "": there may be no Git, commit or remote.
+func git(dir string, args ...string) string {
+	cmd := exec.Command("git", args...)
+	cmd.Dir = dir
+	out, _ := cmd.Output()
+	return strings.TrimSpace(string(out))
+}

@@ -1,0 +1,24 @@
+package plugin
+
+import (
+	"math"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// nearest returns the valid setting that name is most likely meant to be. The
+// last part counts for more, as people often have it right and its group wrong.
+func nearest(name string, valid func(*setting) bool) string {
+	const longest = 100
+	last := func(s string) string { return s[strings.LastIndexByte(s, '.')+1:] }
+	name = strings.ToLower(name[:min(len(name), longest)])
+	best, least := "", math.MaxInt
+	for _, s := range declared() {
+		other := strings.ToLower(s.name)
+		if d := levenshtein.ComputeDistance(name, other) + 2*levenshtein.ComputeDistance(last(name), last(other)); d < least && valid(&s) {
+			best, least = s.name, d
+		}
+	}
+	return best
+}

@@ -1,0 +1,132 @@
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/generators"
+)
+
+const (
+	defaultTimeout = 5 * time.Minute
+	// StockServerTimeout is the default under Argo CD's own plugin server, which
+	// does not tell its commands the deadline: 60 s, unless it was raised.
+	StockServerTimeout = 50 * time.Second
+)
+
+// Policy is what the operator allows. No Application or repository can change it.
+type Policy struct {
+	// Enforced is true in a sidecar. Otherwise the user is the operator.
+	Enforced bool
+	// AllowBuild holds patterns for the repository URLs that may run builds
+	// when the policy is enforced. In them, * matches any text.
+	AllowBuild []string
+	// Timeout limits one render. Zero means no limit.
+	Timeout time.Duration
+	// Path is where builds look for programs.
+	Path string
+}
+
+// PolicyFromEnv reads the policy from this process's environment. It is
+// enforced if ARGOCD_APP_NAME is set there.
+func PolicyFromEnv() (Policy, error) {
+	_, inSidecar := os.LookupEnv(generators.AppName)
+	if inSidecar {
+		return readPolicy(Policy{Enforced: true, Timeout: StockServerTimeout})
+	}
+	return readPolicy(Policy{Timeout: defaultTimeout})
+}
+
+func readPolicy(p Policy) (Policy, error) {
+	p.Path = os.Getenv("PATH")
+	p.AllowBuild = strings.Fields(strings.ReplaceAll(os.Getenv("SLIPWAY_ALLOW_BUILD"), ",", " "))
+	return p, fromEnv("SLIPWAY_TIMEOUT", &p.Timeout, ParseDuration)
+}
+
+func fromEnv[T any](name string, into *T, parse func(string) (T, error)) error {
+	text := strings.TrimSpace(os.Getenv(name))
+	if text == "" {
+		return nil
+	}
+	value, err := parse(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	*into = value
+	return nil
+}
+
+// ParseDuration reads a time limit: 90s, 2m, or a number of seconds.
+func ParseDuration(text string) (time.Duration, error) {
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, fmt.Errorf("%q is not a duration, such as 90s", text)
+	}
+	return d, nil
+}
+
+// WithTimeout applies the time limit, with a cause that says how to raise it.
+func (p *Policy) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if p.Timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	raise := "--timeout or SLIPWAY_TIMEOUT"
+	if p.Enforced {
+		raise = "SLIPWAY_TIMEOUT in the sidecar"
+	}
+	return context.WithTimeoutCause(ctx, p.Timeout, fmt.Errorf("stopped at the time limit of %s; raise it with %s", p.Timeout, raise))
+}
+
+func (p *Policy) allowsBuild(url string) bool {
+	// An approved prefix must not lead on to another repository.
+	climbs := strings.Contains(strings.ReplaceAll(strings.ToLower(url), "%2e", "."), "..")
+	return !p.Enforced || slices.ContainsFunc(p.AllowBuild, func(pattern string) bool {
+		return pattern == "*" || !climbs && urlPattern(pattern).MatchString(normalURL(url))
+	})
+}
+
+func (p *Policy) checkBuild(dir, url string) error {
+	if p.allowsBuild(url) {
+		return nil
+	}
+	return fmt.Errorf("%s: needs a build, and builds are not allowed for the repository %q; add it to SLIPWAY_ALLOW_BUILD in the sidecar's environment", dir, url)
+}
+
+// affectsResults is the part of the policy under which a result was made.
+func (p *Policy) affectsResults(url string) string {
+	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path)
+}
+
+// normalURL makes the spellings of one repository equal, as Argo CD does.
+func normalURL(url string) string {
+	return strings.TrimSuffix(strings.TrimRight(strings.ToLower(url), "/"), ".git")
+}
+
+// urlPattern keeps a * in the host from matching a path, or else
+// https://*.example.com/* would admit https://evil.test/.example.com/x.
+func urlPattern(pattern string) *regexp.Regexp {
+	scheme, rest, hasScheme := strings.Cut(normalURL(pattern), "://")
+	if !hasScheme {
+		scheme, rest = "", scheme
+	} else {
+		scheme += "://"
+	}
+	host, path := rest, ""
+	if i := strings.IndexAny(rest, "/:"); i >= 0 {
+		host, path = rest[:i], rest[i:]
+	}
+	wild := func(text, with string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, with) }
+	if path == "" && strings.HasSuffix(host, "*") {
+		host, path = strings.TrimSuffix(host, "*"), "*"
+	}
+	return regexp.MustCompile("^" + wild(scheme, `[a-z]*`) + wild(host, `[\w.-]*`) + wild(path, ".*") + "$")
+}

@@ -1,0 +1,82 @@
+// Package worker renders in child processes of the slipway binary, because only
+// a process can be held to a limit of time or memory. It is not a public API.
+package worker
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"sync"
+
+	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/plugin"
+)
+
+// Name is the name under which the slipway binary runs Serve.
+const Name = "slipway-worker"
+
+// order is a message to a worker: a task, or the reason to stop the one it has.
+type order struct {
+	Request plugin.Request
+	// Announce asks for the app's parameters in place of its manifests.
+	Announce bool
+	Stop     string
+}
+
+// reply is a message from a worker. A task ends with the first that is no Event.
+type reply struct {
+	Event      *plugin.Event
+	Result     *plugin.Result
+	Parameters []plugin.Parameter
+	Error      string
+}
+
+// Serve does the parent's tasks one at a time, until the parent hangs up or
+// stops one. Work that was stopped may still be running, so it then returns.
+func Serve() error {
+	conn, err := sandbox.ParentSocket()
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(context.Background())
+	defer stop(nil)
+	tasks := make(chan order)
+	go func() {
+		defer close(tasks)
+		for dec := gob.NewDecoder(conn); ; {
+			var o order
+			if err := dec.Decode(&o); err != nil || o.Stop != "" {
+				stop(errors.New(o.Stop))
+				return
+			}
+			tasks <- o
+		}
+	}()
+	var mu sync.Mutex
+	enc := gob.NewEncoder(conn)
+	send := func(r reply) {
+		mu.Lock()
+		defer mu.Unlock()
+		if err := enc.Encode(r); err != nil {
+			stop(err)
+		}
+	}
+	for task := range tasks {
+		task.Request.Observe = func(e plugin.Event) { send(reply{Event: &e}) }
+		send(perform(ctx, task))
+	}
+	return nil
+}
+
+func perform(ctx context.Context, task order) (r reply) {
+	var err error
+	if task.Announce {
+		r.Parameters, err = plugin.Parameters(task.Request)
+	} else {
+		r.Result, err = plugin.Render(ctx, task.Request)
+	}
+	if err != nil {
+		return reply{Error: err.Error()}
+	}
+	return r
+}

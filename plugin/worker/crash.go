@@ -1,0 +1,53 @@
+package worker
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"sync"
+)
+
+// maxLine is as much of a worker's line as an error repeats.
+const maxLine = 300
+
+// lastWords watches a worker's standard error for the reason of a crash. The
+// rest, such as the libraries' notices and Go's stack dump, is dropped.
+type lastWords struct {
+	mu    sync.Mutex
+	line  []byte
+	fatal string
+}
+
+func (w *lastWords) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for piece := range bytes.Lines(p) {
+		w.line = append(w.line, piece[:min(len(piece), maxLine-len(w.line))]...)
+		if piece[len(piece)-1] != '\n' {
+			continue
+		}
+		if line := strings.TrimSpace(string(w.line)); w.fatal == "" && (strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ")) {
+			w.fatal = line
+		}
+		w.line = w.line[:0]
+	}
+	return len(p), nil
+}
+
+func (w *lastWords) reset() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.fatal = ""
+}
+
+func (w *lastWords) explain(state *os.ProcessState) string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case strings.Contains(w.fatal, "stack overflow"):
+		return "recursed without end"
+	case w.fatal != "":
+		return "the renderer crashed: " + w.fatal
+	}
+	return "the renderer ended unexpectedly (" + state.String() + ")"
+}

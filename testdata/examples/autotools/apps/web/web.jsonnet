@@ -1,0 +1,3 @@
+local workload = import 'workload.libsonnet';
+
+std.manifestYamlStream(workload('web', 'registry.example/web:%s' % std.extVar('version')))

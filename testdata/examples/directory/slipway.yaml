@@ -1,0 +1,2 @@
+directory:
+  recurse: true

@@ -1,0 +1,4 @@
+jsonnet:
+  main: main.jsonnet
+  tlas:
+    tier: gold

@@ -1,0 +1,5 @@
+resources:
+  - ../base
+namePrefix: prod-
+replicas:
+  - {name: web, count: 3}
