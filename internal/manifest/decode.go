@@ -61,6 +61,7 @@ func (p Parser) decodeJSON(source string, raws []json.RawMessage) ([]Value, erro
 // decodeYAML uses the YAML 1.1 parser that kubectl uses, so that `no` and
 // `0755` mean here what they mean there.
 func (p Parser) decodeYAML(source string, text []byte) ([]Value, error) {
+	text = dropInnerMarks(text)
 	docs, err := readYAML(text, true)
 	if _, ok := errors.AsType[*yaml2.TypeError](err); ok {
 		// Strict mode also objects to a key that overrides a merged one.
@@ -72,7 +73,7 @@ func (p Parser) decodeYAML(source string, text []byte) ([]Value, error) {
 		docs, err = readYAML(text, false)
 	}
 	if err != nil {
-		return nil, YAMLError(source, err)
+		return nil, fmt.Errorf("%w%s", YAMLError(source, err), likelyCause(text, err))
 	}
 	return normalizeAll(source, docs)
 }

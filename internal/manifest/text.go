@@ -18,8 +18,22 @@ func Clean(data []byte) []byte {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if bytes.IndexByte(data, '\r') >= 0 {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		// Where CR alone ends the lines, Kustomize would see just the first document.
+		if bytes.Count(data, []byte("\r")) > bytes.Count(data, []byte("\n")) {
+			data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+		}
 	}
 	return data
+}
+
+// dropInnerMarks removes the byte order marks that joining files leaves at the
+// start of a document.
+func dropInnerMarks(text []byte) []byte {
+	if !bytes.Contains(text, []byte("\n\ufeff")) {
+		return text
+	}
+	text = bytes.ReplaceAll(text, []byte("\n\ufeff---"), []byte("\n---"))
+	return bytes.ReplaceAll(text, []byte("\n---\n\ufeff"), []byte("\n---\n"))
 }
 
 // utf16Order recognises UTF-16 by its byte order mark or, failing that, by a
