@@ -33,7 +33,7 @@ type Host struct {
 	Self string
 	// Path is the search path for programs.
 	Path string
-	// TempDir is where the scratch copy goes.
+	// TempDir is where the scratch copy goes: a directory in the work directory.
 	TempDir string
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/generators"
@@ -75,7 +76,7 @@ func (c copier) path(name string) error {
 }
 
 func (c copier) entry(name string) error {
-	if c.done[name] {
+	if c.done[name] || c.isWorkDir(name) {
 		return nil
 	}
 	c.done[name] = true
@@ -101,11 +102,17 @@ func (c copier) entry(name string) error {
 	return err
 }
 
+// isWorkDir keeps a work directory inside the checkout from being copied into itself.
+func (c copier) isWorkDir(name string) bool {
+	return strings.HasSuffix(c.workDir, "/"+name)
+}
+
 func (c copier) file(name string, executable bool) error {
 	data, err := c.in.Repo.ReadFile(name)
 	if err != nil {
 		return err
 	}
+	data = cleanSource(name, data)
 	mode := fs.FileMode(0o644)
 	// The stock plugin server may have stripped the executable bits.
 	if executable || bytes.HasPrefix(data, []byte("#!")) || bytes.HasPrefix(data, []byte("\x7fELF")) || path.Base(name) == "configure" {
@@ -115,27 +122,12 @@ func (c copier) file(name string, executable bool) error {
 	if manifest.HasExtension(name) {
 		when = manifestTime
 	}
-	data = cleanRecipe(name, data)
 	c.copied[name] = stamp{when.UnixNano(), crc32.ChecksumIEEE(data)}
 	target := filepath.Join(c.repo, name)
 	if err := os.WriteFile(target, data, mode); err != nil {
 		return err
 	}
 	return os.Chtimes(target, when, when)
-}
-
-// cleanRecipe cleans the files that make and autoconf interpret, as they take
-// a carriage return for part of a word. All others keep their bytes.
-func cleanRecipe(name string, data []byte) []byte {
-	switch base := path.Base(name); base {
-	case "GNUmakefile", "makefile", "Makefile", "Makefile.am", "Makefile.in", "configure", "configure.ac":
-		return manifest.Clean(data)
-	default:
-		if ext := path.Ext(base); ext == ".mk" || ext == ".in" && manifest.HasExtension(base[:len(base)-len(ext)]) {
-			return manifest.Clean(data)
-		}
-	}
-	return data
 }
 
 func (c copier) link(name, target string) error {

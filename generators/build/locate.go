@@ -89,6 +89,10 @@ func (g Generator) directory(in *generators.Input) (string, error) {
 	case err != nil:
 		return "", err
 	}
+	// These settings say that there is a configure, even above the app's own Makefile.
+	if dir, found := in.Repo.FindUp(in.Dir, configureFiles...); found && (g.MakeDir != "" || len(g.ConfigureArgs) > 0) {
+		return dir, nil
+	}
 	if dir, found := in.Repo.FindUp(in.Dir, slices.Concat(configureFiles, Makefiles)...); found {
 		return dir, nil
 	}

@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ func (g Generator) run(ctx context.Context, in *generators.Input, s *scratch, st
 	if err != nil {
 		return nil, err
 	}
-	var stdout bytes.Buffer
+	var stdout capture
 	for _, st := range steps {
 		built := repo.New(s.tree)
 		if st.ifMakefile && !slices.ContainsFunc(Makefiles, func(name string) bool { return built.IsFile(path.Join(st.dir, name)) }) {
@@ -36,14 +37,16 @@ func (g Generator) run(ctx context.Context, in *generators.Input, s *scratch, st
 		in.Step(st.title())
 		log := &stepLog{echo: in.Report, hide: s.hide}
 		var out io.Writer = log
-		if stdout.Reset(); g.Stdout {
+		if stdout = (capture{}); g.Stdout {
 			out = &stdout
 		}
-		if err := g.runStep(ctx, in, s, st, env, out, log); err != nil {
+		// A step that printed too much fails on the closed pipe, so that is the cause.
+		stepErr := g.runStep(ctx, in, s, st, env, out, log)
+		if err := cmp.Or(stdout.err, stepErr); err != nil {
 			return nil, fmt.Errorf("build step %q in %s: %w%s", st.title(), place(st.dir), err, log.tail())
 		}
 	}
-	return stdout.Bytes(), nil
+	return bytes.Join(stdout.chunks, nil), nil
 }
 
 func place(dir string) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/generators/build/tools"
@@ -17,6 +18,8 @@ type scratch struct {
 	root                 string
 	repo, home, tmp, bin string
 	shell, failureMark   string
+	// workDir holds this scratch directory and those of other runs.
+	workDir string
 
 	// tree is opened before the build runs, so the build cannot swap it for a link.
 	tree *repo.Disk
@@ -41,7 +44,7 @@ func newScratch(host Host) (*scratch, error) {
 	}
 	in := func(name string) string { return filepath.Join(root, name) }
 	s := &scratch{
-		root: root, repo: in("repo"), home: in("home"), tmp: in("tmp"), bin: in("bin"),
+		root: root, workDir: filepath.Dir(parent), repo: in("repo"), home: in("home"), tmp: in("tmp"), bin: in("bin"),
 		shell: in("bin/" + pipefailShell), failureMark: in("home/.tool-failed"), copied: map[string]stamp{},
 	}
 	if err := s.furnish(host); err != nil {
@@ -89,5 +92,10 @@ func (s *scratch) remove() error {
 
 // hide rewrites the scratch paths in a message, as they mean nothing to its reader.
 func (s *scratch) hide(text string) string {
-	return strings.NewReplacer(s.repo+"/", "", s.repo, ".", s.shell, "bash", s.bin+"/", "", s.home, "$HOME", s.tmp, "$TMPDIR", s.root, "…").Replace(text)
+	var pairs []string
+	for pair := range slices.Chunk([]string{s.repo + "/", "", s.repo, ".", s.shell, "bash", s.bin + "/", "", s.home, "$HOME", s.tmp, "$TMPDIR", s.root, "…"}, 2) {
+		// The built-in tools name paths without the leading slash.
+		pairs = append(pairs, pair[0], pair[1], pair[0][1:], pair[1])
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
 }

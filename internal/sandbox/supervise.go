@@ -72,6 +72,8 @@ func start(c Command) (int, error) {
 	program, err := exec.LookPath(c.Argv[0])
 	if errors.Is(err, exec.ErrNotFound) {
 		return 0, fmt.Errorf("%s is not installed", c.Argv[0])
+	} else if cause, ok := errors.AsType[syscall.Errno](err); ok {
+		return 0, fmt.Errorf("%s: %w", c.Argv[0], cause)
 	} else if err != nil {
 		return 0, err
 	}
