@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/slipway/slipway/generators"
@@ -42,10 +43,10 @@ func (c choice) String() string {
 
 // uses reports whether a setting has any effect under this choice.
 func (c choice) uses(s *setting) bool {
-	switch group := s.group(); {
-	case group == "" || group == c.name:
+	switch group := s.group(); group {
+	case "", c.name:
 		return true
-	case group == useJsonnet:
+	case useJsonnet:
 		return c.name == useDirectory && s.name != "jsonnet.main"
 	default:
 		return group == useHelm && c.afterHelm
@@ -112,8 +113,16 @@ func detect(in *generators.Input, s *settings) (choice, error) {
 			return choice{name: useBuild}, err
 		}
 	}
+	for _, e := range entries {
+		if e.Kind != repo.Dir && misnamedMarker.MatchString(e.Name) {
+			in.Warnf("%s: is not named %s or kustomization.yaml, so the app is read as plain manifests; rename it, or set generator", in.Path(e.Name), helm.ChartFile)
+		}
+	}
 	return choice{name: useDirectory}, nil
 }
+
+// misnamedMarker matches the slips in the names that mark a chart or a kustomization.
+var misnamedMarker = regexp.MustCompile(`^(Chart\.(?i:ya?ml)|(?i:kustomi[sz]ation\.ya?ml))$`)
 
 // manifestFiles lists the files in the app's own directory that the directory
 // generator would take objects from, or fail on, but for those read already.

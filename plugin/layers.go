@@ -44,7 +44,7 @@ func newSettings(assignments []assignment) (*settings, error) {
 	for _, a := range assignments {
 		row := find(table, a.name)
 		if row == nil {
-			return nil, fmt.Errorf("%s: unknown setting %q; did you mean %s?", a.origin, a.name, nearest(a.name, func(*setting) bool { return true }))
+			return nil, a.unknown()
 		}
 		if isNull(a.value) {
 			continue
@@ -55,6 +55,15 @@ func newSettings(assignments []assignment) (*settings, error) {
 		s.origins[a.name] = a.origin
 	}
 	return s, nil
+}
+
+func (a assignment) unknown() error {
+	for _, row := range declared() {
+		if a.name != "" && row.group() == a.name {
+			return fmt.Errorf("%s: %s is a group of settings, such as %s; it must be a map", a.origin, a.name, row.name)
+		}
+	}
+	return fmt.Errorf("%s: unknown setting %q; did you mean %s?", a.origin, a.name, nearest(a.name, func(*setting) bool { return true }))
 }
 
 func (s *settings) hasGroup(group string) bool {
@@ -106,7 +115,16 @@ func parseSettings(source string, data []byte) ([]assignment, error) {
 	if top.Kind != yaml.MappingNode {
 		return nil, fmt.Errorf("%s:%d: must be a map of settings", source, top.Line)
 	}
-	return flatten(source, "", top), nil
+	found := flatten(source, "", top)
+	// The parser cannot see a key that is repeated once with dots and once nested.
+	origins := map[string]string{}
+	for _, a := range found {
+		if first, repeated := origins[a.name]; repeated {
+			return nil, fmt.Errorf("%s: %s is also set at %s; remove one", a.origin, a.name, first)
+		}
+		origins[a.name] = a.origin
+	}
+	return found, nil
 }
 
 func flatten(source, prefix string, n *yaml.Node) []assignment {
@@ -114,7 +132,7 @@ func flatten(source, prefix string, n *yaml.Node) []assignment {
 	for pair := range slices.Chunk(n.Content, 2) {
 		name, value := prefix+pair[0].Value, pair[1]
 		isGroup := slices.ContainsFunc(declared(), func(s setting) bool { return s.group() == name })
-		if lookup(name) == nil && (value.Kind == yaml.MappingNode && len(value.Content) > 0 || isGroup && len(value.Content) == 0 && value.Value == "") {
+		if lookup(name) == nil && (value.Kind == yaml.MappingNode && len(value.Content) > 0 || isGroup && len(value.Content) == 0 && (value.Value == "" || isNull(value))) {
 			found = append(found, flatten(source, name+".", value)...)
 		} else {
 			found = append(found, assignment{name, value, fmt.Sprintf("%s:%d", source, pair[0].Line)})

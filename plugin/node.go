@@ -104,14 +104,16 @@ func scalar(n *yaml.Node) (string, error) {
 	return n.Value, nil
 }
 
-// Text that starts like this is YAML. Any other text is one item, as it is.
+// Text that starts like a list or a command is YAML, unless its bracket opens
+// a shell's test. Any other text is one item, as it is.
 var (
 	listText    = regexp.MustCompile(`^\s*(\[|-\s)`)
+	shellTest   = regexp.MustCompile(`^\s*\[\[? [^\n]* \]\]?\s*(&&|\|\||;)`)
 	commandText = regexp.MustCompile(`^\s*\{?\s*"?(command|args)"?:\s`)
 )
 
 func items(n *yaml.Node) (_ []*yaml.Node, err error) {
-	if n.Kind == yaml.ScalarNode && listText.MatchString(n.Value) {
+	if n.Kind == yaml.ScalarNode && listText.MatchString(n.Value) && !shellTest.MatchString(n.Value) {
 		if n, err = parseNode("the value", []byte(n.Value)); err != nil {
 			return nil, err
 		}
