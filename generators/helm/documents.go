@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
@@ -40,7 +42,7 @@ func documents(report *generators.Report, c *chart.Chart, dir string, files map[
 	var docs []Document
 	if r.IncludeCRDs {
 		for _, crd := range c.CRDObjects() {
-			docs = append(docs, Document{Template: crd.Filename, Text: string(crd.File.Data)})
+			docs = append(docs, Document{Template: crd.Filename, Text: string(crd.File.Data) + "\n"})
 		}
 	}
 	crds := len(docs)
@@ -50,8 +52,7 @@ func documents(report *generators.Report, c *chart.Chart, dir string, files map[
 		}
 	}
 	docs, err := generators.Collect(docs, func(doc Document) ([]Document, error) {
-		_, within, _ := strings.Cut(doc.Template, "/")
-		err := doc.parse(report, path.Join(dir, within))
+		err := doc.parse(dir, report.Warn)
 		return []Document{doc}, err
 	})
 	if err != nil {
@@ -61,12 +62,36 @@ func documents(report *generators.Report, c *chart.Chart, dir string, files map[
 	slices.SortStableFunc(rest, func(a, b Document) int {
 		return cmp.Or(cmp.Compare(min(len(a.hooks), 1), min(len(b.hooks), 1)), cmp.Compare(rank(a.kind), rank(b.kind)), cmp.Compare(a.kind, b.kind))
 	})
-	return docs[:crds+len(rest)], nil
+	docs = docs[:crds+len(rest)]
+	for i, doc := range slices.Backward(docs) {
+		if i < crds || doc.hooks == nil {
+			return docs, docs[i].trimEnd(dir)
+		}
+	}
+	return docs, nil
+}
+
+// keepsNewlines matches the header of a YAML block such as "|+".
+var keepsNewlines = regexp.MustCompile(`[|>]\d?\+`)
+
+// trimEnd does what Helm does to the last document before the hooks. That
+// changes an object only if it ends in a block of text.
+func (d *Document) trimEnd(dir string) error {
+	trimmed := strings.TrimRightFunc(d.Text, unicode.IsSpace)
+	matters := strings.Trim(d.Text[len(trimmed):], "\n") != "" || keepsNewlines.MatchString(trimmed)
+	if d.Text = trimmed + "\n"; !matters {
+		return nil
+	}
+	d.Objects = nil
+	return d.parse(dir, func(string) {}) // Its warnings have been given.
 }
 
 // appendSplit cuts where Helm does: at "---" at the start of a line, whatever follows.
 func appendSplit(docs []Document, name, text string) []Document {
-	for part := range strings.SplitSeq("\n"+strings.TrimLeft(text, " \t\r\n"), "\n---") {
+	for part := range strings.SplitAfterSeq("\n"+strings.TrimLeft(text, " \t\r\n"), "\n---") {
+		if strings.HasSuffix(part, "\n---") {
+			part = strings.TrimSuffix(part, "---") // The newline may belong to a block of text.
+		}
 		if strings.TrimSpace(part) != "" {
 			docs = append(docs, Document{Template: name, Text: strings.TrimLeft(part, " \t\r\n") + "\n"})
 		}
@@ -74,8 +99,10 @@ func appendSplit(docs []Document, name, text string) []Document {
 	return docs
 }
 
-func (d *Document) parse(report *generators.Report, source string) error {
-	values, err := manifest.Parser{RepeatedKey: report.Warn}.Documents(source+" (rendered)", []byte(d.Text))
+func (d *Document) parse(dir string, warn func(string)) error {
+	_, within, _ := strings.Cut(d.Template, "/")
+	source := path.Join(dir, within)
+	values, err := manifest.Parser{RepeatedKey: warn}.Documents(source+" (rendered)", []byte(d.Text))
 	if err != nil {
 		return err
 	}

@@ -67,18 +67,18 @@ func (o Overrides) setImages(in *generators.Input, k *types.Kustomization) error
 		return nil
 	}
 	k.Images, k.ImageTags = append(k.Images, k.ImageTags...), nil //nolint:staticcheck // Old files still have it.
+	// A "*" keeps a part of the file's entry, never of an earlier override.
+	inFile := map[string]types.Image{}
+	for _, image := range k.Images {
+		inFile[image.Name] = image
+	}
 	for _, spec := range o.Images {
 		image, err := ParseImage(in.Env.Expand(spec))
 		if err != nil {
 			return fmt.Errorf("kustomize.images: %w", err)
 		}
-		var old types.Image
-		k.Images = slices.DeleteFunc(k.Images, func(listed types.Image) bool {
-			if listed.Name == image.Name {
-				old = listed
-			}
-			return listed.Name == image.Name
-		})
+		old := inFile[image.Name]
+		k.Images = slices.DeleteFunc(k.Images, func(listed types.Image) bool { return listed.Name == image.Name })
 		keep := func(part *string, was string) {
 			if *part == "*" {
 				*part = was
@@ -163,25 +163,63 @@ func addPairs(target *map[string]string, pairs map[string]string, expand func(st
 		if *target == nil {
 			*target = map[string]string{}
 		}
-		(*target)[key] = expand(pairs[key])
+		(*target)[key] = unquote(expand(pairs[key]))
 	}
 	return nil
 }
 
+// unquote drops the quotes around a value, as `kustomize edit add` does.
+func unquote(value string) string {
+	if len(value) >= 2 && value[0] == '"' && value[len(value)-1] == '"' {
+		return value[1 : len(value)-1]
+	}
+	return value
+}
+
 func (o Overrides) addComponents(in *generators.Input, k *types.Kustomization) error {
-	for _, name := range o.Components {
-		if o.IgnoreMissingComponents && !mayBeRemote.MatchString(name) {
-			kind, err := in.Repo.Kind(in.Path(name))
-			if err != nil && !errors.Is(err, repo.ErrOutside) {
-				return fmt.Errorf("kustomize.components: %w", err)
-			}
-			if kind == repo.Missing {
-				continue
-			}
+	for _, entry := range o.Components {
+		names, err := o.matchComponents(in, entry)
+		if err != nil {
+			return fmt.Errorf("kustomize.components: %w", err)
 		}
-		if name = fromApp(in, name); !slices.Contains(k.Components, name) {
-			k.Components = append(k.Components, name)
+		for _, name := range names {
+			if name = fromApp(in, name); !slices.Contains(k.Components, name) {
+				k.Components = append(k.Components, name)
+			}
 		}
 	}
 	return nil
+}
+
+// matchComponents returns the components that an entry stands for. One that is
+// missing is returned as it is, for the build to report.
+func (o Overrides) matchComponents(in *generators.Input, entry string) ([]string, error) {
+	if mayBeRemote.MatchString(entry) {
+		return []string{entry}, nil
+	}
+	if o.IgnoreMissingComponents {
+		// Argo CD looks for the name as it is written, and so drops a glob.
+		kind, err := in.Repo.Kind(in.Path(entry))
+		if err != nil && !errors.Is(err, repo.ErrOutside) {
+			return nil, err
+		}
+		if kind == repo.Missing {
+			if repo.IsGlob(entry) {
+				in.Warnf("kustomize.components: %s is left out, as ignoreMissingComponents does not expand globs", entry)
+			}
+			return nil, nil
+		}
+	}
+	if !repo.IsGlob(entry) {
+		return []string{entry}, nil
+	}
+	matches, err := in.Repo.Glob(in.Dir, entry)
+	if len(matches) == 0 {
+		return []string{entry}, err
+	}
+	var names []string
+	for _, m := range matches {
+		names = append(names, "/"+m.Name)
+	}
+	return names, err
 }
