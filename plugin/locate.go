@@ -30,7 +30,6 @@ func Locate(dir, root string) (Request, error) {
 		}
 	}
 	_, underArgoCD := req.Env[generators.AppName]
-	sourcePath := req.Env[generators.SourcePath]
 	before, after, inRequest := strings.Cut(dir, stockWorkDir)
 	switch {
 	case root != "":
@@ -48,10 +47,22 @@ func Locate(dir, root string) (Request, error) {
 	}
 	if !underArgoCD {
 		describeCheckout(&req)
-	} else if linked, _ := realDir(filepath.Join(req.Root, sourcePath)); inRequest && linked != dir {
-		req.Place(sourcePath)
+	} else if inRequest {
+		req.Place(followLinks(req, dir, req.Env[generators.SourcePath]))
 	}
 	return req, nil
+}
+
+// followLinks returns the Application's path as it is once links are followed,
+// given the directory that it led to. Only its end may have been sent.
+func followLinks(req Request, dir, sourcePath string) string {
+	parts := strings.Split(path.Join(".", sourcePath), "/")
+	for i := range parts {
+		if reached, _ := realDir(filepath.Join(req.Root, path.Join(parts[i:]...))); reached == dir {
+			return path.Join(path.Join(parts[:i]...), req.Path)
+		}
+	}
+	return sourcePath
 }
 
 // Place works out what part of the repository Argo CD sent. With
