@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/plugin"
+)
+
+// TestNative holds each setting to the Argo CD field that it is named after.
+func TestNative(t *testing.T) {
+	server := startRepoServer(t, nil)
+	startStockServer(t, server, pluginYAML(t))
+	t.Run("helm", func(t *testing.T) { compareNative(t, server, sourceHelm, helmFiles, helmCases, "helm") })
+	t.Run("kustomize", func(t *testing.T) {
+		compareNative(t, server, sourceKustomize, kustomizeFiles, kustomizeCases, "kustomize")
+	})
+	t.Run("directory", func(t *testing.T) { compareNative(t, server, sourceDirectory, directoryFiles, directoryCases) })
+}
+
+func compareNative(t *testing.T, server *repoServer, source field, files map[string]string, cases []parity, programs ...string) {
+	testenv.Need(t, programs...)
+	repo := newRepo(t, files)
+	plain := server.mustRender(t, app{repo: repo, path: "app", source: source.of()})
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			a := app{repo: repo, path: cmp.Or(c.path, "app"), name: c.appName, source: source.of(c.native...), request: c.request}
+			want, nativeErr := server.manifests(t, a)
+			a.source = viaSlipway(c.settings...)
+			got, err := server.manifests(t, a)
+			if refuse := c.expect == refused; refuse != (err != nil) || refuse != (nativeErr != nil) {
+				t.Fatalf("should be refused: %t\nslipway: %v\nnative: %v", refuse, err, nativeErr)
+			}
+			wantSame(t, got, want)
+			if same := len(differences(want, plain)) == 0; same != (c.expect == unchanged) {
+				t.Errorf("the result is that of the plain app: %t", same)
+			}
+		})
+	}
+}
+
+func TestEveryNativeSettingIsCompared(t *testing.T) {
+	covered := []string{"jsonnet.main"} // It has no native field.
+	for _, c := range slices.Concat(helmCases, kustomizeCases, directoryCases) {
+		for _, parameter := range join(c.settings...).all(pluginParameters) {
+			covered = append(covered, string(parameter.get(parameterName)))
+		}
+	}
+	for _, name := range plugin.SettingNames("") {
+		group, _, _ := strings.Cut(name, ".")
+		if slices.Contains([]string{"helm", "kustomize", "directory", "jsonnet"}, group) && !slices.Contains(covered, name) {
+			t.Errorf("no case compares %s with native Argo CD", name)
+		}
+	}
+}
