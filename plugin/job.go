@@ -1,10 +1,12 @@
 package plugin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,10 +70,17 @@ func (j *job) sortVariables() {
 		}
 	}
 	if j.vars[generators.AppName] == "" {
-		j.vars[generators.AppName] = filepath.Base(filepath.Join(j.Root, j.Path))
+		j.vars[generators.AppName] = defaultName(filepath.Join(j.Root, j.Path))
 	}
 	// Builds and errors see the URL.
 	j.vars[generators.RepoURL] = withoutHTTPLogin(j.vars[generators.RepoURL])
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9.-]+`)
+
+// defaultName spells a directory's name as an Application's must be.
+func defaultName(dir string) string {
+	return cmp.Or(strings.Trim(notInName.ReplaceAllString(strings.ToLower(filepath.Base(dir)), "-"), "-."), "app")
 }
 
 func withoutHTTPLogin(url string) string {

@@ -108,7 +108,7 @@ func (c *console) render(ctx context.Context, req plugin.Request) (*plugin.Resul
 	}
 	c.log.WithFields(logrus.Fields{
 		"generator": result.Generator, "objects": len(result.Manifests), "reused": result.Reused,
-		"time": time.Since(began).Round(time.Millisecond).String(),
+		"took": time.Since(began).Round(time.Millisecond).String(),
 	}).Info("rendered")
 	return result, nil
 }
