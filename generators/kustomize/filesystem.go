@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"net/http"
@@ -109,7 +110,28 @@ func (f *fileSystem) read(name string) ([]byte, error) {
 		return data, err
 	}
 	data = manifest.Clean(data)
-	return data, manifest.Screen(name, data)
+	if err := manifest.Screen(name, data); err != nil {
+		return nil, err
+	}
+	return separated(name, data)
+}
+
+// separated puts "---" between all documents. Kustomize would take only the
+// first of several JSON values, or of documents with "..." between them.
+func separated(name string, text []byte) ([]byte, error) {
+	isFlow := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
+	if !manifest.HasExtension(name) || !isFlow && !bytes.Contains(text, []byte("\n...")) {
+		return text, nil
+	}
+	docs, err := manifest.Parser{RepeatedKey: func(string) {}}.Documents(name, text)
+	if err != nil || len(docs) < 2 || bytes.Contains(text, []byte("\n---")) {
+		return text, err
+	}
+	var stream []byte
+	for _, doc := range docs {
+		stream = manifest.AppendYAML(append(stream, "---\n"...), doc)
+	}
+	return stream, nil
 }
 
 // IsDir implements filesys.FileSystem.
