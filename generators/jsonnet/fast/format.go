@@ -16,13 +16,15 @@ type code struct {
 	verb                         byte
 }
 
-// planFormat splits a format string into steps of [text, key, code, isString]:
+// planFormat splits a format string into steps of [text, key, code, isString, check]:
 // literal text, then the value at key, converted by code unless that is null.
+// check marks a field's first use, as asking whether it exists is slow.
 // The last step may have text only. It returns nil for what is left to the
 // original: rare conversions, a malformed string, a wrong number of values.
 func planFormat(format string, positional bool, count int) any {
 	var steps []any
 	var text strings.Builder
+	seen := map[string]bool{}
 	for {
 		literal, rest, found := strings.Cut(format, "%")
 		text.WriteString(literal)
@@ -38,7 +40,8 @@ func planFormat(format string, positional bool, count int) any {
 		if !ok || !positional && !c.keyed {
 			return nil
 		}
-		step := []any{text.String(), c.key, nil, c.verb == 's'}
+		step := []any{text.String(), c.key, nil, c.verb == 's', !positional && !seen[c.key]}
+		seen[c.key] = true
 		if positional {
 			step[1] = len(steps)
 		}

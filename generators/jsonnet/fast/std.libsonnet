@@ -17,11 +17,11 @@ local original = null;
       // Testing kind first forces vals before str.
       if kind != 'function' && steps != null then
         std.join('', [
-          // A step is [text, key, code, isString]; see planFormat.
+          // A step is [text, key, code, isString, check]; see planFormat.
           // Inside this loop the original is only reached when it is sure to fail.
           if step[1] == null then
             step[0]
-          else if kind != 'object' || std.objectHasEx(vals, step[1], true) then
+          else if !step[4] || std.objectHasEx(vals, step[1], true) then
             if step[2] == null then
               step[0] + (if kind == 'object' || kind == 'array' then vals[step[1]] else vals)
             else
