@@ -3,21 +3,10 @@ package plugin
 import (
 	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/slipway/slipway/generators"
-)
-
-const (
-	defaultTimeout = 5 * time.Minute
-	// StockServerTimeout is the default under Argo CD's own plugin server, which
-	// does not tell its commands the deadline: 60 s, unless it was raised.
-	StockServerTimeout = 50 * time.Second
 )
 
 // Policy is what the operator allows. No Application or repository can change it.
@@ -31,47 +20,12 @@ type Policy struct {
 	Timeout time.Duration
 	// Path is where builds look for programs.
 	Path string
-}
-
-// PolicyFromEnv reads the policy from this process's environment. It is
-// enforced if ARGOCD_APP_NAME is set there.
-func PolicyFromEnv() (Policy, error) {
-	_, inSidecar := os.LookupEnv(generators.AppName)
-	if inSidecar {
-		return readPolicy(Policy{Enforced: true, Timeout: StockServerTimeout})
-	}
-	return readPolicy(Policy{Timeout: defaultTimeout})
-}
-
-func readPolicy(p Policy) (Policy, error) {
-	p.Path = os.Getenv("PATH")
-	p.AllowBuild = strings.Fields(strings.ReplaceAll(os.Getenv("SLIPWAY_ALLOW_BUILD"), ",", " "))
-	return p, fromEnv("SLIPWAY_TIMEOUT", &p.Timeout, ParseDuration)
-}
-
-func fromEnv[T any](name string, into *T, parse func(string) (T, error)) error {
-	text := strings.TrimSpace(os.Getenv(name))
-	if text == "" {
-		return nil
-	}
-	value, err := parse(text)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	*into = value
-	return nil
-}
-
-// ParseDuration reads a time limit: 90s, 2m, or a number of seconds.
-func ParseDuration(text string) (time.Duration, error) {
-	if _, err := strconv.Atoi(text); err == nil {
-		text += "s"
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 {
-		return 0, fmt.Errorf("%q is not a duration, such as 90s", text)
-	}
-	return d, nil
+	// CacheDir is where the render cache goes. The default is os.TempDir.
+	CacheDir string
+	// CacheSize bounds the render cache. Zero turns it off.
+	CacheSize Size
+	// PlainJsonnet leaves Jsonnet's standard library as go-jsonnet has it.
+	PlainJsonnet bool
 }
 
 // WithTimeout applies the time limit, with a cause that says how to raise it.
@@ -103,7 +57,7 @@ func (p *Policy) checkBuild(dir, url string) error {
 
 // affectsResults is the part of the policy under which a result was made.
 func (p *Policy) affectsResults(url string) string {
-	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path)
+	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path, p.PlainJsonnet)
 }
 
 // normalURL makes the spellings of one repository equal, as Argo CD does.

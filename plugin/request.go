@@ -57,6 +57,8 @@ type Event struct {
 	Step string
 	// Output is a piece of a build's output, or a Jsonnet trace.
 	Output string
+	// Trouble is a fault of the machine's that the render can do without.
+	Trouble string
 }
 
 // Result is a complete, checked set of manifests.

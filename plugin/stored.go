@@ -53,16 +53,10 @@ func (j *job) key(more ...string) cache.Key {
 func (j *job) workKey() cache.Key { return j.key(j.Root, fmt.Sprintf("%q", j.vars)) }
 
 func (j *job) stored() *Result {
-	w, err := openWorkDir(j.WorkDir)
-	if err != nil {
-		return nil
+	result, ok := j.fromInit()
+	if renders, on := j.renders(); !ok && on {
+		result, ok = cache.Get[Result](renders, j.key(), j.tree, j.vars)
 	}
-	if j.Init {
-		// If this init fails, an earlier one must not stand in for it.
-		w.Discard(j.workKey())
-		return nil
-	}
-	result, ok := cache.Take[Result](w, j.workKey(), j.tree, j.vars)
 	if !ok {
 		return nil
 	}
@@ -70,9 +64,52 @@ func (j *job) stored() *Result {
 	return &result
 }
 
+func (j *job) fromInit() (result Result, ok bool) {
+	if j.Frontend.Files != nil {
+		return result, false
+	}
+	w, err := openWorkDir(j.WorkDir)
+	if err != nil {
+		return result, false
+	}
+	if j.Init {
+		// If this init fails, an earlier one must not stand in for it.
+		w.Discard(j.workKey())
+		return result, false
+	}
+	return cache.Take[Result](w, j.workKey(), j.tree, j.vars)
+}
+
+func (j *job) renders() (cache.Renders, bool) {
+	if j.NoCache || j.Policy.CacheSize == 0 {
+		return cache.Renders{}, false
+	}
+	renders, err := cache.OpenRenders(cmp.Or(j.Policy.CacheDir, os.TempDir()), int64(j.Policy.CacheSize))
+	j.noteCacheFault(err)
+	return renders, err == nil
+}
+
+// noteCacheFault lets the render go on: the cache only saves time.
+func (j *job) noteCacheFault(err error) {
+	if err != nil && j.Observe != nil {
+		j.Observe(Event{Trouble: "cannot use the render cache: " + err.Error()})
+	}
+}
+
 func (j *job) store(result *Result) error {
+	renders, cacheOn := j.renders()
+	if cacheOn = cacheOn && len(result.Volatile) == 0; !cacheOn && !j.Init {
+		return nil
+	}
 	reads, stable := j.files.Reads()
-	if !j.Init || !stable {
+	if !stable {
+		return nil
+	}
+	entry := cache.Entry[Result]{Reads: reads, Vars: j.env.Used(), Result: *result}
+	if cacheOn {
+		j.noteCacheFault(cache.Put(renders, j.key(), entry))
+	}
+	if !j.Init {
 		return nil
 	}
 	w, err := openWorkDir(j.WorkDir)
@@ -80,7 +117,6 @@ func (j *job) store(result *Result) error {
 		return err
 	}
 	w.Sweep()
-	entry := cache.Entry[Result]{Reads: reads, Vars: j.env.Used(), Result: *result}
 	if err := cache.Leave(w, j.workKey(), j.Root, entry); err != nil {
 		return fmt.Errorf("cannot write to the work directory: %w", err)
 	}

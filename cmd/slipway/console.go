@@ -89,6 +89,9 @@ func (c *console) render(ctx context.Context, req plugin.Request) (*plugin.Resul
 			line.show(e.Step)
 			c.log.Info(e.Step)
 		}
+		if e.Trouble != "" {
+			c.log.Info(e.Trouble)
+		}
 		if c.log.IsLevelEnabled(logrus.DebugLevel) {
 			lines := strings.Split(partial+e.Output, "\n")
 			for _, text := range lines[:len(lines)-1] {

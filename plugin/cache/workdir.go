@@ -131,7 +131,7 @@ func (w WorkDir) Sweep() {
 			waiting = append(waiting, info)
 		}
 	}
-	slices.SortFunc(waiting, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	slices.SortFunc(waiting, newestFirst)
 	for _, info := range waiting[min(len(waiting), maxWaiting):] {
 		removeResult(filepath.Join(string(w), info.Name()))
 	}
