@@ -43,14 +43,14 @@ func (d *Disk) Lstat(name string) (Info, error) {
 		return Info{}, nil
 	}
 	if err != nil {
-		return Info{}, cause(err)
+		return Info{}, Cause(err)
 	}
 	info := Info{Kind: kindOf(stat.Mode())}
 	info.Executable = info.Kind == File && stat.Mode()&0o100 != 0
 	if info.Kind == Link {
 		info.Target, err = d.readlink(name)
 	}
-	return info, cause(err)
+	return info, Cause(err)
 }
 
 // readlink makes an absolute target relative, because plugin servers before
@@ -66,14 +66,14 @@ func (d *Disk) readlink(name string) (string, error) {
 // ReadFile implements Tree.
 func (d *Disk) ReadFile(name string) ([]byte, error) {
 	data, err := d.root.ReadFile(name)
-	return data, cause(err)
+	return data, Cause(err)
 }
 
 // ReadDir implements Tree.
 func (d *Disk) ReadDir(name string) ([]Entry, error) {
 	found, err := fs.ReadDir(d.root.FS(), name)
 	if err != nil {
-		return nil, cause(err)
+		return nil, Cause(err)
 	}
 	entries := make([]Entry, 0, len(found))
 	for _, e := range found {
@@ -96,8 +96,8 @@ func kindOf(mode fs.FileMode) Kind {
 	return Missing
 }
 
-// cause drops the path from an error, as it says where the tree is kept.
-func cause(err error) error {
+// Cause drops the path from an error, as it says where the tree is kept.
+func Cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}

@@ -110,6 +110,19 @@ func (f *FS) Kind(name string) (Kind, error) {
 	return info.Kind, err
 }
 
+// CheckLink returns an error for a link that loops or leads outside. One that
+// dangles, or leads to what was not sent, fails only when it is read.
+func (f *FS) CheckLink(name, target string) error {
+	_, _, err := f.Resolve(name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotSent) {
+		if fs.ValidPath(path.Join(path.Dir(name), target)) {
+			return nil
+		}
+		return &PathError{name, ErrOutside}
+	}
+	return err
+}
+
 // IsFile reports whether name leads to a file that is there to read.
 func (f *FS) IsFile(name string) bool {
 	kind, _ := f.Kind(name)

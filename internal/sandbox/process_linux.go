@@ -12,12 +12,9 @@ import (
 
 const adoptsOrphans = true
 
-// AdoptOrphans makes this process the parent of its descendants' orphans.
-func AdoptOrphans() error {
+func becomeSubreaper() error {
 	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }
-
-type process struct{ pid, parent, group int }
 
 // descendants lists the processes below this one.
 func descendants() []process {

@@ -52,7 +52,7 @@ func Run(ctx context.Context, self string, c Command, stdout, stderr io.Writer) 
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		WaitDelay:   time.Second,
 	}
-	err = supervisor.Start()
+	wait, err := Start(supervisor)
 	theirs.Close()
 	if err != nil {
 		return Outcome{}, fmt.Errorf("cannot start the build's supervisor: %w", err)
@@ -63,7 +63,10 @@ func Run(ctx context.Context, self string, c Command, stdout, stderr io.Writer) 
 	defer context.AfterFunc(ctx, func() { _ = ours.CloseWrite() })()
 	var outcome Outcome
 	readErr := gob.NewDecoder(ours).Decode(&outcome)
-	waitErr := supervisor.Wait()
+	waitErr := wait()
+	if waitErr != nil {
+		KillOrphans()
+	}
 	if ctx.Err() != nil {
 		return outcome, context.Cause(ctx)
 	}

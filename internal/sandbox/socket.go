@@ -28,8 +28,8 @@ func SocketPair() (*net.UnixConn, *os.File, error) {
 	return ours, theirs, nil
 }
 
-// ParentSocket returns a child's end, which is its first extra file.
-func ParentSocket() (*net.UnixConn, error) { return connection(3) }
+// ParentSocket returns a child's end, by its index among the extra files.
+func ParentSocket(index int) (*net.UnixConn, error) { return connection(3 + index) }
 
 // connection takes over fd. The descriptor that replaces it is not inherited.
 func connection(fd int) (*net.UnixConn, error) {
@@ -45,4 +45,28 @@ func connection(fd int) (*net.UnixConn, error) {
 		return nil, syscall.ENOTSOCK
 	}
 	return unix, nil
+}
+
+// SendFile passes a descriptor to the other end's ReceiveFile.
+func SendFile(conn *net.UnixConn, file *os.File) error {
+	_, _, err := conn.WriteMsgUnix([]byte{0}, syscall.UnixRights(int(file.Fd())), nil)
+	return err
+}
+
+// ReceiveFile takes the descriptor that SendFile passed.
+func ReceiveFile(conn *net.UnixConn) (*os.File, error) {
+	control := make([]byte, syscall.CmsgSpace(4))
+	_, n, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:n])
+	if err != nil || len(messages) != 1 {
+		return nil, syscall.EBADMSG
+	}
+	fds, err := syscall.ParseUnixRights(&messages[0])
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fds[0]), "received"), nil
 }

@@ -18,7 +18,7 @@ const settle = 100 * time.Millisecond
 // Supervise is the other end of Run. It is a process of its own so that every
 // orphan of the command becomes its child, and nobody else's.
 func Supervise() error {
-	parent, err := ParentSocket()
+	parent, err := ParentSocket(0)
 	if err != nil {
 		return err
 	}
@@ -26,7 +26,7 @@ func Supervise() error {
 	if err := gob.NewDecoder(parent).Decode(&c); err != nil {
 		return err
 	}
-	if err := AdoptOrphans(); err != nil {
+	if err := becomeSubreaper(); err != nil {
 		return err
 	}
 	stop := make(chan struct{})
@@ -130,9 +130,8 @@ func (f *family) wait(limit time.Duration) bool {
 func (f *family) signal(sig syscall.Signal) {
 	_ = syscall.Kill(-f.leader, sig)
 	for _, p := range descendants() {
-		// A process just forked is still in our group, and a dying one shows none.
-		if p.group > 1 && p.group != f.leader && p.group != syscall.Getpgrp() {
-			_ = syscall.Kill(-p.group, sig)
+		if p.group != f.leader {
+			p.kill(sig)
 		}
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"net"
 	"sync"
 
+	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin"
 )
@@ -20,7 +22,9 @@ type order struct {
 	Request plugin.Request
 	// Announce asks for the app's parameters in place of its manifests.
 	Announce bool
-	Stop     string
+	// Nodes index the repository, whose content comes as a descriptor.
+	Nodes []archive.Node
+	Stop  string
 }
 
 // reply is a message from a worker. A task ends with the first that is no Event.
@@ -34,10 +38,12 @@ type reply struct {
 // Serve does the parent's tasks one at a time, until the parent hangs up or
 // stops one. Work that was stopped may still be running, so it then returns.
 func Serve() error {
-	conn, err := sandbox.ParentSocket()
-	if err != nil {
+	conn, connErr := sandbox.ParentSocket(0)
+	files, filesErr := sandbox.ParentSocket(1)
+	if err := errors.Join(connErr, filesErr, sandbox.AdoptOrphans()); err != nil {
 		return err
 	}
+	idle := TuneMemory()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	tasks := make(chan order)
@@ -63,12 +69,23 @@ func Serve() error {
 	}
 	for task := range tasks {
 		task.Request.Observe = func(e plugin.Event) { send(reply{Event: &e}) }
-		send(perform(ctx, task))
+		done := idle.Busy()
+		send(perform(ctx, task, files))
+		done()
 	}
 	return nil
 }
 
-func perform(ctx context.Context, task order) (r reply) {
+func perform(ctx context.Context, task order, files *net.UnixConn) (r reply) {
+	if task.Nodes != nil {
+		content, err := sandbox.ReceiveFile(files)
+		if err != nil {
+			return reply{Error: "cannot pass the repository to a worker: " + err.Error()}
+		}
+		snapshot := archive.Open(task.Nodes, content)
+		defer snapshot.Close()
+		task.Request.Frontend.Files = snapshot
+	}
 	var err error
 	if task.Announce {
 		r.Parameters, err = plugin.Parameters(task.Request)

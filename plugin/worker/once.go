@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 
+	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin"
 )
 
@@ -23,6 +24,9 @@ func Parameters(ctx context.Context, req plugin.Request) ([]plugin.Parameter, er
 }
 
 func once(ctx context.Context, task order) (reply, error) {
+	if err := sandbox.AdoptOrphans(); err != nil {
+		return reply{}, err
+	}
 	p, err := start(task.Request.WorkDir)
 	if err != nil {
 		return reply{}, err

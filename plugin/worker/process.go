@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin"
 )
@@ -21,49 +22,86 @@ const StopTime = sandbox.Grace + 400*time.Millisecond
 
 // process is the parent's side of one worker.
 type process struct {
-	cmd     *exec.Cmd
-	conn    *net.UnixConn
-	enc     *gob.Encoder
-	dec     *gob.Decoder
-	stderr  *lastWords
-	self    string
-	tempDir string
-	cleanUp func()
+	cmd *exec.Cmd
+	// files is apart from conn, as a buffered read would drop a descriptor.
+	conn, files *net.UnixConn
+	enc         *gob.Encoder
+	dec         *gob.Decoder
+	stderr      *lastWords
+	self        string
+	tempDir     string
+	cleanUp     func()
+	exited      chan struct{}
 	// spent is set once the worker must not be given another task.
 	spent bool
 }
 
-func start(workDir string) (_ *process, err error) {
-	p := &process{stderr: &lastWords{}}
-	binary, err := plugin.RunningBinary()
-	if err != nil {
-		return nil, err
-	}
-	if p.self, err = os.Executable(); err != nil {
-		return nil, err
-	}
+func start(workDir string) (*process, error) {
+	p := &process{stderr: &lastWords{}, exited: make(chan struct{})}
+	var err error
 	if p.tempDir, p.cleanUp, err = plugin.Scratch(workDir); err != nil {
 		return nil, err
 	}
-	conn, theirs, err := sandbox.SocketPair()
-	if err != nil {
-		p.cleanUp()
-		return nil, err
+	if err := p.launch(); err != nil {
+		p.release()
+		return nil, fmt.Errorf("cannot start a worker: %w", err)
 	}
-	defer theirs.Close()
-	p.conn, p.enc, p.dec = conn, gob.NewEncoder(conn), gob.NewDecoder(conn)
+	return p, nil
+}
+
+func (p *process) launch() error {
+	binary, err := plugin.RunningBinary()
+	if err != nil {
+		return err
+	}
+	if p.self, err = os.Executable(); err != nil {
+		return err
+	}
 	p.cmd = &exec.Cmd{
-		Path: binary, Args: []string{Name}, Stderr: p.stderr, ExtraFiles: []*os.File{theirs},
+		Path: binary, Args: []string{Name}, Stderr: p.stderr,
 		// It must outlive a signal to our group, in order to end its build.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		WaitDelay:   time.Second,
 	}
-	if err := p.cmd.Start(); err != nil {
-		conn.Close()
-		p.cleanUp()
-		return nil, fmt.Errorf("cannot start a worker: %w", err)
+	for _, ours := range []**net.UnixConn{&p.conn, &p.files} {
+		var theirs *os.File
+		if *ours, theirs, err = sandbox.SocketPair(); err != nil {
+			return err
+		}
+		defer theirs.Close()
+		p.cmd.ExtraFiles = append(p.cmd.ExtraFiles, theirs)
 	}
-	return p, nil
+	p.enc, p.dec = gob.NewEncoder(p.conn), gob.NewDecoder(p.conn)
+	wait, err := sandbox.Start(p.cmd)
+	if err != nil {
+		return err
+	}
+	go func() {
+		_ = wait() // The state is in p.cmd.
+		close(p.exited)
+	}()
+	return nil
+}
+
+func (p *process) usable() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return !p.spent
+	}
+}
+
+func (p *process) send(task order) error {
+	if snapshot, ok := task.Request.Frontend.Files.(*archive.Snapshot); ok {
+		var content *os.File
+		task.Nodes, content = snapshot.Share()
+		task.Request.Frontend.Files = nil
+		if err := sandbox.SendFile(p.files, content); err != nil {
+			return err
+		}
+	}
+	return p.enc.Encode(task)
 }
 
 // do gives the worker one task, under the policy's time limit.
@@ -77,7 +115,7 @@ func (p *process) do(ctx context.Context, task order) (reply, error) {
 	p.stderr.reset()
 
 	step := task.Request.Path
-	if err := p.enc.Encode(task); err != nil {
+	if err := p.send(task); err != nil {
 		return reply{}, p.died(ctx, step)
 	}
 	keep := context.AfterFunc(ctx, func() {
@@ -112,14 +150,23 @@ func (p *process) died(ctx context.Context, step string) error {
 }
 
 func (p *process) kill() {
-	if p.cmd.ProcessState == nil {
-		_ = p.cmd.Process.Kill() // It may be dead already.
-		_ = p.cmd.Wait()
-	}
+	_ = p.cmd.Process.Kill() // It may be dead already.
+	<-p.exited
 }
 
 func (p *process) close() {
-	p.conn.Close()
 	p.kill()
+	if p.spent {
+		sandbox.KillOrphans()
+	}
+	p.release()
+}
+
+func (p *process) release() {
+	for _, conn := range []*net.UnixConn{p.conn, p.files} {
+		if conn != nil {
+			conn.Close()
+		}
+	}
 	p.cleanUp()
 }

@@ -1,0 +1,152 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/plugin"
+)
+
+// Pool renders in a fixed number of warm workers, one request at a time each.
+type Pool struct {
+	workDir  string
+	queue    *queue
+	flights  flights
+	replaced atomic.Int64
+
+	mu sync.Mutex
+	// idle is a stack, so that a quiet server keeps one worker's caches warm.
+	idle []*process
+	// recovering counts workers on their way back to idle.
+	recovering sync.WaitGroup
+}
+
+// Source says where a result came from.
+type Source string
+
+// The sources.
+const (
+	Hit    Source = "hit"    // the render cache
+	Miss   Source = "miss"   // a worker
+	Shared Source = "shared" // an identical request's render
+)
+
+// Trace says how a request was answered, and where its time went.
+type Trace struct {
+	Source               Source
+	Lookup, Wait, Render time.Duration
+}
+
+// NewPool starts the workers.
+func NewPool(size int, workDir string) (*Pool, error) {
+	pool := &Pool{workDir: workDir, queue: newQueue(size)}
+	for range size {
+		p, err := start(workDir)
+		if err != nil {
+			pool.Close()
+			return nil, err
+		}
+		pool.idle = append(pool.idle, p)
+	}
+	return pool, nil
+}
+
+// Close ends the workers. No request may be running.
+func (pool *Pool) Close() {
+	pool.recovering.Wait()
+	for _, p := range pool.idle {
+		p.close()
+	}
+}
+
+// Load returns how many requests have a worker, and how many wait for one.
+func (pool *Pool) Load() (busy, waiting int) { return pool.queue.load() }
+
+// Replaced returns how many workers were replaced after a crash or deadline.
+func (pool *Pool) Replaced() int64 { return pool.replaced.Load() }
+
+// Render is plugin.Render in a worker. The request needs a Policy.
+func (pool *Pool) Render(ctx context.Context, req plugin.Request) (*plugin.Result, Trace, error) {
+	began := time.Now()
+	result := plugin.Stored(req)
+	trace := Trace{Source: Hit, Lookup: time.Since(began)}
+	if result != nil {
+		return result, trace, nil
+	}
+	req.Frontend.Missed, trace.Source = true, Shared
+	result, err := pool.flights.share(ctx, req, func() (*plugin.Result, error) {
+		trace.Source = Miss
+		r, err := pool.do(ctx, order{Request: req}, &trace.Render)
+		return r.Result, err
+	})
+	trace.Wait = time.Since(began) - trace.Lookup - trace.Render
+	return result, trace, err
+}
+
+// Parameters is plugin.Parameters in a worker. The request needs a Policy.
+func (pool *Pool) Parameters(ctx context.Context, req plugin.Request) ([]plugin.Parameter, error) {
+	r, err := pool.do(ctx, order{Request: req, Announce: true}, new(time.Duration))
+	return r.Parameters, err
+}
+
+func (pool *Pool) do(ctx context.Context, task order, took *time.Duration) (reply, error) {
+	leave, err := pool.queue.enter(ctx, task.Request.Env[generators.ProjectName])
+	if err != nil {
+		return reply{}, fmt.Errorf("waiting for a free worker (SLIPWAY_WORKERS adds more): %w", err)
+	}
+	p, err := pool.take()
+	if err != nil {
+		leave()
+		return reply{}, err
+	}
+	began := time.Now()
+	r, err := p.do(ctx, task)
+	*took = time.Since(began)
+	if p.usable() {
+		pool.give(p)
+		leave()
+		return r, err
+	}
+	// The caller's error does not wait for the clean-up, but its place does.
+	pool.recovering.Go(func() {
+		defer leave()
+		pool.retire(p)
+		if next, err := start(pool.workDir); err == nil { // Otherwise take tries again, and reports it.
+			pool.give(next)
+		}
+	})
+	return r, err
+}
+
+func (pool *Pool) take() (*process, error) {
+	for {
+		pool.mu.Lock()
+		last := len(pool.idle) - 1
+		if last < 0 {
+			pool.mu.Unlock()
+			return start(pool.workDir)
+		}
+		p := pool.idle[last]
+		pool.idle = pool.idle[:last]
+		pool.mu.Unlock()
+		if p.usable() {
+			return p, nil
+		}
+		pool.retire(p)
+	}
+}
+
+func (pool *Pool) give(p *process) {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.idle = append(pool.idle, p)
+}
+
+func (pool *Pool) retire(p *process) {
+	p.close()
+	pool.replaced.Add(1)
+}
