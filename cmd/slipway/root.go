@@ -17,7 +17,7 @@ config management plugin, and gives the same result on your own machine.`,
 		SilenceUsage:  true,
 	}
 	ui.addFlags(root.PersistentFlags())
-	root.AddCommand(newGenerate(ui), newInit(ui), newDiscover(), newParameters(), newVersion())
+	root.AddCommand(newGenerate(ui), newInit(ui), newDiscover(), newParameters(), newServe(ui), newHealth(), newVersion())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  slipway completion bash"

@@ -1,0 +1,112 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/plugin"
+)
+
+// DefaultConfigDir is where the stock server looks for plugin.yaml.
+const DefaultConfigDir = "/home/argocd/cmp-server/config"
+
+const defaultSocketDir = "/home/argocd/cmp-server/plugins"
+
+// Identity is how the repo-server knows the plugin.
+type Identity struct {
+	// Name is what an Application calls the plugin, and names the socket.
+	Name     string
+	Discover bool
+}
+
+// ReadIdentity takes what the stock server would from a plugin.yaml in dir,
+// if there is one. Its commands play no part.
+func ReadIdentity(dir string) (Identity, error) {
+	name := filepath.Join(dir, "plugin.yaml")
+	data, err := os.ReadFile(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Identity{}, err
+	}
+	var file struct {
+		Metadata struct{ Name string }
+		Spec     struct {
+			Version  string
+			Discover struct {
+				FileName string
+				Find     struct {
+					Glob    string
+					Command []string
+				}
+			}
+		}
+	}
+	if err := yaml.Unmarshal(manifest.Clean(data), &file); err != nil {
+		return Identity{}, fmt.Errorf("%s: %w", name, err)
+	}
+	rule := file.Spec.Discover
+	id := Identity{Name: cmp.Or(file.Metadata.Name, "slipway"), Discover: rule.FileName+rule.Find.Glob != "" || len(rule.Find.Command) > 0}
+	if file.Spec.Version != "" {
+		id.Name += "-" + file.Spec.Version
+	}
+	return id, nil
+}
+
+// Socket returns the path of the plugin's socket.
+func (id Identity) Socket() (string, error) {
+	if id.Name == "" || strings.Contains(id.Name, "/") {
+		return "", fmt.Errorf("%q cannot be a plugin's name", id.Name)
+	}
+	return filepath.Abs(filepath.Join(cmp.Or(os.Getenv("ARGOCD_PLUGINSOCKFILEPATH"), defaultSocketDir), id.Name+".sock"))
+}
+
+// Config is how a server runs.
+type Config struct {
+	Identity
+	Policy  plugin.Policy
+	WorkDir string
+	Workers int
+	// MetricsAddress, if set, is where Prometheus metrics are served.
+	MetricsAddress string
+
+	// ArchiveMemory is how much of the repositories in flight is kept in memory.
+	ArchiveMemory plugin.Size
+	ArchiveSize   plugin.Size
+	ArchiveFiles  int
+
+	maxMessageMB int
+	minKeepalive time.Duration
+}
+
+// ConfigFromEnv reads the operator's variables, and those of the stock server.
+func ConfigFromEnv() (Config, error) {
+	policy, err := plugin.ServerPolicy()
+	c := Config{
+		Policy: policy, WorkDir: os.Getenv("ARGOCD_CMP_WORKDIR"),
+		// Few enough that their memory limits fit a container on a large node.
+		Workers:       min(max(runtime.GOMAXPROCS(0), 2), 4),
+		ArchiveMemory: 128 << 20, ArchiveSize: 4 << 30, ArchiveFiles: 500_000,
+		maxMessageMB: 100, minKeepalive: 10 * time.Second,
+	}
+	err = errors.Join(err,
+		plugin.FromEnv("SLIPWAY_WORKERS", &c.Workers, plugin.ParseCount),
+		plugin.FromEnv("SLIPWAY_ARCHIVE_MEMORY", &c.ArchiveMemory, plugin.ParseSize),
+		plugin.FromEnv("SLIPWAY_MAX_ARCHIVE_SIZE", &c.ArchiveSize, plugin.ParseSize),
+		plugin.FromEnv("SLIPWAY_MAX_ARCHIVE_FILES", &c.ArchiveFiles, plugin.ParseCount),
+		plugin.FromEnv("ARGOCD_GRPC_MAX_SIZE_MB", &c.maxMessageMB, plugin.ParseCount),
+		plugin.FromEnv("ARGOCD_GRPC_KEEP_ALIVE_MIN", &c.minKeepalive, plugin.ParseDuration),
+	)
+	if c.Workers == 0 {
+		err = errors.Join(err, errors.New("SLIPWAY_WORKERS: must be at least 1"))
+	}
+	return c, err
+}

@@ -1,0 +1,71 @@
+package server
+
+import (
+	"strings"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/plugin/worker"
+)
+
+// call is one request, as far as it got.
+type call struct {
+	method   string
+	began    time.Time
+	request  plugin.Request
+	received time.Duration
+	trace    worker.Trace
+	result   *plugin.Result
+}
+
+func (c *call) phases() map[string]time.Duration {
+	phases := map[string]time.Duration{"receive": c.received, "total": time.Since(c.began)}
+	if c.trace.Source != "" {
+		phases["lookup"] = c.trace.Lookup
+	}
+	if c.trace.Source != "" && c.trace.Source != worker.Hit {
+		phases["wait"], phases["render"] = c.trace.Wait, c.trace.Render
+	}
+	return phases
+}
+
+// record writes the call's one log line, and counts it.
+func (s *service) record(c *call, err error) {
+	env := c.request.Env
+	fields := logrus.Fields{"app": env[generators.AppName], "project": env[generators.ProjectName], "revision": env[generators.RevisionShort8]}
+	phases := c.phases()
+	for phase, took := range phases {
+		fields[phase+"_ms"] = float64(took.Microseconds()/100) / 10
+	}
+	if c.trace.Source != "" {
+		fields["cache"] = c.trace.Source
+	}
+	level := logrus.InfoLevel
+	if r := c.result; r != nil {
+		fields["generator"], fields["objects"] = r.Generator, len(r.Manifests)
+		if len(r.Volatile) > 0 {
+			fields["uncached"] = r.Volatile
+		}
+		if len(r.Warnings) > 0 {
+			fields["warnings"], level = r.Warnings, logrus.WarnLevel
+		}
+	}
+	if err != nil {
+		fields[logrus.ErrorKey], level = err.Error(), logrus.ErrorLevel
+	}
+	s.log.WithFields(fields).Log(level, c.method)
+	s.metrics.count(c, phases, err)
+}
+
+func (s *service) observe(c *call, e plugin.Event) {
+	level := logrus.DebugLevel
+	if e.Trouble != "" {
+		level = logrus.WarnLevel
+	}
+	if s.log.IsLevelEnabled(level) {
+		s.log.WithField("app", c.request.Env[generators.AppName]).Log(level, strings.TrimSpace(e.Step+e.Output+e.Trouble))
+	}
+}

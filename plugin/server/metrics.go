@@ -1,0 +1,76 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/sirupsen/logrus"
+)
+
+// metrics have no label for the app, of which there may be thousands.
+type metrics struct {
+	registry *prometheus.Registry
+	requests *prometheus.CounterVec
+	renders  *prometheus.CounterVec
+	seconds  *prometheus.HistogramVec
+}
+
+func newMetrics(s *service) *metrics {
+	m := &metrics{registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	add := promauto.With(m.registry)
+	m.requests = add.NewCounterVec(prometheus.CounterOpts{Name: "slipway_requests_total", Help: "Requests, by method and outcome."}, []string{"method", "outcome"})
+	m.renders = add.NewCounterVec(prometheus.CounterOpts{Name: "slipway_renders_total", Help: "Results, by generator and by cache hit, miss or shared."}, []string{"generator", "cache"})
+	m.seconds = add.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "slipway_phase_seconds", Help: "Time in each phase of a request.", Buckets: prometheus.ExponentialBuckets(0.001, 3, 12),
+	}, []string{"method", "phase"})
+	add.NewCounterFunc(prometheus.CounterOpts{Name: "slipway_workers_replaced_total", Help: "Workers replaced after a crash or deadline."},
+		func() float64 { return float64(s.pool.Replaced()) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_requests_in_flight", Help: "Requests not yet answered."},
+		func() float64 { return float64(s.running.Load()) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_workers_busy", Help: "Workers that have a request."},
+		func() float64 { busy, _ := s.pool.Load(); return float64(busy) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_requests_waiting", Help: "Requests that wait for a worker."},
+		func() float64 { _, waiting := s.pool.Load(); return float64(waiting) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_archive_memory_bytes", Help: "Repository contents held in memory."},
+		func() float64 { return float64(s.store.Held()) })
+	return m
+}
+
+func (m *metrics) count(c *call, phases map[string]time.Duration, err error) {
+	outcome := "ok"
+	if err != nil {
+		outcome = "error"
+	}
+	m.requests.WithLabelValues(c.method, outcome).Inc()
+	if c.result != nil {
+		m.renders.WithLabelValues(c.result.Generator, string(c.trace.Source)).Inc()
+	}
+	for phase, took := range phases {
+		m.seconds.WithLabelValues(c.method, phase).Observe(took.Seconds())
+	}
+}
+
+func (m *metrics) serve(address string, log *logrus.Logger) (stop func(), err error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--metrics-address: %w", err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	log.WithField("address", listener.Addr().String()).Info("serving metrics")
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			log.WithError(err).Error("metrics are no longer served")
+		}
+	}()
+	return func() { server.Close() }, nil
+}

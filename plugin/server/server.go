@@ -1,0 +1,131 @@
+// Package server serves Argo CD's config management plugin protocol, in place
+// of argocd-cmp-server. It is not a public API.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/reflection"
+
+	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/plugin/server/cmp"
+	"github.com/slipway/slipway/plugin/worker"
+)
+
+// window is how far a client may send ahead of the inflater. It is fixed, as
+// gRPC would otherwise let each of many requests buffer 16 MB.
+const window = 512 << 10
+
+// Run serves until ctx ends, and then finishes the requests that are running.
+func Run(ctx context.Context, c Config, log *logrus.Logger) error {
+	if err := sandbox.AdoptOrphans(); err != nil {
+		return err
+	}
+	reaping, stopReaping := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopReaping()
+	go sandbox.ReapOrphans(reaping)
+
+	spillDir, remove, err := plugin.Scratch(c.WorkDir)
+	if err != nil {
+		return err
+	}
+	defer remove()
+	pool, err := worker.NewPool(c.Workers, c.WorkDir)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	s := &service{config: c, log: log, pool: pool, idle: worker.TuneMemory(), store: &archive.Store{Dir: spillDir, Budget: int64(c.ArchiveMemory)}}
+	s.metrics = newMetrics(s)
+	if c.MetricsAddress != "" {
+		stop, err := s.metrics.serve(c.MetricsAddress, log)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	return s.serve(ctx)
+}
+
+func (s *service) serve(ctx context.Context) error {
+	listener, err := listen(s.config.Identity)
+	if err != nil {
+		return err
+	}
+	server := grpc.NewServer(
+		grpc.MaxRecvMsgSize(s.config.maxMessageMB<<20), grpc.MaxSendMsgSize(s.config.maxMessageMB<<20),
+		// gRPC's own minimum would drop a long call for the repo-server's pings.
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: s.config.minKeepalive, PermitWithoutStream: true}),
+		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
+		grpc.WaitForHandlers(true),
+	)
+	status := health.NewServer()
+	cmp.RegisterConfigManagementPluginServiceServer(server, s)
+	healthpb.RegisterHealthServer(server, status)
+	reflection.Register(server)
+
+	s.log.WithFields(logrus.Fields{"socket": listener.Addr().String(), "version": plugin.Version(), "workers": s.config.Workers}).Info("serving")
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+		s.log.Info("finishing the running requests")
+		status.Shutdown()
+	}
+	// A health watch never ends by itself, so only our own calls are waited for.
+	go server.GracefulStop()
+	s.waitForCalls()
+	hangUp := time.AfterFunc(replyTime, server.Stop)
+	defer hangUp.Stop()
+	server.GracefulStop()
+	return err
+}
+
+// replyTime is how long a finished call's reply gets to arrive at shutdown.
+const replyTime = 5 * time.Second
+
+func (s *service) waitForCalls() {
+	for s.running.Load() > 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func listen(id Identity) (net.Listener, error) {
+	socket, err := id.Socket()
+	if err != nil {
+		return nil, err
+	}
+	if conn, err := net.Dial("unix", socket); err == nil {
+		conn.Close()
+		return nil, fmt.Errorf("%s: another server is listening there; give this one another --name", socket)
+	}
+	if info, err := os.Lstat(socket); err == nil && info.Mode().Type() == fs.ModeSocket {
+		_ = os.Remove(socket) // It was left by a crash. Listen reports it if it stays.
+	}
+	listener, err := net.Listen("unix", socket)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: its directory does not exist; mount the repo-server's plugins volume there, or set ARGOCD_PLUGINSOCKFILEPATH", socket)
+	} else if err != nil {
+		return nil, err
+	}
+	// The repo-server may run as another user. Only this pod has the volume.
+	if err := os.Chmod(socket, 0o666); err != nil {
+		listener.Close()
+		return nil, err
+	}
+	return listener, nil
+}

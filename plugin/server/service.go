@@ -1,0 +1,127 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/plugin/server/cmp"
+	"github.com/slipway/slipway/plugin/worker"
+)
+
+// maxError keeps an error within what gRPC clients accept as a trailer.
+const maxError = 4000
+
+type service struct {
+	cmp.UnimplementedConfigManagementPluginServiceServer
+	config  Config
+	log     *logrus.Logger
+	pool    *worker.Pool
+	store   *archive.Store
+	metrics *metrics
+	idle    *worker.Idle
+	running atomic.Int64
+}
+
+func (s *service) CheckPluginConfiguration(context.Context, *emptypb.Empty) (*cmp.Configuration, error) {
+	return &cmp.Configuration{DiscoveryConfigured: s.config.Discover}, nil
+}
+
+// MatchRepository declines with both flags false, so that an Application that
+// names the plugin needs no slipway.yaml. Before 2.13 that is also the only
+// way to say that discovery is off.
+func (s *service) MatchRepository(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Match]) error {
+	if !s.config.Discover {
+		for {
+			if _, err := stream.Recv(); err != nil {
+				return stream.SendAndClose(&cmp.Match{})
+			}
+		}
+	}
+	return handle(s, "match", stream, func(_ context.Context, c *call) (*cmp.Match, error) {
+		found, err := plugin.Discover(c.request)
+		return &cmp.Match{Supported: found, DiscoveryEnabled: found}, err
+	})
+}
+
+func (s *service) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Manifests]) error {
+	return handle(s, "generate", stream, func(ctx context.Context, c *call) (_ *cmp.Manifests, err error) {
+		if c.result, c.trace, err = s.pool.Render(ctx, c.request); err != nil {
+			return nil, err
+		}
+		reply := &cmp.Manifests{Manifests: make([]string, len(c.result.Manifests))}
+		for i, m := range c.result.Manifests {
+			reply.Manifests[i] = m.JSON
+		}
+		if size := proto.Size(reply); size > s.config.maxMessageMB<<20 {
+			return nil, fmt.Errorf("the manifests take %d MiB, over the limit of %d for one message; raise ARGOCD_GRPC_MAX_SIZE_MB in the sidecar and in Argo CD", size>>20+1, s.config.maxMessageMB)
+		}
+		return reply, nil
+	})
+}
+
+func (s *service) GetParametersAnnouncement(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Form]) error {
+	return handle(s, "parameters", stream, func(ctx context.Context, c *call) (*cmp.Form, error) {
+		parameters, err := s.pool.Parameters(ctx, c.request)
+		form := &cmp.Form{}
+		for _, p := range parameters {
+			form.Fields = append(form.Fields, &cmp.Field{
+				Name: p.Name, Title: p.Title, Tooltip: p.Tooltip, ItemType: p.ItemType, CollectionType: p.CollectionType,
+				Text: p.String, Array: p.Array, Map: p.Map,
+			})
+		}
+		return form, err
+	})
+}
+
+// handle receives a repository, answers from it, and logs the call.
+func handle[Reply any](s *service, method string, stream grpc.ClientStreamingServer[cmp.Upload, Reply], answer func(context.Context, *call) (*Reply, error)) error {
+	s.running.Add(1)
+	defer s.running.Add(-1)
+	defer s.idle.Busy()()
+	ctx, cancel := aheadOfCaller(stream.Context())
+	defer cancel()
+	c := &call{method: method, began: time.Now(), request: plugin.Request{Policy: &s.config.Policy, WorkDir: s.config.WorkDir}}
+	c.request.Observe = func(e plugin.Event) { s.observe(c, e) }
+	snapshot, err := s.receive(stream, &c.request)
+	c.received = time.Since(c.began)
+	var reply *Reply
+	if err == nil {
+		// Freeing a large one takes a while, and the reply need not wait.
+		defer func() { go snapshot.Close() }()
+		reply, err = answer(ctx, c)
+	}
+	s.record(c, err)
+	if err != nil {
+		message := err.Error()
+		if len(message) > maxError {
+			message = message[:maxError/2] + " … " + message[len(message)-maxError/2:]
+		}
+		return status.Error(codes.Unknown, strings.ToValidUTF8(message, ""))
+	}
+	return stream.SendAndClose(reply)
+}
+
+// aheadOfCaller ends early enough for our error, which names the step, to
+// arrive before the caller gives up with one that does not.
+func aheadOfCaller(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return context.WithCancel(ctx)
+	}
+	left := time.Until(deadline)
+	return context.WithTimeoutCause(ctx, left-min(worker.StopTime+200*time.Millisecond, left/2), errors.New(
+		"stopped ahead of Argo CD's deadline of "+left.Round(time.Second).String()+"; raise it with --repo-server-timeout-seconds on the controller and the API server"))
+}

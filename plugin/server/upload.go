@@ -1,0 +1,130 @@
+package server
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/plugin/server/cmp"
+)
+
+// uploads is the receiving half of a call.
+type uploads interface {
+	Recv() (*cmp.Upload, error)
+}
+
+// chunks reads the archive out of a stream, as it arrives.
+type chunks struct {
+	stream uploads
+	sum    hash.Hash
+	rest   []byte
+	// err is how the stream ended. Our own complaint about it is fault.
+	err, fault error
+}
+
+func (c *chunks) Read(p []byte) (n int, err error) {
+	for n < len(p) {
+		if len(c.rest) == 0 && !c.next() {
+			return n, c.err
+		}
+		copied := copy(p[n:], c.rest)
+		n, c.rest = n+copied, c.rest[copied:]
+	}
+	return n, nil
+}
+
+func (c *chunks) next() bool {
+	if c.err != nil {
+		return false
+	}
+	var message *cmp.Upload
+	if message, c.err = c.stream.Recv(); c.err != nil {
+		return false
+	}
+	if message.GetChunk() == nil {
+		c.fault = errors.New("the request has a message among its chunks that is no chunk")
+	}
+	c.rest = message.GetChunk().GetData()
+	c.sum.Write(c.rest)
+	return true
+}
+
+// drain reads to the end. After a reply that comes sooner, the repo-server
+// reports only that it could not send.
+func (c *chunks) drain() {
+	for more := true; more; {
+		more = c.next()
+	}
+}
+
+// receive reads a whole call into req. It returns the snapshot to close.
+func (s *service) receive(stream uploads, req *plugin.Request) (*archive.Snapshot, error) {
+	body := &chunks{stream: stream, sum: sha256.New()}
+	defer body.drain()
+	header, err := readHeader(stream, req)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := s.store.Read(body, archive.Limits{Bytes: int64(s.config.ArchiveSize), Files: s.config.ArchiveFiles})
+	body.drain()
+	switch {
+	case body.err != io.EOF:
+		err = fmt.Errorf("the request broke off: %w", body.err)
+	case body.fault != nil:
+		err = body.fault
+	case err != nil:
+		err = s.explainArchive(err)
+	case !strings.EqualFold(hex.EncodeToString(body.sum.Sum(nil)), header.GetChecksum()):
+		err = errors.New("the repository's archive does not match its checksum")
+	default:
+		err = snapshot.CheckLinks(req.Frontend.SentPath)
+	}
+	if err != nil {
+		if snapshot != nil {
+			snapshot.Close()
+		}
+		return nil, err
+	}
+	req.Frontend.Files = snapshot
+	return snapshot, nil
+}
+
+func readHeader(stream uploads, req *plugin.Request) (*cmp.Header, error) {
+	first, err := stream.Recv()
+	if err != nil && err != io.EOF {
+		return nil, err
+	}
+	header := first.GetHeader()
+	if header == nil {
+		return nil, errors.New("the request does not start with its metadata")
+	}
+	req.Env = make(map[string]string, len(header.GetEnv()))
+	for _, v := range header.GetEnv() {
+		req.Env[v.GetName()] = v.GetValue()
+	}
+	if req.Path = path.Clean(header.GetPath()); !fs.ValidPath(req.Path) {
+		return nil, fmt.Errorf("the app's path %q leads outside the repository", header.GetPath())
+	}
+	req.Place(req.Env[generators.SourcePath])
+	return header, nil
+}
+
+func (s *service) explainArchive(err error) error {
+	const exclude = "in the sidecar, or send less with the repo-server's --plugin-tar-exclude"
+	switch {
+	case errors.Is(err, archive.ErrTooLarge):
+		return fmt.Errorf("the repository is over the limit of %s unpacked; raise SLIPWAY_MAX_ARCHIVE_SIZE %s", s.config.ArchiveSize, exclude)
+	case errors.Is(err, archive.ErrTooManyFiles):
+		return fmt.Errorf("the repository is over the limit of %d files; raise SLIPWAY_MAX_ARCHIVE_FILES %s", s.config.ArchiveFiles, exclude)
+	}
+	return fmt.Errorf("the repository's archive: %w", err)
+}
