@@ -1,0 +1,180 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/sidecar"
+)
+
+// rounds is how often each contender is timed. They take turns, so that a
+// disturbance falls on all alike.
+const rounds = 15
+
+// medians returns each contender's median time in milliseconds, after a round to warm up.
+func medians(contenders ...func(round int)) []float64 {
+	times := make([][]time.Duration, len(contenders))
+	for round := range rounds + 1 {
+		for i, run := range contenders {
+			// The stock server deletes its copy after it has replied.
+			time.Sleep(50 * time.Millisecond)
+			began := time.Now()
+			if run(round); round > 0 {
+				times[i] = append(times[i], time.Since(began))
+			}
+		}
+	}
+	var out []float64
+	for _, samples := range times {
+		slices.Sort(samples)
+		out = append(out, float64(samples[len(samples)/2])/1e6)
+	}
+	return out
+}
+
+func report(b *testing.B, metrics map[string]float64) {
+	b.ReportMetric(0, "ns/op")
+	for unit, value := range metrics {
+		b.ReportMetric(value, unit)
+	}
+}
+
+// startPeer puts the stock server, running the peer, on the socket named slipway.
+func startPeer(b *testing.B, s *repoServer, a benchApp) {
+	command := fmt.Sprintf("[%q]", testenv.FromEnv(b, "LOVELY_BIN", "the argocd-lovely-plugin program"))
+	if testenv.Need(b, "helm", "kustomize"); a.jsonnet {
+		command = fmt.Sprintf("[%q, -J, vendor, main.jsonnet]", testenv.FromEnv(b, "JSONNET_BIN", "go-jsonnet's jsonnet program"))
+	}
+	startStockServer(b, s, "{kind: ConfigManagementPlugin, metadata: {name: slipway}, spec: {generate: {command: "+command+"}}}")
+}
+
+// commits returns a repository at several revisions, which differ in a file that no app reads.
+func commits(t testing.TB, dir, path string) func(round int) sidecar.App {
+	entries := sidecar.ReadDir(t, dir)
+	var apps []sidecar.App
+	for i := range 3 {
+		archive := sidecar.Pack(append(entries, sidecar.Entry{Name: "unrelated.txt", Content: fmt.Sprint(i)})...)
+		apps = append(apps, sidecar.App{Archive: archive, Path: path}.Sealed())
+	}
+	return func(round int) sidecar.App {
+		return apps[min(round, 1+round%2)].With("ARGOCD_APP_REVISION", fmt.Sprint("revision", round))
+	}
+}
+
+// generator returns a contender, which keeps its last result.
+func generator(t testing.TB, c *sidecar.Client, at func(int) sidecar.App, last *[]string) func(int) {
+	return func(round int) {
+		var err error
+		*last, err = c.Generate(t.Context(), at(round))
+		testenv.Must(t, err)
+	}
+}
+
+// BenchmarkSocket times a request at the plugin's socket, with its archive packed already.
+func BenchmarkSocket(b *testing.B) {
+	for _, a := range benchApps {
+		b.Run(a.name, func(b *testing.B) {
+			stock := &repoServer{plugins: socketDir(b)}
+			startPeer(b, stock, a)
+			dir, path := a.checkout(b)
+			at := commits(b, dir, path)
+			off, on := sidecar.Start(b, "SLIPWAY_CACHE_SIZE=0"), sidecar.Start(b)
+			var results [3][]string
+			ms := medians(
+				generator(b, sidecar.Connect(b, stock.socket()), at, &results[0]),
+				generator(b, off.Client, at, &results[1]),
+				generator(b, on.Client, at, &results[2]),
+			)
+			want := parseObjects(b, strings.Join(results[0], ""))
+			for _, got := range results[1:] {
+				wantSame(b, parseObjects(b, strings.Join(got, "")), want)
+			}
+			if last := on.Lines("generate", rounds+1)[rounds]; last.Cache != "hit" {
+				b.Errorf("the cache was not hit: %+v", last)
+			}
+			report(b, map[string]float64{
+				"objects": float64(len(want)), "peer-ms": ms[0], "uncached-ms": ms[1], "cached-ms": ms[2],
+				"uncached-times-faster": ms[0] / ms[1], "cached-times-faster": ms[0] / ms[2],
+			})
+		})
+	}
+}
+
+// BenchmarkRepoServer times the same apps through the repo-server, beside its native rendering.
+func BenchmarkRepoServer(b *testing.B) {
+	for _, a := range benchApps {
+		b.Run(a.name, func(b *testing.B) {
+			s := startRepoServer(b, nil, "--plugin-tar-exclude", ".git/*", "--plugin-use-manifest-generate-paths")
+			startPeer(b, s, a)
+			startServe(b, s, "uncached", "SLIPWAY_CACHE_SIZE=0")
+			startServe(b, s, "cached")
+			dir, path := a.checkout(b)
+			commit(b, dir)
+			via := func(source, request message) func(int) {
+				return func(int) {
+					_, err := s.generate(b, app{repo: dir, path: path, source: source, request: request})
+					testenv.Must(b, err)
+				}
+			}
+			named := func(name string) message { return sourcePlugin.of(pluginName.text(name)) }
+			native, narrow := message(nil), "."
+			if a.jsonnet {
+				native = sourceDirectory.of(directoryInclude.text("main.jsonnet"), directoryJsonnet.of(jsonnetLibs.text("app/vendor")))
+			} else if strings.HasSuffix(path, "prod") {
+				narrow = ".."
+			}
+			ms := medians(via(native, nil), via(named("slipway"), nil), via(named("uncached"), nil), via(named("cached"), nil),
+				via(named("cached"), requestGeneratePaths.text(narrow)))
+			report(b, map[string]float64{"native-ms": ms[0], "peer-ms": ms[1], "uncached-ms": ms[2], "cached-ms": ms[3], "cached-narrowed-ms": ms[4]})
+		})
+	}
+}
+
+// BenchmarkGrowth reports how much longer ten times the input takes.
+func BenchmarkGrowth(b *testing.B) {
+	s := sidecar.Start(b, "SLIPWAY_CACHE_SIZE=0")
+	ratio := func(small, large, path string) float64 {
+		var last []string
+		ms := medians(generator(b, s.Client, commits(b, small, path), &last), generator(b, s.Client, commits(b, large, path), &last))
+		return ms[1] / ms[0]
+	}
+	report(b, map[string]float64{
+		"times-for-10x-files":   ratio(monorepo(b, 500), monorepo(b, 5000), monorepoApp(0)),
+		"times-for-10x-objects": ratio(manyObjects(b, 3000), manyObjects(b, 30000), "app"),
+	})
+}
+
+// BenchmarkMemory renders all 500 apps, 50 at a time, with two workers.
+func BenchmarkMemory(b *testing.B) {
+	s, base := sidecar.Start(b), commits(b, monorepo(b, 500), "")(0)
+	var calls sync.WaitGroup
+	for lane := range 50 {
+		calls.Go(func() {
+			client, app := sidecar.Connect(b, s.Socket), base
+			for i := range 10 {
+				app.Path = monorepoApp(lane*10 + i)
+				if _, err := client.Generate(b.Context(), app); err != nil {
+					b.Error(err)
+				}
+			}
+		})
+	}
+	done := make(chan struct{})
+	go func() { calls.Wait(); close(done) }()
+	var peak float64
+	for busy := true; busy; {
+		select {
+		case <-done:
+			busy = false
+		case <-time.After(20 * time.Millisecond):
+			peak = max(peak, s.MemoryMB())
+		}
+	}
+	time.Sleep(5 * time.Second)
+	report(b, map[string]float64{"peak-MB": peak, "idle-MB": s.MemoryMB()})
+}

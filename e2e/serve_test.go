@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/sidecar"
+)
+
+// startServe starts `slipway serve` as a sidecar of s, under a plugin name.
+func startServe(t testing.TB, s *repoServer, name string, env ...string) *sidecar.Server {
+	t.Helper()
+	server := sidecar.New(t, append(env, "ARGOCD_PLUGINSOCKFILEPATH="+s.plugins)...)
+	server.Dir = s.plugins
+	return server.Run(name, "--name", name)
+}
+
+func TestServeGivesWhatTheStockServerGives(t *testing.T) {
+	testenv.Need(t, buildTools...)
+	s := startRepoServer(t, nil, "--plugin-use-manifest-generate-paths")
+	startStockServer(t, s, pluginYAML(t), "SLIPWAY_ALLOW_BUILD=*")
+	startServe(t, s, "served")
+	repo, served := commit(t, copyOf(t, example(""))), sourcePlugin.of(pluginName.text("served"))
+	for _, path := range examplePaths(t) {
+		t.Run(path, func(t *testing.T) {
+			wantSame(t, s.mustRender(t, app{repo: repo, path: path, source: served}), s.mustRender(t, app{repo: repo, path: path, source: viaSlipway()}))
+		})
+	}
+	t.Run("narrowed", func(t *testing.T) {
+		a := app{repo: repo, path: "kustomize/prod", source: served, request: requestGeneratePaths.text(".;../base")}
+		wantLeaf(t, s.mustRender(t, a), "Deployment/prod-web", ".spec.replicas", "3")
+		a.request = requestGeneratePaths.text(".")
+		_, err := s.manifests(t, a)
+		wantError(t, err, "manifest-generate-paths")
+	})
+	t.Run("announcement", func(t *testing.T) {
+		got, want := s.announcement(t, app{repo: repo, path: "jsonnet", source: served}), s.announcement(t, app{repo: repo, path: "jsonnet", source: viaSlipway()})
+		for name, field := range want {
+			if string(got[name]) != string(field) {
+				t.Errorf("%s is %q, and under the stock server %q", name, got[name], field)
+			}
+		}
+		if len(got) != len(want) || len(got) == 0 {
+			t.Errorf("%d fields, and under the stock server %d", len(got), len(want))
+		}
+	})
+}
+
+func TestServeWithDiscovery(t *testing.T) {
+	s := startRepoServer(t, nil)
+	server := sidecar.New(t, "ARGOCD_PLUGINSOCKFILEPATH="+s.plugins)
+	server.Dir = s.plugins
+	server.Run("slipway", "--discover")
+	repo := commit(t, copyOf(t, example("")))
+	// Only slipway reads the slipway.yaml that makes this one recurse.
+	wantLeaf(t, s.mustRender(t, app{repo: repo, path: "directory"}), "ConfigMap/reports", ".data.schedule", `"daily"`)
+	s.mustRender(t, app{repo: repo, path: "helm"})
+	s.mustRender(t, app{repo: repo, path: "kustomize/prod", source: viaSlipway()})
+	if lines := server.Lines("generate", 2); lines[0].Generator != "directory" || lines[1].Generator != "kustomize" {
+		t.Errorf("slipway rendered %+v", lines)
+	}
+}
