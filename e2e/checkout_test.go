@@ -11,6 +11,19 @@ import (
 
 func example(name string) string { return filepath.Join(testenv.Root(), "testdata", "examples", name) }
 
+// examplePaths returns the app of each example.
+func examplePaths(t testing.TB) (paths []string) {
+	entries, err := os.ReadDir(example(""))
+	testenv.Must(t, err)
+	within := map[string]string{"autotools": "/apps/web", "kustomize": "/prod"}
+	for _, e := range entries {
+		if e.IsDir() {
+			paths = append(paths, e.Name()+within[e.Name()])
+		}
+	}
+	return paths
+}
+
 func readFile(t testing.TB, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(name)

@@ -1,8 +1,7 @@
 package e2e
 
 import (
-	"os"
-	"slices"
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/internal/testenv"
@@ -14,15 +13,11 @@ func TestStockServer(t *testing.T) {
 	repo := commit(t, copyOf(t, example("")))
 
 	t.Run("examples", func(t *testing.T) {
-		entries, err := os.ReadDir(example(""))
-		testenv.Must(t, err)
-		within := map[string]string{"autotools": "/apps/web", "kustomize": "/prod"}
-		for _, e := range slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !e.IsDir() }) {
-			t.Run(e.Name(), func(t *testing.T) {
-				if e.Name() == "autotools" {
+		for _, path := range examplePaths(t) {
+			t.Run(path, func(t *testing.T) {
+				if strings.HasPrefix(path, "autotools") {
 					testenv.Need(t, buildTools...)
 				}
-				path := e.Name() + within[e.Name()]
 				local, err := slipwayGenerate(t, repo, path)
 				testenv.Must(t, err)
 				wantSame(t, server.mustRender(t, app{repo: repo, path: path, source: viaSlipway()}), local)

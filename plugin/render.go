@@ -70,6 +70,7 @@ func (j *job) generate(ctx context.Context, in *generators.Input, s *settings, c
 	if c.name == useBuild {
 		return j.build(ctx, in, s.build)
 	}
+	s.jsonnet.Plain = j.Policy.PlainJsonnet
 	objects, err := abandonable(ctx, in, s.generatorFor(c))
 	if err == nil && c.guessedMain {
 		err = checkNothingBeside(in)
@@ -81,7 +82,7 @@ func (j *job) build(ctx context.Context, in *generators.Input, g build.Generator
 	if err := j.Policy.checkBuild(in.Dir, j.vars[generators.RepoURL]); err != nil {
 		return nil, err
 	}
-	g.Host = build.Host{Self: j.Frontend.Self, Path: j.Policy.Path, TempDir: j.Frontend.TempDir}
+	g.Host = build.Host{Self: j.Frontend.Self, Path: j.Policy.Path, TempDir: j.Frontend.TempDir, PlainJsonnet: j.Policy.PlainJsonnet}
 	if g.Host.Self == "" {
 		if found, err := exec.LookPath("slipway"); err == nil {
 			g.Host.Self, _ = filepath.Abs(found) // The build reports a missing one.

@@ -74,13 +74,8 @@ func oneOf(name string, into *string, doc string, choices ...string) setting {
 func flag(name string, into *bool, doc string) setting {
 	return setting{name, doc, shapeFlag, nil, func(n *yaml.Node) error {
 		word, err := scalar(n)
-		switch strings.ToLower(strings.TrimSpace(word)) {
-		case "true", "yes", "on", "1":
-			*into = true
-		case "false", "no", "off", "0", "":
-			*into = false
-		default:
-			return fmt.Errorf("%q is neither true nor false", word)
+		if err == nil {
+			*into, err = parseBool(word)
 		}
 		return err
 	}}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
 var (
@@ -61,11 +62,17 @@ func TestHelpExamples(t *testing.T) {
 	t.Parallel()
 	r := newReader(t)
 	root := newRoot(newConsole())
+	// The server runs throughout, for the sake of health.
+	server := sidecar.New(t)
+	server.Run("slipway", strings.Fields(newServe(newConsole()).Example)[2:]...)
+	r.env = append(r.env, "ARGOCD_PLUGINSOCKFILEPATH="+server.Dir)
 	for _, cmd := range append(root.Commands(), root) {
 		if help := r.succeed(cmd.CommandPath() + " --help"); cmd.Example == "" || !strings.Contains(help, cmd.Example) {
 			t.Errorf("%s --help shows no example", cmd.CommandPath())
 		}
-		r.succeed(cmd.Example)
+		if cmd.Name() != "serve" {
+			r.succeed(cmd.Example)
+		}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // layers lists the packages from the top down. Each may import only later ones.
 var layers = []string{
 	"cmd/slipway", "plugin/server", "plugin/server/cmp", "plugin/worker", "plugin", "plugin/cache",
-	"generators/build", "generators/build/tools", "generators/directory", "generators/jsonnet", "generators/kustomize", "generators/helm", "generators",
+	"generators/build", "generators/build/tools", "generators/directory", "generators/jsonnet", "generators/jsonnet/fast", "generators/kustomize", "generators/helm", "generators",
 	"internal/sandbox", "internal/archive", "internal/repo", "internal/manifest",
 }
 

@@ -18,7 +18,7 @@ func newServe(ui *console) *cobra.Command {
 		Long: `Serve Argo CD's plugin protocol, in place of argocd-cmp-server, on slipway.sock
 in the directory that ARGOCD_PLUGINSOCKFILEPATH names. On SIGTERM, finish the
 running requests and exit.`,
-		Example: `  slipway serve --metrics-address 127.0.0.1:8085`,
+		Example: `  slipway serve --discover --logformat text`,
 		Args:    cobra.NoArgs,
 	}
 	f := cmd.Flags()

@@ -35,6 +35,8 @@ type Host struct {
 	Path string
 	// TempDir is where the scratch copy goes: a directory in the work directory.
 	TempDir string
+	// PlainJsonnet is passed on to the jsonnet tool.
+	PlainJsonnet bool
 }
 
 // Generate implements generators.Generator.

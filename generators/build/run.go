@@ -98,6 +98,9 @@ func (g Generator) environment(in *generators.Input, s *scratch) ([]string, erro
 		"PATH": s.bin + string(os.PathListSeparator) + g.Host.Path, "HOME": s.home, "TMPDIR": s.tmp,
 		tools.FailureMark: s.failureMark,
 	}
+	if g.Host.PlainJsonnet {
+		vars[tools.PlainJsonnet] = "true"
+	}
 	for _, name := range generators.BuildVariables {
 		// With build.inputs the result outlives the revision, so it must not see it.
 		if len(g.Inputs) == 0 || !strings.HasPrefix(name, generators.Revision) {

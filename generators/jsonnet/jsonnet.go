@@ -11,6 +11,7 @@ import (
 	gojsonnet "github.com/google/go-jsonnet"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/generators/jsonnet/fast"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -29,6 +30,9 @@ type Generator struct {
 	ExtCode map[string]string
 	TLAs    map[string]string
 	TLACode map[string]string
+
+	// Plain keeps go-jsonnet's own standard library.
+	Plain bool
 }
 
 // Generate implements generators.Generator.
@@ -46,7 +50,7 @@ func (g Generator) Evaluate(in *generators.Input, name string) ([]manifest.Objec
 	if err != nil {
 		return nil, err
 	}
-	vm := NewVM()
+	vm := NewVM(g.Plain)
 	vm.SetTraceOut(in.Report)
 	vm.Importer(&importer{files: in.Repo, search: search, read: map[string]gojsonnet.Contents{}})
 	bind := func(vars map[string]string, set func(name, value string)) {
@@ -71,7 +75,13 @@ func (g Generator) Evaluate(in *generators.Input, name string) ([]manifest.Objec
 }
 
 // NewVM returns the evaluator that slipway uses everywhere.
-func NewVM() *gojsonnet.VM { return gojsonnet.MakeVM() }
+func NewVM(plain bool) *gojsonnet.VM {
+	vm := gojsonnet.MakeVM()
+	if !plain {
+		fast.Install(vm)
+	}
+	return vm
+}
 
 // searchPath lists where an import is looked for after the importing file's
 // directory: Argo CD's places, then those of a jsonnet-bundler project.

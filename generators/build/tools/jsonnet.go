@@ -25,7 +25,7 @@ type jsonnetCommand struct {
 }
 
 func runJsonnet(args []string) error {
-	c := jsonnetCommand{vm: jsonnet.NewVM()}
+	c := jsonnetCommand{vm: jsonnet.NewVM(os.Getenv(PlainJsonnet) == "true")}
 	flags := c.flags()
 	if err := flags.Parse(args); err != nil {
 		return err

@@ -23,6 +23,9 @@ var Names = []string{"jsonnet", "kustomize", "helm"}
 // fails, so that the build fails even if its recipe ignores the exit status.
 const FailureMark = "SLIPWAY_TOOL_FAILURE"
 
+// PlainJsonnet is the variable that turns off the faster Jsonnet functions.
+const PlainJsonnet = "SLIPWAY_PLAIN_JSONNET"
+
 // errUnsupported is for a command that a recipe may only be probing for.
 var errUnsupported = errors.New("is not offered by slipway's built-in version")
 
