@@ -47,7 +47,7 @@ func TestStory(t *testing.T) {
 		testenv.Must(t, err)
 		runs := filepath.Join(t.TempDir(), "runs")
 		counting := script(t, "autoreconf", fmt.Sprintf("echo >>'%s'\nexec '%s' \"$@\"", runs, autoreconf))
-		tmp := startStockServer(t, server, pluginYAML(t), allow, pathWith(counting, filepath.Dir(testenv.Binary(t))))
+		tmp := startStockServer(t, server, pluginYAML(t), allow, "SLIPWAY_SANDBOX=off", pathWith(counting, filepath.Dir(testenv.Binary(t))))
 		wantSame(t, server.mustRender(t, web), local)
 		if n := len(readFile(t, runs)); n != 1 {
 			t.Errorf("init and generate ran the build %d times", n)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/helm"
+	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -40,6 +41,7 @@ func Parameters(req Request) ([]Parameter, error) {
 		return nil, err
 	}
 	defer j.close()
+	manifest.SetLimits(j.Policy.Limits)
 	in, err := j.input()
 	if err != nil {
 		return nil, err

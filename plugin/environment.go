@@ -2,15 +2,14 @@ package plugin
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"strconv"
+	"path/filepath"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/sandbox"
 )
 
 const (
@@ -39,81 +38,24 @@ func ServerPolicy() (Policy, error) {
 func readPolicy(p Policy) (Policy, error) {
 	p.Path, p.CacheSize = os.Getenv("PATH"), defaultCacheSize
 	p.AllowBuild = strings.Fields(strings.ReplaceAll(os.Getenv("SLIPWAY_ALLOW_BUILD"), ",", " "))
-	err := errors.Join(
-		FromEnv("SLIPWAY_TIMEOUT", &p.Timeout, ParseDuration),
-		FromEnv("SLIPWAY_CACHE_DIR", &p.CacheDir, func(dir string) (string, error) { return dir, nil }),
-		FromEnv("SLIPWAY_CACHE_SIZE", &p.CacheSize, ParseSize),
-		FromEnv("SLIPWAY_PLAIN_JSONNET", &p.PlainJsonnet, parseBool),
+	var err error
+	p.Limits, err = limit.Read()
+	p.Sandbox.Read = filepath.SplitList(os.Getenv("SLIPWAY_BUILD_READ"))
+	err = errors.Join(err,
+		limit.FromEnv("SLIPWAY_SANDBOX", &p.Sandbox.Mode, sandbox.ParseMode),
+		limit.FromEnv("SLIPWAY_BUILD_NETWORK", &p.Sandbox.Network, limit.ParseBool),
+		limit.FromEnv("SLIPWAY_LANDLOCK_ABI", &p.Sandbox.HideLandlockFrom, func(text string) (int, error) {
+			newest, err := limit.ParseCount(text)
+			return newest + 1, err
+		}),
+		limit.FromEnv("SLIPWAY_TIMEOUT", &p.Timeout, limit.ParseDuration),
+		limit.FromEnv("SLIPWAY_CACHE_DIR", &p.CacheDir, func(dir string) (string, error) { return dir, nil }),
+		limit.FromEnv("SLIPWAY_CACHE_SIZE", &p.CacheSize, limit.ParseSize),
+		limit.FromEnv("SLIPWAY_PLAIN_JSONNET", &p.PlainJsonnet, limit.ParseBool),
 	)
+	p.Sandbox.Protect = []string{os.TempDir(), p.CacheDir, os.Getenv("ARGOCD_CMP_WORKDIR"), os.Getenv("ARGOCD_PLUGINSOCKFILEPATH")}
+	if file := os.Getenv("SLIPWAY_POLICY"); file != "" {
+		p.Sandbox.Protect = append(p.Sandbox.Protect, filepath.Dir(file))
+	}
 	return p, err
-}
-
-// FromEnv parses a variable of the operator's, if it is set.
-func FromEnv[T any](name string, into *T, parse func(string) (T, error)) error {
-	text := strings.TrimSpace(os.Getenv(name))
-	if text == "" {
-		return nil
-	}
-	value, err := parse(text)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	*into = value
-	return nil
-}
-
-// ParseDuration reads a time limit: 90s, 2m, or a number of seconds.
-func ParseDuration(text string) (time.Duration, error) {
-	if _, err := strconv.Atoi(text); err == nil {
-		text += "s"
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 {
-		return 0, fmt.Errorf("%q is not a duration, such as 90s", text)
-	}
-	return d, nil
-}
-
-// ParseCount reads a whole number that is not negative.
-func ParseCount(text string) (int, error) {
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a whole number", text)
-	}
-	return int(n), nil
-}
-
-func parseBool(text string) (bool, error) {
-	switch strings.ToLower(strings.TrimSpace(text)) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0", "":
-		return false, nil
-	}
-	return false, fmt.Errorf("%q is neither true nor false", text)
-}
-
-// Size is a number of bytes.
-type Size int64
-
-// ParseSize reads a size as Kubernetes writes it, with or without a final B.
-func ParseSize(text string) (Size, error) {
-	number := strings.TrimSuffix(strings.ReplaceAll(text, " ", ""), "B")
-	if rest, ok := strings.CutSuffix(number, "K"); ok {
-		number = rest + "k"
-	}
-	// To Kubernetes, 512m is half a byte.
-	q, err := resource.ParseQuantity(number)
-	if err != nil || q.Sign() < 0 || strings.HasSuffix(number, "m") {
-		return 0, fmt.Errorf("%q is not a size, such as 512Mi", text)
-	}
-	return Size(q.Value()), nil
-}
-
-func (s Size) String() string {
-	binary, decimal := resource.NewQuantity(int64(s), resource.BinarySI).String(), resource.NewQuantity(int64(s), resource.DecimalSI).String()
-	if len(decimal) < len(binary) {
-		return decimal
-	}
-	return binary
 }

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/sandbox"
 )
 
 // Policy is what the operator allows. No Application or repository can change it.
@@ -23,9 +26,13 @@ type Policy struct {
 	// CacheDir is where the render cache goes. The default is os.TempDir.
 	CacheDir string
 	// CacheSize bounds the render cache. Zero turns it off.
-	CacheSize Size
+	CacheSize limit.Size
 	// PlainJsonnet leaves Jsonnet's standard library as go-jsonnet has it.
 	PlainJsonnet bool
+	Limits       limit.Limits
+	// Sandbox confines builds. With no Mode it is required if the policy is
+	// enforced, and otherwise best-effort.
+	Sandbox sandbox.Config
 }
 
 // WithTimeout applies the time limit, with a cause that says how to raise it.
@@ -57,7 +64,7 @@ func (p *Policy) checkBuild(dir, url string) error {
 
 // affectsResults is the part of the policy under which a result was made.
 func (p *Policy) affectsResults(url string) string {
-	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path, p.PlainJsonnet)
+	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path, p.PlainJsonnet, p.Limits, p.Sandbox.Mode, p.Sandbox.Network, p.Sandbox.Read, p.Sandbox.HideLandlockFrom)
 }
 
 // normalURL makes the spellings of one repository equal, as Argo CD does.

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/generators/build"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -18,7 +17,8 @@ import (
 // It works in the calling process. Helm, Kustomize and Jsonnet cannot be
 // stopped, so when ctx ends their work may go on in the background, and hostile
 // input can exhaust the process's memory. While Kustomize runs,
-// http.DefaultTransport refuses all requests. Give untrusted input a process of
+// http.DefaultTransport refuses all requests, and the policy's limits on YAML
+// hold for the whole process. Give untrusted input a process of
 // its own, as the slipway commands do. Builds need the slipway program on PATH.
 func Render(ctx context.Context, req Request) (*Result, error) {
 	j, err := newJob(req)
@@ -26,6 +26,7 @@ func Render(ctx context.Context, req Request) (*Result, error) {
 		return nil, err
 	}
 	defer j.close()
+	manifest.SetLimits(j.Policy.Limits)
 	if !req.Frontend.Missed {
 		if result := j.stored(); result != nil {
 			return result, nil
@@ -63,7 +64,7 @@ func (j *job) render(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return finish(in, s, choice, objects)
+	return finish(in, s, choice, objects, j.Policy.Limits.Output)
 }
 
 func (j *job) generate(ctx context.Context, in *generators.Input, s *settings, c choice) ([]manifest.Object, error) {
@@ -76,27 +77,6 @@ func (j *job) generate(ctx context.Context, in *generators.Input, s *settings, c
 		err = checkNothingBeside(in)
 	}
 	return objects, err
-}
-
-func (j *job) build(ctx context.Context, in *generators.Input, g build.Generator) ([]manifest.Object, error) {
-	if err := j.Policy.checkBuild(in.Dir, j.vars[generators.RepoURL]); err != nil {
-		return nil, err
-	}
-	g.Host = build.Host{Self: j.Frontend.Self, Path: j.Policy.Path, TempDir: j.Frontend.TempDir, PlainJsonnet: j.Policy.PlainJsonnet}
-	if g.Host.Self == "" {
-		if found, err := exec.LookPath("slipway"); err == nil {
-			g.Host.Self, _ = filepath.Abs(found) // The build reports a missing one.
-		}
-	}
-	if g.Host.TempDir == "" {
-		dir, remove, err := Scratch(j.WorkDir)
-		if err != nil {
-			return nil, err
-		}
-		defer remove()
-		g.Host.TempDir = dir
-	}
-	return g.Generate(ctx, in)
 }
 
 // abandonable returns when ctx ends, even though the generator cannot be stopped.
@@ -124,7 +104,7 @@ func abandonable(ctx context.Context, in *generators.Input, g generators.Generat
 }
 
 // finish is the one check that every generator's output passes.
-func finish(in *generators.Input, s *settings, c choice, objects []manifest.Object) (*Result, error) {
+func finish(in *generators.Input, s *settings, c choice, objects []manifest.Object, most limit.Size) (*Result, error) {
 	objects, err := manifest.Check(objects, in.Env.Get(generators.AppNamespace), in.Warn)
 	if err != nil {
 		return nil, err
@@ -141,8 +121,13 @@ func finish(in *generators.Input, s *settings, c choice, objects []manifest.Obje
 	if s.strict && len(result.Warnings) > 0 {
 		return nil, errors.New("strict makes these warnings errors:\n" + strings.Join(result.Warnings, "\n"))
 	}
+	var size atomic.Int64
 	result.Manifests, err = generators.Collect(objects, func(o manifest.Object) ([]Manifest, error) {
-		return []Manifest{{o.Source, string(manifest.AppendJSON(make([]byte, 0, 512), o.Data))}}, nil
+		text := manifest.AppendJSON(make([]byte, 0, 512), o.Data)
+		if limit.Over(limit.Size(size.Add(int64(len(text)))), most) {
+			return nil, limit.Exceeded(in.Dir+": the output", most, limit.OutputVariable)
+		}
+		return []Manifest{{o.Source, string(text)}}, nil
 	})
 	return result, err
 }

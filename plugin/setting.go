@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/generators/build"
 	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/generators/kustomize"
+	"github.com/slipway/slipway/internal/limit"
 )
 
 // shape is the type of a setting, as the reference page names it.
@@ -75,7 +76,7 @@ func flag(name string, into *bool, doc string) setting {
 	return setting{name, doc, shapeFlag, nil, func(n *yaml.Node) error {
 		word, err := scalar(n)
 		if err == nil {
-			*into, err = parseBool(word)
+			*into, err = limit.ParseBool(word)
 		}
 		return err
 	}}

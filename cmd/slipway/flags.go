@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/plugin"
 )
 
@@ -44,7 +45,7 @@ func addAppFlags(cmd *cobra.Command) *appFlags {
 	f.StringVar(&a.repoRoot, "repo-root", "", "the repository's root `DIR` (default: Git's top level)")
 	f.StringVar(&a.workDir, "work-dir", "", "the `DIR` to put the work directory in (default: the system's temporary directory)")
 	f.Func("timeout", "stop after this `DURATION`, such as 90s (default: SLIPWAY_TIMEOUT, or 5m)", func(text string) error {
-		limit, err := plugin.ParseDuration(text)
+		limit, err := limit.ParseDuration(text)
 		a.timeout = &limit
 		return err
 	})

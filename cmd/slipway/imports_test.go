@@ -12,7 +12,7 @@ import (
 var layers = []string{
 	"cmd/slipway", "plugin/server", "plugin/server/cmp", "plugin/worker", "plugin", "plugin/cache",
 	"generators/build", "generators/build/tools", "generators/directory", "generators/jsonnet", "generators/jsonnet/fast", "generators/kustomize", "generators/helm", "generators",
-	"internal/sandbox", "internal/archive", "internal/repo", "internal/manifest",
+	"internal/sandbox", "internal/archive", "internal/repo", "internal/manifest", "internal/limit",
 }
 
 func TestImportsRunOneWay(t *testing.T) {

@@ -8,8 +8,10 @@ import (
 	"fmt"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/sandbox"
 )
 
 // Generator runs a build. It does not ask whether that is allowed.
@@ -37,6 +39,8 @@ type Host struct {
 	TempDir string
 	// PlainJsonnet is passed on to the jsonnet tool.
 	PlainJsonnet bool
+	Limits       limit.Limits
+	Sandbox      sandbox.Config
 }
 
 // Generate implements generators.Generator.

@@ -2,21 +2,17 @@ package build
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/generators/build/tools"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
@@ -28,7 +24,11 @@ func (g Generator) run(ctx context.Context, in *generators.Input, s *scratch, st
 	if err != nil {
 		return nil, err
 	}
-	var stdout capture
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	limits := g.Host.Limits
+	logged := &meter{most: limits.BuildLog, stop: stop, refusal: limit.Exceeded("the build's log", limits.BuildLog, limit.BuildLogVariable)}
+	var stdout bytes.Buffer
 	for _, st := range steps {
 		built := repo.New(s.tree)
 		if st.ifMakefile && !slices.ContainsFunc(Makefiles, func(name string) bool { return built.IsFile(path.Join(st.dir, name)) }) {
@@ -36,17 +36,18 @@ func (g Generator) run(ctx context.Context, in *generators.Input, s *scratch, st
 		}
 		in.Step(st.title())
 		log := &stepLog{echo: in.Report, hide: s.hide}
-		var out io.Writer = log
-		if stdout = (capture{}); g.Stdout {
-			out = &stdout
+		stderr := logged.into(log)
+		out := stderr
+		if stdout.Reset(); g.Stdout {
+			printed := &meter{most: limits.Output, stop: stop, refusal: limit.Exceeded("the output", limits.Output, limit.OutputVariable)}
+			out = printed.into(&stdout)
 		}
-		// A step that printed too much fails on the closed pipe, so that is the cause.
-		stepErr := g.runStep(ctx, in, s, st, env, out, log)
-		if err := cmp.Or(stdout.err, stepErr); err != nil {
-			return nil, fmt.Errorf("build step %q in %s: %w%s", st.title(), place(st.dir), err, log.tail())
+		if err := g.runStep(ctx, in, s, st, env, out, stderr); err != nil {
+			tail := log.tail()
+			return nil, fmt.Errorf("build step %q in %s: %w%s%s", st.title(), place(st.dir), err, tail, g.Host.Sandbox.Hint(tail))
 		}
 	}
-	return bytes.Join(stdout.chunks, nil), nil
+	return stdout.Bytes(), nil
 }
 
 func place(dir string) string {
@@ -61,7 +62,12 @@ func (g Generator) runStep(ctx context.Context, in *generators.Input, s *scratch
 	if err != nil {
 		return err
 	}
-	command := sandbox.Command{Argv: slices.Clone(st.argv), Dir: filepath.Join(s.repo, dir), Env: env}
+	command := sandbox.Command{
+		Argv: slices.Clone(st.argv), Dir: filepath.Join(s.repo, dir), Env: env,
+		Write: []string{s.repo, s.home, s.tmp}, Sandbox: g.Host.Sandbox, Limits: g.Host.Limits,
+	}
+	command.Sandbox.Read = slices.Concat(command.Sandbox.Read, sandbox.Installed(g.Host.Path), []string{s.bin, g.Host.Self})
+	command.Sandbox.Protect = slices.Concat(command.Sandbox.Protect, []string{s.workDir})
 	if command.Argv[0] == pipefailShell {
 		command.Argv[0] = s.shell // build.env may have changed PATH.
 	}
@@ -83,58 +89,4 @@ func (g Generator) runStep(ctx context.Context, in *generators.Input, s *scratch
 		in.Warnf("build step %q left processes running, which were ended", st.title())
 	}
 	return nil
-}
-
-// maxVariable is the longest variable that Linux lets a program start with.
-const maxVariable = 128<<10 - 1
-
-var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	oneWord      = regexp.MustCompile(`^[\w/.+-]+$`)
-)
-
-func (g Generator) environment(in *generators.Input, s *scratch) ([]string, error) {
-	vars := map[string]string{
-		"PATH": s.bin + string(os.PathListSeparator) + g.Host.Path, "HOME": s.home, "TMPDIR": s.tmp,
-		tools.FailureMark: s.failureMark,
-	}
-	if g.Host.PlainJsonnet {
-		vars[tools.PlainJsonnet] = "true"
-	}
-	for _, name := range generators.BuildVariables {
-		// With build.inputs the result outlives the revision, so it must not see it.
-		if len(g.Inputs) == 0 || !strings.HasPrefix(name, generators.Revision) {
-			vars[name] = in.Env.Get(name)
-		}
-	}
-	for name, value := range g.Env {
-		if !variableName.MatchString(name) {
-			return nil, fmt.Errorf("build.env: %q is not a variable's name", name)
-		}
-		vars[name] = in.Env.Expand(value)
-	}
-	shell := s.shell
-	if !oneWord.MatchString(shell) {
-		shell = pipefailShell
-	}
-	if g.Stdout {
-		vars["MAKEFLAGS"] += " -s --no-print-directory"
-	}
-	vars["MAKEFLAGS"] = strings.TrimSpace(vars["MAKEFLAGS"] + " SHELL=" + shell)
-
-	env := in.Env.PluginEnv()
-	for _, name := range slices.Sorted(maps.Keys(vars)) {
-		env = append(env, name+"="+vars[name])
-	}
-	for _, entry := range env {
-		if name, _, _ := strings.Cut(entry, "="); len(entry) > maxVariable && name != generators.KubeAPIVersions {
-			return nil, fmt.Errorf("the variable %s is over 128 KiB, more than a program can be given; put it in a file", name)
-		}
-	}
-	return slices.DeleteFunc(env, func(entry string) bool {
-		if len(entry) > maxVariable {
-			in.Warn(generators.KubeAPIVersions + " is over 128 KiB, so the build does not get it")
-		}
-		return len(entry) > maxVariable
-	}), nil
 }

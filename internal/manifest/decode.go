@@ -139,6 +139,10 @@ func YAMLError(source string, err error) error {
 		message = "an alias has no anchor; quote a value that starts with *"
 	case strings.HasPrefix(message, "invalid map key"):
 		message = "a map or list is used as a key; quote a value that starts with {{"
+	case strings.Contains(message, "excessive aliasing"):
+		message = "nearly all of it comes from aliases, which kubectl refuses too; write some of it out"
+	case strings.Contains(message, "exceeded max depth"):
+		message = "its nesting is over the limit of 10000, which is kubectl's too and cannot be raised"
 	case strings.HasPrefix(message, "cannot decode"):
 		message = "a value does not fit its !! tag"
 	}
@@ -152,6 +156,9 @@ func normalizeAll(source string, docs []Value) ([]Value, error) {
 			continue
 		}
 		doc, err := normalize(doc)
+		if err == nil {
+			err = checkDepth(doc)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: document %d: %w", source, i+1, err)
 		}

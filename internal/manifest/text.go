@@ -60,7 +60,7 @@ func Screen(source string, text []byte) error {
 	if !utf8.Valid(text) {
 		return fmt.Errorf("%s:%d: is not valid UTF-8; save the file as UTF-8", source, lineAt(text, firstInvalid(text)))
 	}
-	return nil
+	return checkAliases(source, text)
 }
 
 func lineStart(text []byte, prefix string) int {

@@ -10,9 +10,30 @@ import (
 
 // Disk is a Tree in a directory.
 type Disk struct {
-	root *os.Root
+	root directory
 	dir  string
 }
+
+// directory is the part of os.Root that a Disk uses.
+type directory interface {
+	Lstat(name string) (fs.FileInfo, error)
+	Readlink(name string) (string, error)
+	ReadFile(name string) ([]byte, error)
+	FS() fs.FS
+	Close() error
+}
+
+// Machine returns the whole file system, for the tools inside a build. Unlike
+// OpenDisk("/") it opens no directory on the way, which a sandbox would refuse.
+func Machine() *Disk { return &Disk{machine{}, "/"} }
+
+type machine struct{}
+
+func (machine) Lstat(name string) (fs.FileInfo, error) { return os.Lstat("/" + name) }
+func (machine) Readlink(name string) (string, error)   { return os.Readlink("/" + name) }
+func (machine) ReadFile(name string) ([]byte, error)   { return os.ReadFile("/" + name) }
+func (machine) FS() fs.FS                              { return os.DirFS("/") }
+func (machine) Close() error                           { return nil }
 
 // OpenDisk opens dir as a Tree. Close it after use.
 func OpenDisk(dir string) (*Disk, error) {

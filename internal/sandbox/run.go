@@ -1,5 +1,6 @@
-// Package sandbox runs a build's commands under a supervisor that leaves no
-// process behind. It is not a public API.
+// Package sandbox runs a build's commands confined, under a supervisor that
+// holds them to their limits and leaves no process behind.
+// It is not a public API.
 package sandbox
 
 import (
@@ -12,6 +13,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"github.com/slipway/slipway/internal/limit"
 )
 
 // SupervisorName is the name under which the slipway binary runs Supervise.
@@ -25,6 +28,10 @@ type Command struct {
 	Argv []string
 	Dir  string
 	Env  []string
+	// Write lists the directories that are the command's own.
+	Write   []string
+	Sandbox Config
+	Limits  limit.Limits
 }
 
 // Outcome is how a command ended.

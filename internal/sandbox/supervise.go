@@ -1,12 +1,14 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -18,6 +20,7 @@ const settle = 100 * time.Millisecond
 // Supervise is the other end of Run. It is a process of its own so that every
 // orphan of the command becomes its child, and nobody else's.
 func Supervise() error {
+	runtime.LockOSThread() // The main thread cannot end, so it must not be the confined one.
 	parent, err := ParentSocket(0)
 	if err != nil {
 		return err
@@ -50,7 +53,13 @@ func supervise(c Command, stop <-chan struct{}) Outcome {
 		if !f.wait(settle) {
 			outcome.Strays, outcome.Unfinished = true, openForWriting(descendants())
 		}
+		// A quick command can fill the disk between two looks.
+		if err := cmp.Or(c.checkDisk(), c.checkRoom()); err != nil {
+			outcome.Failure = err.Error()
+		}
 		return outcome
+	case err := <-c.police():
+		return Outcome{Failure: err.Error()}
 	case <-stop:
 		f.signal(syscall.SIGTERM)
 		f.wait(Grace)
@@ -77,10 +86,26 @@ func start(c Command) (int, error) {
 	} else if err != nil {
 		return 0, err
 	}
-	// A session of its own gives it a process group, and no terminal.
-	return syscall.ForkExec(program, c.Argv, &syscall.ProcAttr{
-		Env: c.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
-	})
+	if err := c.setRlimits(); err != nil {
+		return 0, err
+	}
+	// Confinement cannot be undone, so it is put on a thread that ends once the
+	// command has inherited it. A goroutine that ends while locked ends its thread.
+	var pid int
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		err := confineThread(c)
+		if err == nil {
+			// A session of its own gives it a process group, and no terminal.
+			pid, err = syscall.ForkExec(program, c.Argv, &syscall.ProcAttr{
+				Env: c.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
+			})
+		}
+		done <- err
+	}()
+	err = <-done
+	return pid, err
 }
 
 func describe(status syscall.WaitStatus) string {

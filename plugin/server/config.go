@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/plugin"
 )
@@ -79,8 +80,8 @@ type Config struct {
 	MetricsAddress string
 
 	// ArchiveMemory is how much of the repositories in flight is kept in memory.
-	ArchiveMemory plugin.Size
-	ArchiveSize   plugin.Size
+	ArchiveMemory limit.Size
+	ArchiveSize   limit.Size
 	ArchiveFiles  int
 
 	maxMessageMB int
@@ -98,12 +99,12 @@ func ConfigFromEnv() (Config, error) {
 		maxMessageMB: 100, minKeepalive: 10 * time.Second,
 	}
 	err = errors.Join(err,
-		plugin.FromEnv("SLIPWAY_WORKERS", &c.Workers, plugin.ParseCount),
-		plugin.FromEnv("SLIPWAY_ARCHIVE_MEMORY", &c.ArchiveMemory, plugin.ParseSize),
-		plugin.FromEnv("SLIPWAY_MAX_ARCHIVE_SIZE", &c.ArchiveSize, plugin.ParseSize),
-		plugin.FromEnv("SLIPWAY_MAX_ARCHIVE_FILES", &c.ArchiveFiles, plugin.ParseCount),
-		plugin.FromEnv("ARGOCD_GRPC_MAX_SIZE_MB", &c.maxMessageMB, plugin.ParseCount),
-		plugin.FromEnv("ARGOCD_GRPC_KEEP_ALIVE_MIN", &c.minKeepalive, plugin.ParseDuration),
+		limit.FromEnv("SLIPWAY_WORKERS", &c.Workers, limit.ParseCount),
+		limit.FromEnv("SLIPWAY_ARCHIVE_MEMORY", &c.ArchiveMemory, limit.ParseSize),
+		limit.FromEnv("SLIPWAY_MAX_ARCHIVE_SIZE", &c.ArchiveSize, limit.ParseSize),
+		limit.FromEnv("SLIPWAY_MAX_ARCHIVE_FILES", &c.ArchiveFiles, limit.ParseCount),
+		limit.FromEnv("ARGOCD_GRPC_MAX_SIZE_MB", &c.maxMessageMB, limit.ParseCount),
+		limit.FromEnv("ARGOCD_GRPC_KEEP_ALIVE_MIN", &c.minKeepalive, limit.ParseDuration),
 	)
 	if c.Workers == 0 {
 		err = errors.Join(err, errors.New("SLIPWAY_WORKERS: must be at least 1"))

@@ -44,6 +44,7 @@ func Serve() error {
 		return err
 	}
 	idle := TuneMemory()
+	becomeExpendable()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	tasks := make(chan order)
@@ -69,8 +70,9 @@ func Serve() error {
 	}
 	for task := range tasks {
 		task.Request.Observe = func(e plugin.Event) { send(reply{Event: &e}) }
-		done := idle.Busy()
+		done, unwatch := idle.Busy(), holdTo(task.Request.Policy.Limits.Memory)
 		send(perform(ctx, task, files))
+		unwatch()
 		done()
 	}
 	return nil

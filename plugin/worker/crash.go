@@ -3,12 +3,20 @@ package worker
 import (
 	"bytes"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/slipway/slipway/internal/limit"
 )
 
 // maxLine is as much of a worker's line as an error repeats.
 const maxLine = 300
+
+var (
+	fatalLine   = regexp.MustCompile(`^(fatal error|panic|runtime/cgo): `)
+	outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|pthread_create failed`)
+)
 
 // lastWords watches a worker's standard error for the reason of a crash. The
 // rest, such as the libraries' notices and Go's stack dump, is dropped.
@@ -26,7 +34,7 @@ func (w *lastWords) Write(p []byte) (int, error) {
 		if piece[len(piece)-1] != '\n' {
 			continue
 		}
-		if line := strings.TrimSpace(string(w.line)); w.fatal == "" && (strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ")) {
+		if line := strings.TrimSpace(string(w.line)); w.fatal == "" && fatalLine.MatchString(line) {
 			w.fatal = line
 		}
 		w.line = w.line[:0]
@@ -40,12 +48,14 @@ func (w *lastWords) reset() {
 	w.fatal = ""
 }
 
-func (w *lastWords) explain(state *os.ProcessState) string {
+func (w *lastWords) explain(state *os.ProcessState, memory limit.Size) string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
 	case strings.Contains(w.fatal, "stack overflow"):
-		return "recursed without end"
+		return "it recursed until it ran out of memory; look for a function or template that calls itself without end"
+	case outOfMemory.MatchString(w.fatal) && memory > 0:
+		return limit.Exceeded("the memory it needs", memory, limit.MemoryVariable).Error()
 	case w.fatal != "":
 		return "the renderer crashed: " + w.fatal
 	}

@@ -11,7 +11,7 @@ import (
 const (
 	// gcPercent trades memory for speed while there is work: the renderers make
 	// much garbage over a small live heap.
-	gcPercent = 300
+	gcPercent = 200
 	idleAfter = 2 * time.Second
 )
 

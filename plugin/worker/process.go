@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin"
 )
@@ -116,7 +117,7 @@ func (p *process) do(ctx context.Context, task order) (reply, error) {
 
 	step := task.Request.Path
 	if err := p.send(task); err != nil {
-		return reply{}, p.died(ctx, step)
+		return reply{}, p.died(ctx, step, policy.Limits.Memory)
 	}
 	keep := context.AfterFunc(ctx, func() {
 		_ = p.conn.SetDeadline(time.Now().Add(StopTime)) // A failure shows in the next read.
@@ -127,7 +128,7 @@ func (p *process) do(ctx context.Context, task order) (reply, error) {
 		var r reply
 		switch err := p.dec.Decode(&r); {
 		case err != nil:
-			return reply{}, p.died(ctx, step)
+			return reply{}, p.died(ctx, step, policy.Limits.Memory)
 		case r.Error != "":
 			return reply{}, errors.New(r.Error)
 		case r.Event == nil:
@@ -140,13 +141,13 @@ func (p *process) do(ctx context.Context, task order) (reply, error) {
 }
 
 // died ends a worker that no longer answers, and says why it did not.
-func (p *process) died(ctx context.Context, step string) error {
+func (p *process) died(ctx context.Context, step string, memory limit.Size) error {
 	p.spent = true
 	p.kill()
 	if ctx.Err() != nil {
 		return fmt.Errorf("%s: %w", step, context.Cause(ctx))
 	}
-	return fmt.Errorf("%s: %s", step, p.stderr.explain(p.cmd.ProcessState))
+	return fmt.Errorf("%s: %s", step, p.stderr.explain(p.cmd.ProcessState, memory))
 }
 
 func (p *process) kill() {

@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -31,11 +33,13 @@ var errUnsupported = errors.New("is not offered by slipway's built-in version")
 
 // Run runs the named tool, and returns its exit status.
 func Run(name string, args []string) int {
-	var err error
-	switch name {
-	case "jsonnet":
+	limits, err := limit.Read()
+	manifest.SetLimits(limits)
+	switch {
+	case err != nil:
+	case name == "jsonnet":
 		err = runJsonnet(args)
-	case "kustomize":
+	case name == "kustomize":
 		err = runKustomize(args)
 	default:
 		err = runHelm(args)
@@ -57,12 +61,7 @@ func withInput(target string, work func(*generators.Input) error) error {
 	if err != nil {
 		return err
 	}
-	disk, err := repo.OpenDisk("/")
-	if err != nil {
-		return err
-	}
-	defer disk.Close()
-	in := &generators.Input{Repo: repo.New(disk), Env: generators.NewEnv(nil), Report: &generators.Report{}}
+	in := &generators.Input{Repo: repo.New(repo.Machine()), Env: generators.NewEnv(nil), Report: &generators.Report{}}
 	if in.Dir, _, err = in.Repo.Resolve(repo.Join(".", abs)); err != nil {
 		return err
 	}

@@ -1,0 +1,83 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// systemPaths is what ordinary tools read. /etc is listed piece by piece,
+// because operators mount secrets there.
+var systemPaths = []string{
+	"/bin", "/sbin", "/usr", "/lib", "/lib32", "/lib64", "/nix/store",
+	"/etc/alternatives", "/etc/autom4te.cfg", "/etc/ca-certificates", "/etc/crypto-policies", "/etc/gai.conf", "/etc/group",
+	"/etc/host.conf", "/etc/hosts", "/etc/ld.so.cache", "/etc/ld-musl-aarch64.path", "/etc/ld-musl-x86_64.path", "/etc/locale.alias", "/etc/localtime",
+	"/etc/mime.types", "/etc/nsswitch.conf", "/etc/os-release", "/etc/passwd", "/etc/perl", "/etc/pki/ca-trust", "/etc/pki/tls/certs",
+	"/etc/protocols", "/etc/resolv.conf", "/etc/services", "/etc/ssl/cert.pem", "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/terminfo",
+	"/dev/random", "/dev/urandom", "/proc/cpuinfo", "/proc/filesystems", "/proc/loadavg", "/proc/meminfo", "/proc/stat",
+	"/sys/devices/system/cpu", "/sys/kernel/mm/transparent_hugepage",
+}
+
+// sinks may be written too.
+var sinks = []string{"/dev/null", "/dev/zero", "/dev/full"}
+
+// alwaysProtected is where Kubernetes and Argo CD keep tokens and sockets.
+var alwaysProtected = []string{"/var/run/secrets", "/run/secrets", "/home/argocd/cmp-server"}
+
+// Installed returns the directories of a PATH, each bin with the directories
+// beside it where its programs keep their parts.
+func Installed(searchPath string) []string {
+	var dirs []string
+	for _, dir := range filepath.SplitList(searchPath) {
+		if dirs = append(dirs, dir); filepath.Base(dir) == "bin" {
+			for _, sibling := range []string{"lib", "lib64", "libexec", "share"} {
+				dirs = append(dirs, filepath.Join(filepath.Dir(filepath.Clean(dir)), sibling))
+			}
+		}
+	}
+	return dirs
+}
+
+// readable returns the paths to grant. Landlock has no rule that denies, so a
+// directory with something protected in it is replaced by its other entries.
+func (c Config) readable() []string {
+	protected := resolveAll(slices.Concat(alwaysProtected, c.Protect))
+	var granted []string
+	var grant func(name string)
+	grant = func(name string) {
+		switch {
+		case slices.Contains(protected, name):
+		case !slices.ContainsFunc(protected, func(p string) bool { return name == "/" || repo.Within(name, p) }):
+			granted = append(granted, name)
+		default:
+			entries, _ := os.ReadDir(name)
+			for _, e := range entries {
+				if e.Type()&os.ModeSymlink == 0 {
+					grant(filepath.Join(name, e.Name()))
+				}
+			}
+		}
+	}
+	for _, name := range resolveAll(slices.Concat(systemPaths, c.Read)) {
+		grant(name)
+	}
+	return granted
+}
+
+// resolveAll follows links. Of a path that does not exist yet, such as a cache,
+// it follows those in the part that does.
+func resolveAll(names []string) []string {
+	var resolved []string
+	for _, name := range names {
+		for rest := ""; filepath.IsAbs(name); name, rest = filepath.Dir(name), filepath.Join(filepath.Base(name), rest) {
+			if dir, err := filepath.EvalSymlinks(name); err == nil {
+				resolved = append(resolved, filepath.Join(dir, rest))
+				break
+			}
+		}
+	}
+	slices.Sort(resolved)
+	return slices.Compact(resolved)
+}
