@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
@@ -30,9 +31,20 @@ type Generator interface {
 type Input struct {
 	Repo *repo.FS
 	// Dir is the app's directory in Repo, with no link in it.
-	Dir string
-	Env *Env
+	Dir    string
+	Env    *Env
+	Remote *Remote
+	// AgeKeys returns the texts of the project's key files. It is nil where the
+	// user is the operator, whose keys are in SOPS's usual places.
+	AgeKeys func() ([]string, error)
 	*Report
+}
+
+// At returns the same Input for another directory, perhaps of another tree.
+func (in *Input) At(files *repo.FS, dir string) *Input {
+	other := *in
+	other.Repo, other.Dir = files, dir
+	return &other
 }
 
 // Path resolves a path from a setting to a name in Repo.
@@ -51,6 +63,8 @@ type Report struct {
 	OnStep func(name string)
 	// OnOutput, if set, is given a build's output and Jsonnet's traces.
 	OnOutput func(text string)
+	// Secret is set once anything has been decrypted. The result is then never stored.
+	Secret atomic.Bool
 
 	mu       sync.Mutex
 	warnings []string

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -73,7 +74,7 @@ func (j *job) sortVariables() {
 		j.vars[generators.AppName] = defaultName(filepath.Join(j.Root, j.Path))
 	}
 	// Builds and errors see the URL.
-	j.vars[generators.RepoURL] = withoutHTTPLogin(j.vars[generators.RepoURL])
+	j.vars[generators.RepoURL] = fetch.WithoutLogin(j.vars[generators.RepoURL])
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9.-]+`)
@@ -81,13 +82,6 @@ var notInName = regexp.MustCompile(`[^a-z0-9.-]+`)
 // defaultName spells a directory's name as an Application's must be.
 func defaultName(dir string) string {
 	return cmp.Or(strings.Trim(notInName.ReplaceAllString(strings.ToLower(filepath.Base(dir)), "-"), "-."), "app")
-}
-
-func withoutHTTPLogin(url string) string {
-	if strings.HasPrefix(url, "http") {
-		return generators.WithoutLogin(url)
-	}
-	return url
 }
 
 func (j *job) input() (*generators.Input, error) {

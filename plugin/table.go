@@ -71,6 +71,7 @@ func (s *settings) table() []setting {
 		pairs("jsonnet.extCode", &j.ExtCode, "Code for `std.extVar`. Build variables are expanded."),
 		pairs("jsonnet.tlas", &j.TLAs, "Top-level arguments, as strings. Build variables are expanded."),
 		pairs("jsonnet.tlaCode", &j.TLACode, "Top-level arguments, as code. Build variables are expanded."),
+		text("jsonnet.environment", &j.Environment, "The name of the Tanka environment to render, where `main.jsonnet` has several inline."),
 
 		text("kustomize.namePrefix", &k.NamePrefix, "Replaces the kustomization's `namePrefix`."),
 		text("kustomize.nameSuffix", &k.NameSuffix, "Replaces the kustomization's `nameSuffix`."),

@@ -30,6 +30,8 @@ type Generator struct {
 	ExtCode map[string]string
 	TLAs    map[string]string
 	TLACode map[string]string
+	// Environment picks one of several inline Tanka environments.
+	Environment string
 
 	// Plain keeps go-jsonnet's own standard library.
 	Plain bool
