@@ -53,30 +53,11 @@ func (j *job) render(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	choice, err := detect(in, s)
+	objects, generator, err := j.compose(ctx, in, s)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkInUse(choice); err != nil {
-		return nil, err
-	}
-	objects, err := j.generate(ctx, in, s, choice)
-	if err != nil {
-		return nil, err
-	}
-	return finish(in, s, choice, objects, j.Policy.Limits.Output)
-}
-
-func (j *job) generate(ctx context.Context, in *generators.Input, s *settings, c choice) ([]manifest.Object, error) {
-	if c.name == useBuild {
-		return j.build(ctx, in, s.build)
-	}
-	s.jsonnet.Plain = j.Policy.PlainJsonnet
-	objects, err := abandonable(ctx, in, s.generatorFor(c))
-	if err == nil && c.guessedMain {
-		err = checkNothingBeside(in)
-	}
-	return objects, err
+	return finish(in, s, generator, objects, j.Policy.Limits.Output)
 }
 
 // abandonable returns when ctx ends, even though the generator cannot be stopped.
@@ -104,16 +85,16 @@ func abandonable(ctx context.Context, in *generators.Input, g generators.Generat
 }
 
 // finish is the one check that every generator's output passes.
-func finish(in *generators.Input, s *settings, c choice, objects []manifest.Object, most limit.Size) (*Result, error) {
+func finish(in *generators.Input, s *settings, generator string, objects []manifest.Object, most limit.Size) (*Result, error) {
 	objects, err := manifest.Check(objects, in.Env.Get(generators.AppNamespace), in.Warn)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Generator: c.String()}
+	result := &Result{Generator: generator}
 	result.Warnings, result.Volatile = in.Notes()
 	if len(objects) == 0 && !s.allowEmpty {
-		message := fmt.Sprintf("%s: the %s generator gave no objects, and Argo CD would delete all that it has; set allowEmpty if that is meant", in.Dir, c)
-		if c.name == useDirectory && !s.directory.Recurse {
+		message := fmt.Sprintf("%s: the %s generator gave no objects, and Argo CD would delete all that it has; set allowEmpty if that is meant", in.Dir, generator)
+		if generator == useDirectory && !s.directory.Recurse {
 			message += ", or directory.recurse to read subdirectories"
 		}
 		return nil, errors.New(strings.Join(append([]string{message}, result.Warnings...), "\n"))

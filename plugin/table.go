@@ -13,6 +13,8 @@ type settings struct {
 	generator  string
 	allowEmpty bool
 	strict     bool
+	pinDigests bool
+	filters    []string
 
 	build     build.Generator
 	directory directory.Generator
@@ -30,6 +32,8 @@ func (s *settings) table() []setting {
 	b, d, h, j, k := &s.build, &s.directory, &s.helm, &s.jsonnet, &s.kustomize
 	return []setting{
 		oneOf("generator", &s.generator, "Overrides detection.", useBuild, useDirectory, useHelm, useJsonnet, useKustomize),
+		flag("pinDigests", &s.pinDigests, "Adds to each container image the digest that its tag has now."),
+		list("filters", &s.filters, "Programs to pass the objects through, by the names that the operator's policy offers."),
 		flag("allowEmpty", &s.allowEmpty, "Accepts a result with no objects, after which Argo CD may prune them all."),
 		flag("strict", &s.strict, "Makes warnings errors."),
 
@@ -62,7 +66,7 @@ func (s *settings) table() []setting {
 		flag("helm.skipSchemaValidation", &h.SkipSchemaValidation, "Ignores `values.schema.json`."),
 		text("helm.kubeVersion", &h.KubeVersion, "The version in `.Capabilities`. The default is the cluster's."),
 		list("helm.apiVersions", &h.APIVersions, "The API versions in `.Capabilities`, in place of the cluster's."),
-		flag("helm.passCredentials", &h.PassCredentials, "Accepted for compatibility. Local charts need no credentials."),
+		flag("helm.passCredentials", &h.PassCredentials, "Sends a Helm repository's credentials also to the other hosts that its index names for charts."),
 		oneOf("helm.version", &h.Version, "Accepted for compatibility. The built-in Helm is always used.", "v3", "v4"),
 
 		text("jsonnet.main", &j.Main, "The entry file. The default is `main.jsonnet`."),
@@ -89,8 +93,8 @@ func (s *settings) table() []setting {
 		list("kustomize.components", &k.Components, "More components."),
 		flag("kustomize.ignoreMissingComponents", &k.IgnoreMissingComponents, "Passes over those components that do not exist."),
 		oneOf("kustomize.loadRestrictor", &k.LoadRestrictor, "`none` lets a kustomization read files above its directory, within the repository.", "rootOnly", "none"),
-		text("kustomize.kubeVersion", &k.KubeVersion, "Accepted for compatibility. It concerns only `helmCharts`."),
-		list("kustomize.apiVersions", &k.APIVersions, "Accepted for compatibility. It concerns only `helmCharts`."),
+		text("kustomize.kubeVersion", &k.KubeVersion, "The version in `.Capabilities` for `helmCharts`. The default is the cluster's."),
+		list("kustomize.apiVersions", &k.APIVersions, "The API versions in `.Capabilities` for `helmCharts`, in place of the cluster's."),
 		text("kustomize.version", &k.Version, "Accepted for compatibility, with a warning. The built-in Kustomize is always used."),
 	}
 }
