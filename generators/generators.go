@@ -13,6 +13,7 @@ import (
 
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 // SettingsFile is the name of an app's settings, which is never a manifest.
@@ -70,6 +71,9 @@ type Report struct {
 	warnings []string
 	volatile []string
 	step     string
+
+	keys      *sops.Keyring
+	decrypted sops.Redactor
 }
 
 // Step announces a piece of work.

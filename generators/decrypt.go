@@ -1,0 +1,67 @@
+package generators
+
+import (
+	"fmt"
+
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/sops"
+)
+
+// Decrypt returns a file in the clear if SOPS has encrypted it, and otherwise
+// as it is. It verifies the MAC.
+func (in *Input) Decrypt(name string, data []byte) ([]byte, error) {
+	format, encrypted := sops.Detect(name, data)
+	if !encrypted {
+		return data, nil
+	}
+	return in.decrypt(name, data, format)
+}
+
+// DecryptAs is Decrypt for a file whose format is given. A file that was
+// encrypted in another format is an error.
+func (in *Input) DecryptAs(name string, data []byte, format sops.Format) ([]byte, error) {
+	if _, encrypted := sops.Detect(name, data); !encrypted {
+		return data, nil
+	}
+	return in.decrypt(name, data, format)
+}
+
+func (in *Input) decrypt(name string, data []byte, format sops.Format) ([]byte, error) {
+	plain, err := in.decrypter().Decrypt(data, format)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return plain, nil
+}
+
+// DecryptObject is Decrypt for an object that Kustomize may have changed since
+// it was encrypted. Like Flux, it does not verify the MAC.
+func (in *Input) DecryptObject(o manifest.Object) (manifest.Object, error) {
+	if !sops.IsEncryptedObject(o.Data) {
+		return o, nil
+	}
+	plain, err := in.decrypter().DecryptObject(o.Data)
+	if err != nil {
+		return manifest.Object{}, fmt.Errorf("%s: %s: %w", o.Source, o, err)
+	}
+	o.Data = plain
+	return o, nil
+}
+
+func (in *Input) decrypter() sops.Decrypter {
+	in.Secret.Store(true)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	switch {
+	case in.keys != nil:
+	case in.AgeKeys == nil:
+		in.keys = sops.UserKeys()
+	default:
+		in.keys = sops.ProjectKeys(in.AgeKeys)
+	}
+	return sops.Decrypter{Keys: in.keys, OnValue: in.decrypted.Add}
+}
+
+// Redact hides what this render has decrypted. Helm's and Kustomize's errors
+// quote their input, and Argo CD shows errors to people who may not read Secrets.
+func (r *Report) Redact(message string) string { return r.decrypted.Redact(message) }

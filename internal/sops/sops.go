@@ -1,0 +1,113 @@
+// Package sops reads files that SOPS has encrypted for age keys. SOPS's own
+// library takes no key argument, and calls whichever key service a file names.
+// It is not a public API.
+//
+// No error of this package holds a decrypted value or a key.
+package sops
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/slipway/slipway/internal/manifest"
+)
+
+// Decrypter decrypts the files of one render. It is safe for concurrent use.
+type Decrypter struct {
+	Keys *Keyring
+	// OnValue, if set, is told of each decrypted string.
+	OnValue func(string)
+}
+
+// Decrypt returns what `sops decrypt` prints for a file, and verifies its MAC.
+func (d Decrypter) Decrypt(data []byte, format Format) ([]byte, error) {
+	f, err := parse(manifest.Clean(data), format)
+	if err != nil {
+		return nil, err
+	}
+	w, err := d.open(f)
+	if err != nil {
+		return nil, err
+	}
+	plain, err := f.decrypt(w)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.verify(); err != nil {
+		return nil, err
+	}
+	return plain, nil
+}
+
+// IsEncryptedObject reports whether a parsed document carries SOPS's metadata.
+func IsEncryptedObject(object manifest.Map) bool { return manifest.Get(object, "sops", "mac") != nil }
+
+// DecryptObject returns a decrypted copy of a parsed document. It cannot verify
+// the MAC, which depends on the order of the keys; each value is still
+// authenticated, together with its path.
+func (d Decrypter) DecryptObject(object manifest.Map) (manifest.Map, error) {
+	text, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	f, err := parse(text, JSON)
+	if err != nil {
+		return nil, err
+	}
+	w, err := d.open(f)
+	if err != nil {
+		return nil, err
+	}
+	w.commentsLost = true
+	if text, err = f.decrypt(w); err != nil {
+		return nil, err
+	}
+	docs, err := manifest.Parser{}.Documents("the decrypted object", text)
+	if err != nil {
+		return nil, err
+	}
+	plain, _ := docs[0].(manifest.Map)
+	return plain, nil
+}
+
+// file is an encrypted file in one of the formats.
+type file interface {
+	metadata() fields
+	// decrypt hands w every value and comment in order, and writes out what it returns.
+	decrypt(w *walker) ([]byte, error)
+}
+
+func parse(text []byte, format Format) (file, error) {
+	switch format {
+	case YAML:
+		return parseYAML(text)
+	case JSON, Binary:
+		return parseJSON(text, format == Binary)
+	case Dotenv:
+		return parseDotenv(text)
+	case INI:
+		return parseINI(text)
+	}
+	return nil, fmt.Errorf("SOPS has no format %q", format)
+}
+
+func (d Decrypter) open(f file) (*walker, error) {
+	meta := f.metadata()
+	if meta["mac"] == "" {
+		return nil, errors.New("has no SOPS metadata in the format that was expected")
+	}
+	rule, err := meta.rule()
+	if err != nil {
+		return nil, err
+	}
+	slots, err := meta.ageSlots()
+	if err != nil {
+		return nil, err
+	}
+	key, err := d.Keys.unwrap(slots)
+	if err != nil {
+		return nil, err
+	}
+	return newWalker(key, meta, rule, d.OnValue)
+}
