@@ -38,6 +38,8 @@ type Input struct {
 	// AgeKeys returns the texts of the project's key files. It is nil where the
 	// user is the operator, whose keys are in SOPS's usual places.
 	AgeKeys func() ([]string, error)
+	// Named holds the files that settings name, such as patches, with links resolved.
+	Named map[string]bool
 	*Report
 }
 
@@ -45,11 +47,23 @@ type Input struct {
 func (in *Input) At(files *repo.FS, dir string) *Input {
 	other := *in
 	other.Repo, other.Dir = files, dir
+	if files != in.Repo {
+		other.Named = nil
+	}
 	return &other
 }
 
 // Path resolves a path from a setting to a name in Repo.
 func (in *Input) Path(name string) string { return repo.Join(in.Dir, name) }
+
+// IsNamed reports whether a setting names the file, which is then no manifest.
+func (in *Input) IsNamed(name string) bool {
+	if len(in.Named) == 0 {
+		return false
+	}
+	resolved, _, err := in.Repo.Resolve(name)
+	return err == nil && in.Named[resolved]
+}
 
 // IsSettings reports whether name is a settings file.
 func IsSettings(name string) bool { return path.Base(name) == SettingsFile }

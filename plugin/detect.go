@@ -25,6 +25,9 @@ const (
 	useKustomize = "kustomize"
 )
 
+// useSources stands for a generator where an app is made of several parts.
+const useSources = "sources"
+
 // choice is the generator for an app.
 type choice struct {
 	name string
@@ -44,7 +47,9 @@ func (c choice) String() string {
 // uses reports whether a setting has any effect under this choice.
 func (c choice) uses(s *setting) bool {
 	switch group := s.group(); group {
-	case "", c.name:
+	case "":
+		return c.name != useSources || s.name != "generator"
+	case c.name:
 		return true
 	case useJsonnet:
 		return c.name == useDirectory && s.name != "jsonnet.main"
@@ -75,6 +80,8 @@ func (s *settings) generatorFor(c choice) generators.Generator {
 // detect chooses the generator. The first rule that matches wins.
 func detect(in *generators.Input, s *settings) (choice, error) {
 	switch {
+	case len(s.sources) > 0:
+		return choice{name: useSources}, nil
 	case s.generator != "":
 		return choice{name: s.generator}, nil
 	case s.hasGroup(useBuild):
@@ -109,7 +116,7 @@ func detect(in *generators.Input, s *settings) (choice, error) {
 	}
 	// A Makefile beside manifests is a helper, and is never run unasked.
 	if slices.ContainsFunc(build.Makefiles, has) && !s.hasGroup(useDirectory) {
-		if found, err := manifestFiles(in); len(found) == 0 {
+		if found, err := manifestFiles(in, func(string) bool { return false }); len(found) == 0 {
 			return choice{name: useBuild}, err
 		}
 	}
@@ -125,13 +132,13 @@ func detect(in *generators.Input, s *settings) (choice, error) {
 var misnamedMarker = regexp.MustCompile(`^(Chart\.(?i:ya?ml)|(?i:kustomi[sz]ation\.ya?ml))$`)
 
 // manifestFiles lists the files in the app's own directory that the directory
-// generator would take objects from, or fail on, but for those read already.
-func manifestFiles(in *generators.Input) ([]string, error) {
+// generator would take objects from, or fail on, but for those to skip.
+func manifestFiles(in *generators.Input, skip func(name string) bool) ([]string, error) {
 	entries, err := in.Repo.ReadDir(in.Dir)
 	var found []string
 	for _, e := range entries {
 		name := path.Join(in.Dir, e.Name)
-		if e.Kind == repo.Dir || !directory.Reads(name) || in.Repo.WasRead(name) {
+		if e.Kind == repo.Dir || !directory.Reads(name) || in.IsNamed(name) || skip(name) {
 			continue
 		}
 		data, err := in.Repo.ReadFile(name)
@@ -149,7 +156,7 @@ func manifestFiles(in *generators.Input) ([]string, error) {
 
 // checkNothingBeside makes sure that taking main.jsonnet alone drops nothing.
 func checkNothingBeside(in *generators.Input) error {
-	found, err := manifestFiles(in)
+	found, err := manifestFiles(in, in.Repo.WasRead)
 	for _, name := range found {
 		if path.Base(name) == "spec.json" {
 			continue // It describes a Tanka environment.

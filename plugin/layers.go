@@ -39,7 +39,7 @@ func (j *job) settings(in *generators.Input) (*settings, error) {
 }
 
 func newSettings(assignments []assignment) (*settings, error) {
-	s := &settings{origins: map[string]string{}}
+	s := &settings{origins: map[string]string{}, named: map[string]bool{}}
 	table := s.table()
 	for _, a := range assignments {
 		row := find(table, a.name)
@@ -53,6 +53,7 @@ func newSettings(assignments []assignment) (*settings, error) {
 			return nil, fmt.Errorf("%s: %s: %w", a.origin, a.name, err)
 		}
 		s.origins[a.name] = a.origin
+		s.noteNamed()
 	}
 	return s, nil
 }
@@ -78,7 +79,11 @@ func (s *settings) hasGroup(group string) bool {
 // checkInUse refuses a setting that would be ignored.
 func (s *settings) checkInUse(c choice) error {
 	for _, name := range slices.Sorted(maps.Keys(s.origins)) {
-		if !c.uses(lookup(name)) {
+		switch {
+		case c.uses(lookup(name)), name == "generator" && s.generator == "":
+		case c.name == useSources:
+			return fmt.Errorf("%s: %s has no effect beside sources; move it into the source that it is for", s.origins[name], name)
+		default:
 			return fmt.Errorf("%s: %s has no effect, as this app uses the %s generator; remove it, or set generator. The nearest valid setting is %s",
 				s.origins[name], name, c, nearest(name, c.uses))
 		}

@@ -56,6 +56,7 @@ func TestReferencePageIsCurrent(t *testing.T) {
 
 type schema struct {
 	Dialect     string             `json:"$schema,omitempty"`
+	Ref         string             `json:"$ref,omitempty"`
 	Title       string             `json:"title,omitempty"`
 	Description string             `json:"description,omitempty"`
 	Type        []string           `json:"type,omitempty"`
@@ -63,6 +64,7 @@ type schema struct {
 	Items       *schema            `json:"items,omitempty"`
 	Properties  map[string]*schema `json:"properties,omitempty"`
 	Others      json.RawMessage    `json:"additionalProperties,omitempty"`
+	Defs        map[string]*schema `json:"$defs,omitempty"`
 }
 
 func closedObject() *schema {
@@ -81,6 +83,8 @@ func (s *setting) schema() *schema {
 		out.Type = []string{"object", "string"}
 	case s.shape == shapeList:
 		out.Type, out.Items = []string{"array", "string"}, &schema{Type: scalars}
+	case s.shape == shapeSources:
+		out.Type, out.Items = []string{"array", "string"}, &schema{Ref: "#/$defs/source"}
 	case s.shape.isList():
 		out.Type, out.Items = []string{"array"}, &schema{Type: []string{"object", "string"}}
 	}
@@ -100,6 +104,13 @@ func settingsSchema(t *testing.T) string {
 			top.Properties[s.name] = &schema{Description: s.doc}
 		}
 	}
+	source := closedObject()
+	source.Type = []string{"object", "string"}
+	for name := range top.Properties {
+		source.Properties[name] = &schema{Ref: "#/properties/" + name}
+	}
+	source.Properties["path"] = &schema{Description: "A directory, a file or a glob. The default is the app's own directory.", Type: []string{"string"}}
+	top.Defs = map[string]*schema{"source": source}
 	text, err := json.MarshalIndent(top, "", "  ")
 	testenv.Must(t, err)
 	return string(text) + "\n"
@@ -114,8 +125,9 @@ func TestSchemaIsCurrent(t *testing.T) {
 		"helm: {valueFiles: [a.yaml], parameters: {n: 1}, values: {a: {b: c}}}": true,
 		"build: {steps: [make, {command: [ls]}]}\nhelm.releaseName: x":          true,
 		"helm: {valuesFiles: [a.yaml]}":                                         false,
-		"generator: ksonnet":                                                    false,
-		"strict: [true]":                                                        false,
+		"sources: [a, {path: b, helm: {skipCrds: true}}]\nvars: {A: 1}":         true,
+		"generator: ksonnet": false,
+		"strict: [true]":     false,
 	} {
 		var doc manifest.Value
 		testenv.Must(t, yaml.Unmarshal([]byte(text), &doc))

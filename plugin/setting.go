@@ -27,6 +27,7 @@ const (
 	shapeValues  shape = "YAML map"
 	shapeSteps   shape = "list of steps"
 	shapePatches shape = "list of patches"
+	shapeSources shape = "list of sources"
 )
 
 func (s shape) isList() bool { return strings.HasPrefix(string(s), string(shapeList)) }
@@ -160,6 +161,9 @@ func decodeStep(n *yaml.Node) (build.Step, error) {
 	}
 	return build.Step{Argv: append(command, args...)}, err
 }
+
+// keepNode leaves an item to be read later.
+func keepNode(n *yaml.Node) (*yaml.Node, error) { return n, nil }
 
 func decodePatch(n *yaml.Node) (patch kustomize.Patch, err error) {
 	if n, err = mapping(n); err != nil {

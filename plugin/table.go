@@ -1,11 +1,14 @@
 package plugin
 
 import (
+	"go.yaml.in/yaml/v3"
+
 	"github.com/slipway/slipway/generators/build"
 	"github.com/slipway/slipway/generators/directory"
 	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/generators/jsonnet"
 	"github.com/slipway/slipway/generators/kustomize"
+	"github.com/slipway/slipway/plugin/steps"
 )
 
 // settings are an app's settings, from all their sources.
@@ -13,6 +16,8 @@ type settings struct {
 	generator  string
 	allowEmpty bool
 	strict     bool
+	sources    []*yaml.Node
+	steps      steps.Steps
 	pinDigests bool
 	filters    []string
 
@@ -24,6 +29,8 @@ type settings struct {
 
 	// origins says where each setting that was given came from.
 	origins map[string]string
+	// named holds the paths of patches and values files, as they were written.
+	named map[string]bool
 }
 
 // table declares each setting, bound to its place in s. The UI's form, the
@@ -32,6 +39,10 @@ func (s *settings) table() []setting {
 	b, d, h, j, k := &s.build, &s.directory, &s.helm, &s.jsonnet, &s.kustomize
 	return []setting{
 		oneOf("generator", &s.generator, "Overrides detection.", useBuild, useDirectory, useHelm, useJsonnet, useKustomize),
+		listOf("sources", &s.sources, shapeSources, keepNode, "Several parts in one app, each with a `path` (a directory, file or glob) and any settings of its own."),
+		listOf("patches", &s.steps.Patches, shapePatches, decodePatch, "Strategic merge or JSON patches for the generated objects, each with `path` or `patch`, and perhaps `target` and `options`."),
+		pairs("vars", &s.steps.Vars, "Values for `${NAME}` in the generated objects. Build variables are expanded."),
+		list("images", &s.steps.Images, "Image overrides for the generated objects, as `[old=]name[:tag][@digest]`. Build variables are expanded."),
 		flag("pinDigests", &s.pinDigests, "Adds to each container image the digest that its tag has now."),
 		list("filters", &s.filters, "Programs to pass the objects through, by the names that the operator's policy offers."),
 		flag("allowEmpty", &s.allowEmpty, "Accepts a result with no objects, after which Argo CD may prune them all."),

@@ -122,7 +122,7 @@ func (o outputs) found() ([]manifest.Object, error) {
 	var objects []manifest.Object
 	wrote := false
 	err := o.files.Walk(o.in.Dir, func(name string, kind repo.Kind) error {
-		if kind == repo.Dir || generators.IsSettings(name) {
+		if kind == repo.Dir || generators.IsSettings(name) || o.in.IsNamed(name) {
 			return nil
 		}
 		if !manifest.HasExtension(name) {

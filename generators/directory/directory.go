@@ -30,6 +30,8 @@ type Generator struct {
 	Exclude                string
 	DisableExtensionFilter bool
 	Jsonnet                jsonnet.Generator
+	// File, if set, is the only one to read.
+	File string
 }
 
 // Generate implements generators.Generator.
@@ -75,6 +77,9 @@ func Reads(name string) bool {
 }
 
 func (g Generator) files(in *generators.Input) ([]string, error) {
+	if g.File != "" {
+		return []string{g.File}, nil
+	}
 	included, err := matcher("directory.include", g.Include, true)
 	if err != nil {
 		return nil, err
@@ -89,7 +94,7 @@ func (g Generator) files(in *generators.Input) ([]string, error) {
 		switch {
 		case kind == repo.Dir && !g.Recurse:
 			return fs.SkipDir
-		case kind == repo.Dir || excluded(rel):
+		case kind == repo.Dir || excluded(rel) || in.IsNamed(name):
 			return nil
 		case !Reads(name) && !g.DisableExtensionFilter:
 			if included(rel) {
