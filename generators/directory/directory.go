@@ -35,7 +35,7 @@ type Generator struct {
 }
 
 // Generate implements generators.Generator.
-func (g Generator) Generate(_ context.Context, in *generators.Input) ([]manifest.Object, error) {
+func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
 	in.Step("read " + in.Dir)
 	names, err := g.files(in)
 	if err != nil {
@@ -47,7 +47,7 @@ func (g Generator) Generate(_ context.Context, in *generators.Input) ([]manifest
 			return nil, err
 		}
 		if path.Ext(name) == ".jsonnet" && !Skipped(data) {
-			return g.Jsonnet.Evaluate(in, name)
+			return g.Jsonnet.Evaluate(ctx, in, name)
 		}
 		return Objects(name, data)
 	})

@@ -8,27 +8,32 @@ import (
 	"github.com/slipway/slipway/internal/manifest"
 )
 
-// extract finds the objects in an evaluation's JSON: at any depth of arrays
-// and maps, and in strings of YAML.
-func extract(source, text string) ([]manifest.Object, error) {
-	docs, err := manifest.Parser{}.Documents(source, []byte(text))
-	if err != nil || len(docs) == 0 {
-		return nil, err
-	}
-	e := extractor{source: source}
-	err = e.walk("output", docs[0], true)
-	return e.objects, err
+// ksonnetField is private to libraries of ksonnet's time, and Tanka drops it.
+const ksonnetField = "__ksonnet"
+
+// extractor finds the objects in an evaluation's output: at any depth of
+// arrays and maps, and in strings of YAML.
+type extractor struct {
+	source string
+	// tanka takes only what Tanka does: no YAML, and no null in an array.
+	tanka   bool
+	objects []manifest.Object
 }
 
-type extractor struct {
-	source  string
-	objects []manifest.Object
+func (e extractor) all(where string, v manifest.Value) ([]manifest.Object, error) {
+	if v == nil {
+		return nil, nil
+	}
+	err := e.walk(where, v, !e.tanka)
+	return e.objects, err
 }
 
 func (e *extractor) walk(where string, v manifest.Value, parseText bool) (err error) {
 	switch v := v.(type) {
 	case nil:
-		return nil
+		if !e.tanka {
+			return nil
+		}
 	case []manifest.Value:
 		for i, item := range v {
 			if err := e.walk(fmt.Sprintf("%s[%d]", where, i), item, parseText); err != nil {
@@ -37,10 +42,16 @@ func (e *extractor) walk(where string, v manifest.Value, parseText bool) (err er
 		}
 		return nil
 	case manifest.Map:
+		if e.tanka {
+			delete(v, ksonnetField)
+		}
 		if isObject(v) {
 			break
 		}
 		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if v[key] == nil {
+				continue
+			}
 			if err := e.walk(where+"."+key, v[key], parseText); err != nil {
 				return err
 			}

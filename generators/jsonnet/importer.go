@@ -12,31 +12,44 @@ import (
 	"github.com/slipway/slipway/internal/repo"
 )
 
+// tkImport is the name of the one library that Tanka has built in.
+const tkImport = "tk"
+
+var tkLibrary = gojsonnet.MakeContents(`{ env: std.extVar('` + environmentKey + `') }`)
+
 // importer serves one evaluation from the repository.
 type importer struct {
-	files  *repo.FS
-	search []string
+	vendor *vendorTree
+	layout layout
+	// missed is set once an import was found nowhere.
+	missed bool
 	// read is needed for more than speed: go-jsonnet panics unless a name
 	// gives the very same Contents each time.
 	read map[string]gojsonnet.Contents
 }
 
 func (i *importer) Import(from, wanted string) (gojsonnet.Contents, string, error) {
+	if wanted == tkImport && i.layout.tanka {
+		return tkLibrary, "<tk>", nil
+	}
 	var outside error
-	for _, dir := range append([]string{path.Dir(from)}, i.search...) {
+	for _, dir := range append([]string{path.Dir(from)}, i.layout.search...) {
 		name := repo.Join(dir, wanted)
 		if contents, ok := i.read[name]; ok {
 			return contents, name, nil
 		}
-		kind, err := i.files.Kind(name)
+		kind, err := i.vendor.files.Kind(name)
 		if errors.Is(err, repo.ErrOutside) {
 			outside = cmp.Or(outside, err) // A deeper directory may still hold it.
 			continue
 		}
+		if fault, ok := errors.AsType[bundleError](err); ok {
+			return gojsonnet.Contents{}, "", fault
+		}
 		if err == nil && kind != repo.File {
 			continue
 		}
-		data, err := i.files.ReadFile(name)
+		data, err := i.vendor.files.ReadFile(name)
 		if err == nil {
 			data, err = CleanSource(name, data)
 		}
@@ -46,8 +59,15 @@ func (i *importer) Import(from, wanted string) (gojsonnet.Contents, string, erro
 		i.read[name] = gojsonnet.MakeContentsRaw(data)
 		return i.read[name], name, nil
 	}
+	if wanted == tkImport {
+		return tkLibrary, "<tk>", nil
+	}
+	i.missed = true
 	if outside != nil {
 		return gojsonnet.Contents{}, "", outside
+	}
+	if err := i.vendor.bundle().fault; err != nil {
+		return gojsonnet.Contents{}, "", fmt.Errorf("cannot find import %q: %w", wanted, err)
 	}
 	return gojsonnet.Contents{}, "", fmt.Errorf("cannot find import %q; commit it, or add its directory to jsonnet.libs", wanted)
 }

@@ -1,10 +1,11 @@
-// Package jsonnet evaluates Jsonnet and finds the objects in its output.
-// It is not a public API.
+// Package jsonnet evaluates Jsonnet, plain or as Tanka does, and finds the
+// objects in its output. It is not a public API.
 package jsonnet
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 
@@ -13,7 +14,6 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/jsonnet/fast"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/internal/repo"
 )
 
 // The files that mark a Jsonnet project.
@@ -38,42 +38,38 @@ type Generator struct {
 }
 
 // Generate implements generators.Generator.
-func (g Generator) Generate(_ context.Context, in *generators.Input) ([]manifest.Object, error) {
-	return g.Evaluate(in, in.Path(cmp.Or(g.Main, MainFile)))
+func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
+	e, err := g.begin(in, in.Path(cmp.Or(g.Main, MainFile)))
+	if err != nil {
+		return nil, err
+	}
+	spec := path.Join(path.Dir(e.entry), specFile)
+	env, err := readSpec(in.Repo, spec)
+	switch {
+	case err != nil:
+		return nil, err
+	case env != nil && g.Environment != "":
+		return nil, fmt.Errorf("jsonnet.environment: picks an inline environment, but %s describes a static one; remove either", spec)
+	case env != nil:
+		return e.static(ctx, env, spec)
+	case g.Environment != "":
+		return e.named(ctx)
+	}
+	return e.unnamed(ctx)
 }
 
-// Evaluate returns the objects of the named file.
-func (g Generator) Evaluate(in *generators.Input, name string) ([]manifest.Object, error) {
-	in.Step("jsonnet " + name)
-	if _, err := in.Repo.ReadFile(name); err != nil {
-		return nil, err
-	}
-	search, err := g.searchPath(in)
+// Evaluate returns the objects of one file among others in a directory.
+func (g Generator) Evaluate(ctx context.Context, in *generators.Input, name string) ([]manifest.Object, error) {
+	e, err := g.begin(in, name)
 	if err != nil {
 		return nil, err
 	}
-	vm := NewVM(g.Plain)
-	vm.SetTraceOut(in.Report)
-	vm.Importer(&importer{files: in.Repo, search: search, read: map[string]gojsonnet.Contents{}})
-	bind := func(vars map[string]string, set func(name, value string)) {
-		for name, value := range vars {
-			set(name, in.Env.Expand(value))
+	if g.Environment != "" {
+		if objects, err := e.named(ctx); !errors.Is(err, errNoEnvironment) {
+			return objects, err
 		}
 	}
-	bind(g.ExtVars, vm.ExtVar)
-	bind(g.ExtCode, vm.ExtCode)
-	bind(g.TLAs, vm.TLAVar)
-	bind(g.TLACode, vm.TLACode)
-
-	node, _, err := vm.ImportAST("", "/"+name)
-	if err != nil {
-		return nil, explain(name, err)
-	}
-	text, err := vm.Evaluate(node)
-	if err != nil {
-		return nil, explain(name, err)
-	}
-	return extract(name, text)
+	return e.unnamed(ctx)
 }
 
 // NewVM returns the evaluator that slipway uses everywhere.
@@ -83,26 +79,4 @@ func NewVM(plain bool) *gojsonnet.VM {
 		fast.Install(vm)
 	}
 	return vm
-}
-
-// searchPath lists where an import is looked for after the importing file's
-// directory: Argo CD's places, then those of a jsonnet-bundler project.
-func (g Generator) searchPath(in *generators.Input) ([]string, error) {
-	var dirs []string
-	for i := range g.Libs {
-		dir := in.Path(g.Libs[len(g.Libs)-1-i])
-		kind, err := in.Repo.Kind(dir)
-		if err != nil {
-			return nil, fmt.Errorf("jsonnet.libs: %w", err)
-		}
-		if kind != repo.Dir {
-			in.Warnf("jsonnet.libs: %s is not a directory; a path is relative to the app unless it starts with /", dir)
-		}
-		dirs = append(dirs, dir)
-	}
-	root, found := in.Repo.FindUp(in.Dir, ProjectFile)
-	if !found {
-		root = in.Dir
-	}
-	return append(dirs, in.Dir, path.Join(root, "lib"), path.Join(in.Dir, "lib"), path.Join(in.Dir, "vendor"), path.Join(root, "vendor")), nil
 }

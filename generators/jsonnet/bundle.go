@@ -1,0 +1,132 @@
+package jsonnet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+const lockFile = "jsonnetfile.lock.json"
+
+// bundleFile is the shape of both jsonnetfile.json and its lock.
+type bundleFile struct {
+	Version       int
+	LegacyImports bool
+	Dependencies  []dependency
+}
+
+type dependency struct {
+	Source struct {
+		Git   *struct{ Remote, Subdir string }
+		Local *struct{ Directory string }
+	}
+	Version, Sum string
+	// Name replaces the last part of the path as the legacy name.
+	Name string
+	// Single leaves out the package's own dependencies.
+	Single bool
+
+	// dir is the package's place under vendor/.
+	dir string
+	url string
+}
+
+// readBundleFile takes a missing file for an empty one.
+func readBundleFile(files *repo.FS, name string) (bundleFile, error) {
+	file := bundleFile{LegacyImports: true}
+	data, err := files.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+		return file, nil
+	}
+	if err == nil {
+		data, err = CleanSource(name, data)
+	}
+	if err != nil {
+		return file, err
+	}
+	if err := decodeJSON(data, &file); err != nil {
+		return file, fmt.Errorf("%s: %w", name, err)
+	}
+	if file.Version > 1 {
+		return file, fmt.Errorf("%s: is of version %d, and only versions up to 1 are known", name, file.Version)
+	}
+	for i := range file.Dependencies {
+		if err := file.Dependencies[i].locate(path.Dir(name)); err != nil {
+			return file, fmt.Errorf("%s: dependencies[%d]: %w", name, i, err)
+		}
+	}
+	return file, nil
+}
+
+// gitRemote matches a URL, with or without a scheme, and scp's user@host:path.
+var gitRemote = regexp.MustCompile(`^(?:(\w+)://(?:[^/]*@)?([^/]+)/|[^/@]+@([^/:]+):|([^/:]+)/)(.+?)(?:\.git)?/?$`)
+
+func (d *dependency) locate(declaredIn string) error {
+	switch git, local := d.Source.Git, d.Source.Local; {
+	case git != nil:
+		m := gitRemote.FindStringSubmatch(git.Remote)
+		if m == nil {
+			return fmt.Errorf("%q is no Git URL with a host and a path", fetch.WithoutLogin(git.Remote))
+		}
+		if d.url = git.Remote; m[4] != "" {
+			d.url = "https://" + git.Remote
+		}
+		git.Subdir = path.Clean(strings.TrimLeft(git.Subdir, "/"))
+		if !fs.ValidPath(git.Subdir) || !fs.ValidPath(m[2]+m[3]+m[4]+"/"+m[5]) {
+			return errors.New("its remote or subdir leads out of the package")
+		}
+		d.dir = path.Join(m[2]+m[3]+m[4], m[5], git.Subdir)
+	case local != nil:
+		d.dir = path.Base(path.Join(declaredIn, local.Directory))
+	default:
+		return errors.New("has neither a git nor a local source")
+	}
+	return nil
+}
+
+// shortName is the package's name directly under vendor/.
+func (d dependency) shortName() string {
+	if d.Source.Local != nil {
+		return d.dir
+	}
+	return cmp.Or(d.Name, path.Base(d.dir))
+}
+
+// bundle is what `jb install` would work from.
+type bundle struct {
+	declared bundleFile
+	locked   []dependency
+	// fault matters only to an app that needs more than is committed.
+	fault error
+}
+
+func readBundle(files *repo.FS, root string) (b bundle) {
+	project, lock := path.Join(root, ProjectFile), path.Join(root, lockFile)
+	if b.declared, b.fault = readBundleFile(files, project); b.fault != nil {
+		return bundle{fault: b.fault}
+	}
+	pinned, err := readBundleFile(files, lock)
+	if err != nil {
+		return bundle{fault: err}
+	}
+	b.locked = pinned.Dependencies
+	for _, d := range b.declared.Dependencies {
+		if slices.ContainsFunc(b.locked, func(l dependency) bool { return l.dir == d.dir }) {
+			continue
+		}
+		if d.Source.Local != nil {
+			b.locked = append(b.locked, d) // There is nothing to pin.
+		} else if kind, _ := files.Kind(path.Join(root, vendorDir, d.dir)); kind != repo.Dir && b.fault == nil {
+			b.fault = fmt.Errorf("%s: depends on %s, which is not in %s; run `jb install` and commit that file", project, d.dir, lock)
+		}
+	}
+	return b
+}
