@@ -1,0 +1,2 @@
+images:
+  - web=registry.example/web:2.1

@@ -1,0 +1,9 @@
+sources:
+  - path: chart
+    helm:
+      releaseName: orders
+  - path: chart
+    helm:
+      releaseName: invoices
+      values: {size: 5Gi}
+  - path: extras

@@ -1,0 +1,3 @@
+vars:
+  SITE: north
+  PORT: 8080
