@@ -25,7 +25,7 @@ var kubectlDirectives = []string{"$retainKeys", "$setElementOrder/", "$deleteFro
 
 // merger applies strategic merge patches by Kustomize's rules and schema.
 // Kustomize's own merge also rewrites what a patch does not name: it drops
-// nulls and repeated list items, and can lose a change to a port.
+// repeated list items, and can lose a change to a port.
 type merger struct {
 	of    yaml.TypeMeta
 	rules map[listPlace]listRule
