@@ -1,0 +1,211 @@
+package fetch
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+var (
+	fullCommit  = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	shortCommit = regexp.MustCompile(`^[0-9a-f]{7,39}$`)
+)
+
+func (f *Fetcher) gitTags(ctx context.Context, ref Ref) (note, error) {
+	g, err := f.openGit(ctx, ref)
+	if err != nil {
+		return note{}, err
+	}
+	defer g.close()
+	refs, err := g.list(ctx, "refs/tags/*")
+	if err != nil {
+		return note{}, err
+	}
+	var tags []string
+	for name := range refs {
+		if tag, ok := strings.CutPrefix(name, "refs/tags/"); ok && !strings.HasSuffix(tag, "^{}") {
+			tags = append(tags, tag)
+		}
+	}
+	slices.Sort(tags)
+	return f.Store.writeBytes([]byte(strings.Join(tags, "\n")))
+}
+
+func (f *Fetcher) gitTree(ctx context.Context, ref Ref) (note, error) {
+	g, err := f.openGit(ctx, ref)
+	if err != nil {
+		return note{}, err
+	}
+	defer g.close()
+	if fullCommit.MatchString(ref.Version) {
+		return g.export(ctx, ref, ref.Version)
+	}
+	name, commit, err := g.resolve(ctx, cmp.Or(ref.Version, "HEAD"))
+	if err != nil {
+		return note{}, err
+	}
+	if name == "" {
+		return g.export(ctx, ref, ref.Version)
+	}
+	exact := ref
+	exact.Version = commit
+	n, err := f.remember(ctx, exact, func(note) (note, error) { return g.export(ctx, exact, name) })
+	tag, isTag := strings.CutPrefix(name, "refs/tags/")
+	n.Pinned = isTag && isExact(path.Base(tag))
+	return n, err
+}
+
+func (g *git) list(ctx context.Context, patterns ...string) (map[string]string, error) {
+	out, err := g.online(ctx, []string{"ls-remote"}, patterns...)
+	refs := map[string]string{}
+	for line := range strings.Lines(out) {
+		if commit, name, ok := strings.Cut(strings.TrimSpace(line), "\t"); ok && fullCommit.MatchString(commit) {
+			refs[name] = commit
+		}
+	}
+	return refs, err
+}
+
+// resolve finds a name as Git would. It returns none for an abbreviated commit.
+func (g *git) resolve(ctx context.Context, version string) (name, commit string, err error) {
+	if strings.ContainsAny(version, " :*?[\\^~\n") || strings.HasPrefix(version, "-") || strings.HasPrefix(version, "+") {
+		return "", "", errors.New("that is not a branch, tag or commit")
+	}
+	refs, err := g.list(ctx, version, version+"^{}")
+	if err != nil {
+		return "", "", err
+	}
+	for _, name := range []string{version, "refs/" + version, "refs/tags/" + version, "refs/heads/" + version} {
+		if commit := cmp.Or(refs[name+"^{}"], refs[name]); commit != "" {
+			return name, commit, nil
+		}
+	}
+	if !shortCommit.MatchString(version) {
+		return "", "", errors.New("there is no such branch or tag")
+	}
+	return "", "", nil
+}
+
+// export stores the tree of the commit ref.Version, which fetching want should bring.
+func (g *git) export(ctx context.Context, ref Ref, want string) (note, error) {
+	if _, err := g.run(ctx, nil, "init", "--quiet", "--bare", "--template=", "."); err != nil {
+		return note{}, err
+	}
+	find := func() string {
+		out, _ := g.run(ctx, nil, "rev-parse", "--verify", "--quiet", ref.Version+"^{commit}") // It prints nothing on failure.
+		return strings.TrimSpace(out)
+	}
+	_, err := g.online(ctx, []string{"fetch", "--quiet", "--depth=1", "--no-tags"}, want)
+	commit := find()
+	if _, unreachable := errors.AsType[transient](err); commit == "" && !unreachable {
+		// Not every server gives a commit by its name alone.
+		_, err = g.online(ctx, []string{"fetch", "--quiet", "--depth=2147483647"}, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+		commit = find()
+	}
+	if commit == "" {
+		return note{}, cmp.Or(err, errors.New("there is no such commit"))
+	}
+	if !ref.Export {
+		attributes := filepath.Join(g.dir, "info", "attributes")
+		if err := errors.Join(os.MkdirAll(filepath.Dir(attributes), 0o700), os.WriteFile(attributes, []byte("* -export-ignore -export-subst\n"), 0o600)); err != nil {
+			return note{}, err
+		}
+	}
+	n, err := g.fetcher.Store.writeBlob(func(w io.Writer) error { return g.pack(ctx, w, ref, commit) })
+	n.Resolved, n.Pinned = commit, true
+	return n, err
+}
+
+func (g *git) pack(ctx context.Context, w io.Writer, ref Ref, commit string) error {
+	zipped := gzip.NewWriter(w)
+	entries := tar.NewWriter(zipped)
+	archive, into := io.Pipe()
+	go func() {
+		_, err := g.run(ctx, into, "archive", "--format=tar", commit)
+		into.CloseWithError(err)
+	}()
+	err := copyEntries(entries, archive, "")
+	archive.Close()
+	if err == nil && ref.Submodules {
+		err = g.packSubmodules(ctx, entries, ref, commit)
+	}
+	return cmp.Or(err, entries.Close(), zipped.Close())
+}
+
+func copyEntries(to *tar.Writer, from io.Reader, prefix string) error {
+	for entries := tar.NewReader(from); ; {
+		h, err := entries.Next()
+		if err == io.EOF {
+			_, err = io.Copy(io.Discard, from) // This is where a failure of git shows.
+			return err
+		}
+		if err != nil {
+			return err
+		}
+		if h.Typeflag == tar.TypeXGlobalHeader {
+			continue
+		}
+		if err := to.WriteHeader(&tar.Header{Typeflag: h.Typeflag, Name: prefix + h.Name, Linkname: h.Linkname, Size: h.Size, Mode: h.Mode}); err != nil {
+			return err
+		}
+		if _, err := io.Copy(to, entries); err != nil {
+			return err
+		}
+	}
+}
+
+func (g *git) packSubmodules(ctx context.Context, to *tar.Writer, ref Ref, commit string) error {
+	config, _ := g.run(ctx, nil, "config", "--null", "--no-includes", "--blob", commit+":.gitmodules", "--list") // There may be none.
+	settings := map[string]string{}
+	var keys []string
+	for entry := range strings.SplitSeq(config, "\x00") {
+		key, value, _ := strings.Cut(entry, "\n")
+		settings[key], keys = value, append(keys, key)
+	}
+	for _, key := range keys {
+		module, isPath := strings.CutSuffix(key, ".path")
+		if !isPath {
+			continue
+		}
+		listed, err := g.run(ctx, nil, "ls-tree", commit, "--", settings[key])
+		fields := strings.Fields(listed)
+		if err != nil || len(fields) < 3 || fields[1] != "commit" {
+			continue // It was removed from the tree.
+		}
+		sub := Ref{Kind: Git, URL: submoduleURL(ref.URL, settings[module+".url"]), Version: fields[2], Submodules: true}
+		if strings.HasPrefix(sub.URL, "file:") && !strings.HasPrefix(ref.URL, "file:") {
+			return errors.New("its submodule " + settings[key] + " is a local path")
+		}
+		download, err := g.fetcher.Get(ctx, sub)
+		if err != nil {
+			return err
+		}
+		inner, err := gzip.NewReader(bytes.NewReader(download.Data))
+		if err = cmp.Or(err, copyEntries(to, inner, settings[key]+"/")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func submoduleURL(parent, url string) string {
+	if !strings.HasPrefix(url, "./") && !strings.HasPrefix(url, "../") {
+		return url
+	}
+	parent, url = strings.TrimRight(parent, "/")+"/", path.Clean(url)
+	for strings.HasPrefix(url, "../") && parent != "" {
+		parent, url = parent[:strings.LastIndexAny(parent[:len(parent)-1], "/:")+1], url[len("../"):]
+	}
+	return parent + url
+}

@@ -1,0 +1,119 @@
+package fetch
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// indexTrust is how long an index is used without asking, if its server has no
+// way to say that it has not changed.
+const indexTrust = time.Minute
+
+func (f *Fetcher) file(ctx context.Context, ref Ref, old note) (note, error) {
+	at, err := parseAddress(ref.URL)
+	if err != nil {
+		return note{}, err
+	}
+	c, err := f.credential(ctx, at)
+	if err != nil {
+		return note{}, err
+	}
+	return f.download(ctx, ref, at, c, old)
+}
+
+// download fetches ref.URL, unless the server says that old still holds.
+func (f *Fetcher) download(ctx context.Context, ref Ref, at address, c Credential, old note) (note, error) {
+	return retry(ctx, func() (note, error) {
+		reply, err := f.request(ctx, ref.URL, at, c, map[string]string{"If-None-Match": old.ETag, "If-Modified-Since": old.Modified})
+		if err != nil {
+			return note{}, err
+		}
+		defer reply.Body.Close()
+		if reply.StatusCode == http.StatusNotModified && old.Blob != "" {
+			return old, nil
+		}
+		if reply.StatusCode != http.StatusOK {
+			return note{}, f.statusError(reply.Request.URL.Hostname(), c, reply.StatusCode)
+		}
+		n, err := f.save(ref, reply.Body)
+		n.ETag = reply.Header.Get("ETag")
+		modified, undated := http.ParseTime(reply.Header.Get("Last-Modified"))
+		sent, _ := http.ParseTime(reply.Header.Get("Date"))
+		switch {
+		case n.ETag != "":
+		case undated == nil && sent.Sub(modified) > time.Second:
+			// A newer file could change again within the same second.
+			n.Modified = reply.Header.Get("Last-Modified")
+		case undated != nil && ref.Kind == index:
+			n.Until = time.Now().Add(indexTrust)
+		}
+		return n, err
+	})
+}
+
+func (f *Fetcher) request(ctx context.Context, url string, at address, c Credential, headers map[string]string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, WithoutLogin(url), nil)
+	if err != nil {
+		return nil, errBadURL
+	}
+	headers["Authorization"] = c.header()
+	for name, value := range headers {
+		if value != "" {
+			req.Header.Set(name, value)
+		}
+	}
+	if strings.HasSuffix(req.URL.Path, "gz") {
+		req.Header.Set("Accept-Encoding", "identity") // Or Go might inflate it.
+	}
+	reply, err := f.client(at, c).Do(req)
+	return reply, plainError(err)
+}
+
+func (f *Fetcher) statusError(host string, c Credential, status int) error {
+	err := fmt.Errorf("%s answered %d %s", host, status, http.StatusText(status))
+	switch {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return f.loginError(host, c, status)
+	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
+		return transient{err}
+	}
+	return err
+}
+
+// save stores a body, showing how far it has come.
+func (f *Fetcher) save(ref Ref, body io.Reader) (note, error) {
+	return f.Store.writeBlob(func(w io.Writer) error {
+		_, err := io.Copy(w, &watched{fetcher: f, ref: ref, body: body})
+		return err
+	})
+}
+
+type watched struct {
+	fetcher *Fetcher
+	ref     Ref
+	body    io.Reader
+	read    int
+	shown   time.Time
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	n, err := w.body.Read(p)
+	if w.read += n; time.Since(w.shown) > 100*time.Millisecond {
+		w.shown = time.Now()
+		w.fetcher.progress("%.1f MB of %s", float64(w.read)/1e6, w.ref)
+	}
+	if err != nil && err != io.EOF {
+		err = transient{fmt.Errorf("the download broke off: %w", err)}
+	}
+	return n, err
+}
+
+func (f *Fetcher) progress(format string, args ...any) {
+	if f.Progress != nil {
+		f.Progress("fetch " + fmt.Sprintf(format, args...))
+	}
+}

@@ -1,0 +1,158 @@
+package fetch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+)
+
+// maxManifest is the size that registries themselves allow.
+const maxManifest = 4 << 20
+
+// withRegistry does work on ref's repository, with retries and our own errors.
+func (f *Fetcher) withRegistry(ctx context.Context, ref Ref, work func(*remote.Repository) (note, error)) (note, error) {
+	at, err := parseAddress(ref.URL)
+	if err != nil || at.scheme != "oci" {
+		return note{}, errBadURL
+	}
+	c, err := f.credential(ctx, at)
+	if err != nil {
+		return note{}, err
+	}
+	repository, err := remote.NewRepository(strings.TrimRight(strings.TrimPrefix(WithoutLogin(ref.URL), "oci://"), "/"))
+	if err != nil || repository.Reference.Reference != "" {
+		return note{}, errors.New("is not oci://host/repository, with no tag")
+	}
+	// An app may not have the operator's credential sent in the clear.
+	repository.PlainHTTP = c.PlainHTTP || ref.PlainHTTP && (c.header() == "" || !f.Access.Enforced)
+	repository.Client = &auth.Client{Client: f.client(at, c), Cache: auth.NewCache(), Credential: f.registryLogin(repository.Reference, c)}
+	f.progress("%s", ref)
+	return retry(ctx, func() (note, error) {
+		n, err := work(repository)
+		// A registry on this machine seldom has TLS, as Docker too assumes.
+		if addr, _ := netip.ParseAddr(at.host); errors.Is(err, http.ErrSchemeMismatch) && (addr.IsLoopback() || at.host == "localhost") {
+			repository.PlainHTTP = true
+			n, err = work(repository)
+		}
+		switch response, _ := errors.AsType[*errcode.ErrorResponse](err); {
+		case response != nil:
+			err = f.statusError(at.host, c, response.StatusCode)
+		case errors.Is(err, auth.ErrBasicCredentialNotFound):
+			err = f.loginError(at.host, c, http.StatusUnauthorized)
+		case errors.Is(err, errdef.ErrNotFound):
+			err = fmt.Errorf("%s does not have it", at.host)
+		}
+		return n, plainError(err)
+	})
+}
+
+func (f *Fetcher) registryLogin(r registry.Reference, c Credential) auth.CredentialFunc {
+	if c.header() != "" || f.Access.Enforced {
+		return auth.StaticCredential(r.Registry, auth.Credential{Username: c.Username, Password: c.Password, AccessToken: c.BearerToken})
+	}
+	return func(ctx context.Context, host string) (auth.Credential, error) {
+		for _, name := range f.Access.Operator.registryLoginFiles() {
+			if store, err := credentials.NewStore(name, credentials.StoreOptions{}); err == nil {
+				if login, _ := credentials.Credential(store)(ctx, host); login != auth.EmptyCredential {
+					return login, nil
+				}
+			}
+		}
+		return auth.EmptyCredential, nil
+	}
+}
+
+func (f *Fetcher) artifact(ctx context.Context, ref Ref, old note) (note, error) {
+	return f.withRegistry(ctx, ref, func(r *remote.Repository) (note, error) {
+		version := ref.Version
+		if version == "" {
+			version = "latest"
+		}
+		descriptor, body, err := r.FetchReference(ctx, version)
+		if err != nil {
+			return note{}, err
+		}
+		defer body.Close()
+		if descriptor.Digest.String() == old.Resolved {
+			return old, nil
+		}
+		if descriptor.Size > maxManifest {
+			return note{}, errors.New("its manifest is too large")
+		}
+		var m ocispec.Manifest
+		text, err := content.ReadAll(body, descriptor)
+		if err = errors.Join(err, json.Unmarshal(text, &m)); err != nil {
+			return note{}, fmt.Errorf("its manifest: %w", err)
+		}
+		n, err := f.layer(ctx, r, ref, m.Layers)
+		n.Resolved, n.Pinned = descriptor.Digest.String(), isExact(version) || version == descriptor.Digest.String()
+		return n, err
+	})
+}
+
+func (f *Fetcher) layer(ctx context.Context, r *remote.Repository, ref Ref, layers []ocispec.Descriptor) (note, error) {
+	i := slices.IndexFunc(layers, func(l ocispec.Descriptor) bool {
+		// Early Helm 3 gave charts a generic type.
+		return ref.MediaType == "" || l.MediaType == ref.MediaType || ref.MediaType == ChartMediaType && l.MediaType == "application/tar+gzip"
+	})
+	if i < 0 {
+		return note{}, fmt.Errorf("it has no layer of type %q", ref.MediaType)
+	}
+	body, err := r.Blobs().Fetch(ctx, layers[i])
+	if err != nil {
+		return note{}, err
+	}
+	defer body.Close()
+	n, err := f.save(ref, body)
+	if err == nil && "sha256:"+n.Blob != layers[i].Digest.String() {
+		err = errors.New("its layer does not match its digest")
+	}
+	return n, err
+}
+
+func (f *Fetcher) artifactTags(ctx context.Context, ref Ref) (note, error) {
+	return f.withRegistry(ctx, ref, func(r *remote.Repository) (note, error) {
+		tags, err := registry.Tags(ctx, r)
+		if err != nil {
+			return note{}, err
+		}
+		slices.Sort(tags)
+		return f.Store.writeBytes([]byte(strings.Join(tags, "\n")))
+	})
+}
+
+func (f *Fetcher) image(ctx context.Context, ref Ref) (note, error) {
+	name, tag := ref.URL, "latest"
+	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
+		name, tag = name[:colon], name[colon+1:]
+	}
+	if host, _, nested := strings.Cut(name, "/"); !nested || !strings.ContainsAny(host, ".:") && host != "localhost" {
+		name = "docker.io/" + name
+	}
+	if short, ok := strings.CutPrefix(name, "docker.io/"); ok && !strings.Contains(short, "/") {
+		name = "docker.io/library/" + short
+	}
+	return f.withRegistry(ctx, Ref{Kind: Image, URL: "oci://" + name, Version: tag}, func(r *remote.Repository) (note, error) {
+		descriptor, err := r.Resolve(ctx, tag)
+		if err != nil {
+			return note{}, err
+		}
+		n, err := f.Store.writeBytes(nil)
+		n.Resolved = descriptor.Digest.String()
+		return n, err
+	})
+}
