@@ -90,8 +90,3 @@ func (r *Remote) Close() {
 	}
 	r.open = nil
 }
-
-// RemoteError refuses a reference to something outside the repository.
-func RemoteError(url string) error {
-	return fmt.Errorf("%s is remote, and slipway reads only the repository; commit a copy and refer to that", fetch.WithoutLogin(url))
-}

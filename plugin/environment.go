@@ -16,8 +16,9 @@ const (
 	defaultTimeout = 5 * time.Minute
 	// stockServerTimeout is the default under Argo CD's own plugin server, which
 	// does not tell its commands the deadline: 60 s, unless it was raised.
-	stockServerTimeout = 50 * time.Second
-	defaultCacheSize   = 256 << 20
+	stockServerTimeout       = 50 * time.Second
+	defaultCacheSize         = 256 << 20
+	defaultDownloadCacheSize = 1 << 30
 )
 
 // PolicyFromEnv reads the policy from this process's environment. It is
@@ -32,11 +33,16 @@ func PolicyFromEnv() (Policy, error) {
 
 // ServerPolicy is PolicyFromEnv for `slipway serve`, where it is always enforced.
 func ServerPolicy() (Policy, error) {
-	return readPolicy(Policy{Enforced: true, Timeout: defaultTimeout})
+	p, err := readPolicy(Policy{Enforced: true, Timeout: defaultTimeout})
+	if err == nil {
+		// The file is read for each request, but a mistake should stop a rollout.
+		_, err = readRules(p.File)
+	}
+	return p, err
 }
 
 func readPolicy(p Policy) (Policy, error) {
-	p.Path, p.CacheSize = os.Getenv("PATH"), defaultCacheSize
+	p.Path, p.CacheSize, p.DownloadCacheSize = os.Getenv("PATH"), defaultCacheSize, defaultDownloadCacheSize
 	p.AllowBuild = strings.Fields(strings.ReplaceAll(os.Getenv("SLIPWAY_ALLOW_BUILD"), ",", " "))
 	var err error
 	p.Limits, err = limit.Read()
@@ -51,11 +57,12 @@ func readPolicy(p Policy) (Policy, error) {
 		limit.FromEnv("SLIPWAY_TIMEOUT", &p.Timeout, limit.ParseDuration),
 		limit.FromEnv("SLIPWAY_CACHE_DIR", &p.CacheDir, func(dir string) (string, error) { return dir, nil }),
 		limit.FromEnv("SLIPWAY_CACHE_SIZE", &p.CacheSize, limit.ParseSize),
+		limit.FromEnv("SLIPWAY_DOWNLOAD_CACHE_SIZE", &p.DownloadCacheSize, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_PLAIN_JSONNET", &p.PlainJsonnet, limit.ParseBool),
 	)
 	p.Sandbox.Protect = []string{os.TempDir(), p.CacheDir, os.Getenv("ARGOCD_CMP_WORKDIR"), os.Getenv("ARGOCD_PLUGINSOCKFILEPATH")}
-	if file := os.Getenv("SLIPWAY_POLICY"); file != "" {
-		p.Sandbox.Protect = append(p.Sandbox.Protect, filepath.Dir(file))
+	if file := os.Getenv("SLIPWAY_POLICY"); file != "" && err == nil {
+		p.File, err = filepath.Abs(file)
 	}
 	return p, err
 }

@@ -25,7 +25,7 @@ func Locate(dir, root string) (Request, error) {
 	}
 	req := Request{Env: map[string]string{}}
 	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "ARGOCD_") || strings.HasPrefix(name, "KUBE_") {
+		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "ARGOCD_") || strings.HasPrefix(name, "KUBE_") || strings.HasPrefix(name, "GIT_SS") {
 			req.Env[name] = value
 		}
 	}

@@ -19,14 +19,23 @@ const (
 	JSON Format = "json" // one List, in JSON
 )
 
+func (r *Result) objects() ([]manifest.Object, error) {
+	return generators.Collect(r.Manifests, func(m Manifest) ([]manifest.Object, error) {
+		v, err := manifest.FromJSON(m.JSON)
+		data, _ := v.(manifest.Map)
+		return []manifest.Object{{Data: data, Source: m.Source}}, err
+	})
+}
+
 // Encode returns the manifests as text.
 func (r *Result) Encode(format Format) ([]byte, error) {
-	items, err := generators.Collect(r.Manifests, func(m Manifest) ([]manifest.Value, error) {
-		v, err := manifest.FromJSON(m.JSON)
-		return []manifest.Value{v}, err
-	})
+	objects, err := r.objects()
 	if err != nil {
 		return nil, err
+	}
+	items := make([]manifest.Value, len(objects))
+	for i, o := range objects {
+		items[i] = o.Data
 	}
 	list := manifest.Map{"apiVersion": "v1", "kind": "List", "items": items}
 	switch format {

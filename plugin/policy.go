@@ -27,6 +27,10 @@ type Policy struct {
 	CacheDir string
 	// CacheSize bounds the render cache. Zero turns it off.
 	CacheSize limit.Size
+	// DownloadCacheSize bounds the cache of downloads. Zero means no bound.
+	DownloadCacheSize limit.Size
+	// File holds each project's hosts, credentials and keys, and the filters.
+	File string
 	// PlainJsonnet leaves Jsonnet's standard library as go-jsonnet has it.
 	PlainJsonnet bool
 	Limits       limit.Limits

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"sync/atomic"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -17,9 +15,9 @@ import (
 // It works in the calling process. Helm, Kustomize and Jsonnet cannot be
 // stopped, so when ctx ends their work may go on in the background, and hostile
 // input can exhaust the process's memory. While Kustomize runs,
-// http.DefaultTransport refuses all requests, and the policy's limits on YAML
-// hold for the whole process. Give untrusted input a process of
-// its own, as the slipway commands do. Builds need the slipway program on PATH.
+// http.DefaultTransport is slipway's own, and the policy's limits on YAML hold
+// for the whole process. Give untrusted input a process of its own, as the
+// slipway commands do. Builds and filters need the slipway program on PATH.
 func Render(ctx context.Context, req Request) (*Result, error) {
 	j, err := newJob(req)
 	if err != nil {
@@ -27,37 +25,69 @@ func Render(ctx context.Context, req Request) (*Result, error) {
 	}
 	defer j.close()
 	manifest.SetLimits(j.Policy.Limits)
-	if !req.Frontend.Missed {
-		if result := j.stored(); result != nil {
-			return result, nil
-		}
-	}
 	ctx, cancel := j.Policy.WithTimeout(ctx)
 	defer cancel()
-	result, err := j.render(ctx)
+	var d *draft
+	if !req.Frontend.Missed {
+		d = j.stored(func(moving []fetch.Resolution) bool { return j.unmoved(ctx, moving) })
+	}
+	j.discardInit()
+	if d == nil {
+		if d, err = j.render(ctx); err == nil {
+			err = j.store(d)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := j.store(result); err != nil {
-		return nil, err
+	if !d.Late.pending() {
+		return &d.Result, nil
 	}
-	return result, nil
+	return j.complete(ctx, d)
 }
 
-func (j *job) render(ctx context.Context) (*Result, error) {
+// draft is as much of a render as may be stored.
+type draft struct {
+	// Result is final and checked, unless Late is pending.
+	Result Result
+	Late   late
+	// secret means that it holds decrypted data, and must not be stored.
+	secret bool
+}
+
+func (j *job) render(ctx context.Context) (*draft, error) {
 	in, err := j.input()
 	if err != nil {
 		return nil, err
 	}
+	d, err := j.draft(ctx, in)
+	if err != nil {
+		return nil, errors.New(in.Redact(err.Error()))
+	}
+	for i, warning := range d.Result.Warnings {
+		d.Result.Warnings[i] = in.Redact(warning)
+	}
+	d.secret = in.Secret.Load()
+	return d, nil
+}
+
+func (j *job) draft(ctx context.Context, in *generators.Input) (*draft, error) {
 	s, err := j.settings(in)
 	if err != nil {
 		return nil, err
 	}
+	d := &draft{Late: late{PinDigests: s.pinDigests, Filters: s.filters, Check: check{
+		Dir: in.Dir, Namespace: in.Env.Get(generators.AppNamespace), AllowEmpty: s.allowEmpty, Strict: s.strict, Recursed: s.directory.Recurse,
+	}}}
 	objects, generator, err := j.compose(ctx, in, s)
 	if err != nil {
 		return nil, err
 	}
-	return finish(in, s, generator, objects, j.Policy.Limits.Output)
+	d.Result.Generator = generator
+	if err := d.Late.Check.run(&d.Result, objects, in.Report, d.Late.pending(), j.Policy.Limits.Output); err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
 // abandonable returns when ctx ends, even though the generator cannot be stopped.
@@ -82,33 +112,4 @@ func abandonable(ctx context.Context, in *generators.Input, g generators.Generat
 	case <-ctx.Done():
 		return nil, fmt.Errorf("%s: %w", in.CurrentStep(), context.Cause(ctx))
 	}
-}
-
-// finish is the one check that every generator's output passes.
-func finish(in *generators.Input, s *settings, generator string, objects []manifest.Object, most limit.Size) (*Result, error) {
-	objects, err := manifest.Check(objects, in.Env.Get(generators.AppNamespace), in.Warn)
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Generator: generator}
-	result.Warnings, result.Volatile = in.Notes()
-	if len(objects) == 0 && !s.allowEmpty {
-		message := fmt.Sprintf("%s: the %s generator gave no objects, and Argo CD would delete all that it has; set allowEmpty if that is meant", in.Dir, generator)
-		if generator == useDirectory && !s.directory.Recurse {
-			message += ", or directory.recurse to read subdirectories"
-		}
-		return nil, errors.New(strings.Join(append([]string{message}, result.Warnings...), "\n"))
-	}
-	if s.strict && len(result.Warnings) > 0 {
-		return nil, errors.New("strict makes these warnings errors:\n" + strings.Join(result.Warnings, "\n"))
-	}
-	var size atomic.Int64
-	result.Manifests, err = generators.Collect(objects, func(o manifest.Object) ([]Manifest, error) {
-		text := manifest.AppendJSON(make([]byte, 0, 512), o.Data)
-		if limit.Over(limit.Size(size.Add(int64(len(text)))), most) {
-			return nil, limit.Exceeded(in.Dir+": the output", most, limit.OutputVariable)
-		}
-		return []Manifest{{o.Source, string(text)}}, nil
-	})
-	return result, err
 }

@@ -47,7 +47,7 @@ type Frontend struct {
 	Self string
 	// TempDir is scratch space that the caller cleans.
 	TempDir string
-	// Missed means that Stored was asked already, and had nothing.
+	// Missed means that Stored has found that there is nothing to use.
 	Missed bool
 }
 
@@ -57,6 +57,8 @@ type Event struct {
 	Step string
 	// Output is a piece of a build's output, or a Jsonnet trace.
 	Output string
+	// Progress says how a download is going. A single space means that it has ended.
+	Progress string
 	// Trouble is a fault of the machine's that the render can do without.
 	Trouble string
 }

@@ -7,18 +7,28 @@ import (
 	"strconv"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/plugin/cache"
 )
 
-// Stored returns a result made earlier from the same input, or nil. It parses
-// none of the repository's files, so it is safe outside a worker.
-func Stored(req Request) *Result {
-	j, err := newJob(req)
+// Stored returns a result made earlier from the same input, if there is one
+// that needs no more work. It neither parses the repository's files nor
+// connects anywhere, so it is safe outside a worker. Otherwise it notes in req
+// whether Render need look again.
+func Stored(req *Request) *Result {
+	j, err := newJob(*req)
 	if err != nil {
 		return nil
 	}
 	defer j.close()
-	return j.stored()
+	undecided := false
+	d := j.stored(func([]fetch.Resolution) bool { undecided = true; return false })
+	if d == nil || d.Late.pending() {
+		req.Frontend.Missed = d == nil && !undecided
+		return nil
+	}
+	j.discardInit()
+	return &d.Result
 }
 
 // Scratch makes a directory in the work directory, and a function that removes it.
@@ -52,32 +62,47 @@ func (j *job) key(more ...string) cache.Key {
 // workKey keeps apart the stock server's requests, which each have their own Root.
 func (j *job) workKey() cache.Key { return j.key(j.Root, fmt.Sprintf("%q", j.vars)) }
 
-func (j *job) stored() *Result {
-	result, ok := j.fromInit()
+// stored asks unmoved about an entry that holds but for its branches and ranges.
+func (j *job) stored(unmoved func([]fetch.Resolution) bool) *draft {
+	now := cache.Now{Tree: j.tree, Vars: j.vars, SameRemote: func(scope string, _ []fetch.Resolution) bool {
+		access, err := j.access()
+		return err == nil && access.Scope() == scope
+	}}
+	var d draft
+	ok := false
+	// What init resolved a moment ago is not resolved again.
+	if w, has := j.workDir(); has && !j.Init {
+		d, ok = cache.Left[draft](w, j.workKey(), now)
+	}
 	if renders, on := j.renders(); !ok && on {
-		result, ok = cache.Get[Result](renders, j.key(), j.tree, j.vars)
+		sameScope := now.SameRemote
+		now.SameRemote = func(scope string, moving []fetch.Resolution) bool {
+			return sameScope(scope, nil) && (len(moving) == 0 || unmoved(moving))
+		}
+		d, ok = cache.Get[draft](renders, j.key(), now)
 	}
 	if !ok {
 		return nil
 	}
-	result.Reused = true
-	return &result
+	d.Result.Reused = true
+	return &d
 }
 
-func (j *job) fromInit() (result Result, ok bool) {
+// workDir returns the work directory, which a server's requests have no use for.
+func (j *job) workDir() (cache.WorkDir, bool) {
 	if j.Frontend.Files != nil {
-		return result, false
+		return "", false
 	}
 	w, err := openWorkDir(j.WorkDir)
-	if err != nil {
-		return result, false
-	}
-	if j.Init {
-		// If this init fails, an earlier one must not stand in for it.
+	return w, err == nil
+}
+
+// discardInit sees to it that init's result is used once, and that an earlier
+// init does not stand in for one that fails.
+func (j *job) discardInit() {
+	if w, has := j.workDir(); has {
 		w.Discard(j.workKey())
-		return result, false
 	}
-	return cache.Take[Result](w, j.workKey(), j.tree, j.vars)
 }
 
 func (j *job) renders() (cache.Renders, bool) {
@@ -96,16 +121,23 @@ func (j *job) noteCacheFault(err error) {
 	}
 }
 
-func (j *job) store(result *Result) error {
+func (j *job) store(d *draft) error {
 	renders, cacheOn := j.renders()
-	if cacheOn = cacheOn && len(result.Volatile) == 0; !cacheOn && !j.Init {
+	if cacheOn = cacheOn && len(d.Result.Volatile) == 0; d.secret || !cacheOn && !j.Init {
 		return nil
 	}
 	reads, stable := j.files.Reads()
 	if !stable {
 		return nil
 	}
-	entry := cache.Entry[Result]{Reads: reads, Vars: j.env.Used(), Result: *result}
+	entry := cache.Entry[draft]{Reads: reads, Vars: j.env.Used(), Result: *d}
+	if j.fetched.Load() {
+		fetcher, err := j.fetcher()
+		if err != nil {
+			return err
+		}
+		entry.Scope, entry.Moving = fetcher.Access.Scope(), fetcher.Moving()
+	}
 	if cacheOn {
 		j.noteCacheFault(cache.Put(renders, j.key(), entry))
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -76,7 +77,7 @@ func (c *console) render(ctx context.Context, req plugin.Request) (*plugin.Resul
 	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" && !c.log.IsLevelEnabled(logrus.InfoLevel) {
 		line = startProgress(os.Stderr)
 	}
-	var partial string
+	var partial, step string
 	flush := func() {
 		if partial != "" {
 			c.log.Debug(partial)
@@ -86,8 +87,12 @@ func (c *console) render(ctx context.Context, req plugin.Request) (*plugin.Resul
 	req.Observe = func(e plugin.Event) {
 		if e.Step != "" {
 			flush()
-			line.show(e.Step)
+			step = e.Step
+			line.show(step)
 			c.log.Info(e.Step)
+		}
+		if e.Progress != "" {
+			line.show(cmp.Or(strings.TrimSpace(e.Progress), step))
 		}
 		if e.Trouble != "" {
 			c.log.Info(e.Trouble)

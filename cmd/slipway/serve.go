@@ -24,6 +24,7 @@ running requests and exit.`,
 	f := cmd.Flags()
 	identity := addIdentityFlags(cmd)
 	discover := f.Bool("discover", false, "also take apps that have a slipway.yaml and name no plugin")
+	gitCreds := f.Bool("provide-git-creds", false, "ask Argo CD for the login of each app's repository, to fetch from the same server")
 	metrics := f.String("metrics-address", "", "serve Prometheus metrics at this `HOST:PORT`")
 	// The stock server's tracing flags are accepted, so that a container's arguments can stay.
 	for _, name := range []string{"otlp-address", "otlp-insecure", "otlp-headers", "otlp-attrs", "otlp-sample-ratio"} {
@@ -45,6 +46,9 @@ running requests and exit.`,
 		}
 		if f.Changed("discover") {
 			config.Discover = *discover
+		}
+		if f.Changed("provide-git-creds") {
+			config.ProvideGitCreds = *gitCreds
 		}
 		if f.Changed("otlp-address") {
 			ui.log.Warn("--otlp-address has no effect: slipway exports metrics, not traces")

@@ -41,6 +41,8 @@ type Host struct {
 	PlainJsonnet bool
 	Limits       limit.Limits
 	Sandbox      sandbox.Config
+	// NoDownloads keeps the tools from fetching: a URL can carry data out.
+	NoDownloads bool
 }
 
 // Generate implements generators.Generator.

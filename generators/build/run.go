@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
@@ -27,7 +27,16 @@ func (g Generator) run(ctx context.Context, in *generators.Input, s *scratch, st
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	limits := g.Host.Limits
-	logged := &meter{most: limits.BuildLog, stop: stop, refusal: limit.Exceeded("the build's log", limits.BuildLog, limit.BuildLogVariable)}
+	logged := limit.NewMeter("the build's log", limits.BuildLog, limit.BuildLogVariable, stop)
+	var getter fetch.Getter = in.Remote
+	if g.Host.NoDownloads {
+		getter = noDownloads{}
+	}
+	relay, stopRelay, err := fetch.Relay(ctx, getter)
+	if err != nil {
+		return nil, err
+	}
+	defer stopRelay()
 	var stdout bytes.Buffer
 	for _, st := range steps {
 		built := repo.New(s.tree)
@@ -36,18 +45,23 @@ func (g Generator) run(ctx context.Context, in *generators.Input, s *scratch, st
 		}
 		in.Step(st.title())
 		log := &stepLog{echo: in.Report, hide: s.hide}
-		stderr := logged.into(log)
+		stderr := logged.Into(log)
 		out := stderr
 		if stdout.Reset(); g.Stdout {
-			printed := &meter{most: limits.Output, stop: stop, refusal: limit.Exceeded("the output", limits.Output, limit.OutputVariable)}
-			out = printed.into(&stdout)
+			out = limit.NewMeter("the output", limits.Output, limit.OutputVariable, stop).Into(&stdout)
 		}
-		if err := g.runStep(ctx, in, s, st, env, out, stderr); err != nil {
+		if err := g.runStep(ctx, in, s, st, env, sandbox.Streams{Stdout: out, Stderr: stderr, Shared: relay}); err != nil {
 			tail := log.tail()
 			return nil, fmt.Errorf("build step %q in %s: %w%s%s", st.title(), place(st.dir), err, tail, g.Host.Sandbox.Hint(tail))
 		}
 	}
 	return stdout.Bytes(), nil
+}
+
+type noDownloads struct{}
+
+func (noDownloads) Get(_ context.Context, ref fetch.Ref) (fetch.Download, error) {
+	return fetch.Download{}, fmt.Errorf("%s: builds may not use the network; the operator can allow it with SLIPWAY_BUILD_NETWORK", ref)
 }
 
 func place(dir string) string {
@@ -57,7 +71,7 @@ func place(dir string) string {
 	return dir
 }
 
-func (g Generator) runStep(ctx context.Context, in *generators.Input, s *scratch, st step, env []string, stdout, stderr io.Writer) error {
+func (g Generator) runStep(ctx context.Context, in *generators.Input, s *scratch, st step, env []string, streams sandbox.Streams) error {
 	dir, _, err := repo.New(s.tree).Resolve(st.dir)
 	if err != nil {
 		return err
@@ -71,7 +85,7 @@ func (g Generator) runStep(ctx context.Context, in *generators.Input, s *scratch
 	if command.Argv[0] == pipefailShell {
 		command.Argv[0] = s.shell // build.env may have changed PATH.
 	}
-	outcome, err := sandbox.Run(ctx, g.Host.Self, command, stdout, stderr)
+	outcome, err := sandbox.Run(ctx, g.Host.Self, command, streams)
 	if err != nil {
 		return err
 	}

@@ -12,10 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -26,6 +28,9 @@ const ChartFile = "Chart.yaml"
 // Generator renders the chart in the app's directory. Its fields are those of
 // Argo CD's spec.source.helm.
 type Generator struct {
+	// RepoURL, Chart and ChartVersion name a remote chart to render instead.
+	RepoURL, Chart, ChartVersion string
+
 	ReleaseName             string
 	Namespace               string
 	KubeVersion             string
@@ -46,7 +51,7 @@ type Generator struct {
 // Generate implements generators.Generator.
 func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
 	in.Step("helm template " + in.Dir)
-	values, err := g.values(in)
+	values, err := g.values(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -65,26 +70,64 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 	}
 	release.UseCluster(in.Env)
 	release.KubeVersion = cmp.Or(numericVersion.FindString(release.KubeVersion), release.KubeVersion)
-	docs, err := Template(ctx, in, in.Dir, release)
+	c, name, err := g.load(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	docs, err := Render(ctx, in, c, name, release)
 	return Objects(docs), err
+}
+
+func (g Generator) load(ctx context.Context, in *generators.Input) (c *chart.Chart, name string, err error) {
+	switch {
+	case g.Chart == "" && g.RepoURL+g.ChartVersion == "":
+		c, err = Load(ctx, in, in.Dir)
+		return c, in.Dir, err
+	case g.Chart == "" || g.RepoURL == "":
+		return nil, "", errors.New("a remote chart needs both helm.repoURL and helm.chart")
+	case g.ChartVersion == "":
+		return nil, "", errors.New(`helm.chart needs helm.chartVersion; write "*" to follow the newest release`)
+	}
+	c, err = Fetch(ctx, in, fetch.Ref{Kind: fetch.Chart, URL: g.RepoURL, Name: g.Chart, Version: g.ChartVersion, PassCredentials: g.PassCredentials})
+	return c, g.Chart, err
+}
+
+// ReadValues reads a values file of the repository, or one at an HTTP URL.
+func ReadValues(ctx context.Context, in *generators.Input, name string) ([]byte, error) {
+	if !IsURL(name) {
+		return in.Repo.ReadFile(name)
+	}
+	download, err := in.Remote.Get(ctx, fetch.Ref{Kind: fetch.File, URL: name})
+	return download.Data, err
+}
+
+// IsURL reports whether a values file is remote.
+func IsURL(name string) bool { return strings.Contains(name, "://") }
+
+// locate resolves a file's name from a setting.
+func locate(in *generators.Input, name string) string {
+	if IsURL(name) {
+		return name
+	}
+	return in.Path(name)
 }
 
 // numericVersion is the part of a version that Argo CD passes on.
 var numericVersion = regexp.MustCompile(`^v?\d+(\.\d+)+`)
 
 // values merges the user's values in Helm's order.
-func (g Generator) values(in *generators.Input) (Values, error) {
+func (g Generator) values(ctx context.Context, in *generators.Input) (Values, error) {
 	files, err := g.valueFiles(in)
 	if err != nil {
 		return nil, fmt.Errorf("helm.valueFiles: %w", err)
 	}
 	values := Values{}
 	for _, name := range files {
-		data, err := in.Repo.ReadFile(name)
+		data, err := ReadValues(ctx, in, name)
 		if err != nil {
 			return nil, fmt.Errorf("helm.valueFiles: %w", err)
 		}
-		more, err := ParseValues(name, data)
+		more, err := ParseValues(fetch.WithoutLogin(name), data)
 		if err != nil {
 			return nil, err
 		}
@@ -94,7 +137,7 @@ func (g Generator) values(in *generators.Input) (Values, error) {
 
 	readFile := func(name string) func([]rune) (manifest.Value, error) {
 		return func([]rune) (manifest.Value, error) {
-			data, err := in.Repo.ReadFile(in.Path(name))
+			data, err := ReadValues(ctx, in, locate(in, name))
 			return string(data), err
 		}
 	}
@@ -130,11 +173,9 @@ func (g Generator) valueFiles(in *generators.Input) ([]string, error) {
 	var entries, files []string
 	named := map[string]bool{}
 	for _, entry := range g.ValueFiles {
-		if entry = in.Env.Expand(entry); strings.Contains(entry, "://") {
-			return nil, generators.RemoteError(entry)
-		}
+		entry = in.Env.Expand(entry)
 		entries = append(entries, entry)
-		named[in.Path(entry)] = true
+		named[locate(in, entry)] = true
 	}
 	for _, entry := range entries {
 		matches, err := matchFiles(in, entry)
@@ -145,7 +186,7 @@ func (g Generator) valueFiles(in *generators.Input) ([]string, error) {
 			return nil, errors.New(in.Path(entry) + ": no such file; add it, or set helm.ignoreMissingValueFiles")
 		}
 		for _, name := range matches {
-			if !slices.Contains(files, name) && (name == in.Path(entry) || !named[name]) {
+			if !slices.Contains(files, name) && (name == locate(in, entry) || !named[name]) {
 				files = append(files, name)
 			}
 		}
@@ -154,6 +195,9 @@ func (g Generator) valueFiles(in *generators.Input) ([]string, error) {
 }
 
 func matchFiles(in *generators.Input, entry string) ([]string, error) {
+	if IsURL(entry) {
+		return []string{entry}, nil
+	}
 	if !repo.IsGlob(entry) {
 		kind, err := in.Repo.Kind(in.Path(entry))
 		if kind == repo.Missing {

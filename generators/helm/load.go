@@ -2,7 +2,7 @@ package helm
 
 import (
 	"bytes"
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,20 +13,20 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/ignore"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
 // Load reads the chart at a directory or archive, with all its dependencies.
-func Load(in *generators.Input, name string) (*chart.Chart, error) {
-	return load(in, name, nil)
+func Load(ctx context.Context, in *generators.Input, name string) (*chart.Chart, error) {
+	return load(ctx, in, name, nil)
 }
 
-func load(in *generators.Input, name string, dependents []string) (*chart.Chart, error) {
+func load(ctx context.Context, in *generators.Input, name string, dependents []string) (*chart.Chart, error) {
 	resolved, info, err := in.Repo.Resolve(name)
 	if err != nil {
 		return nil, err
@@ -42,14 +42,39 @@ func load(in *generators.Input, name string, dependents []string) (*chart.Chart,
 	if err != nil {
 		return nil, err
 	}
+	c, err := assemble(name, files)
+	if err != nil {
+		return nil, err
+	}
+	return c, dependencies{in, c, name, append(slices.Clip(dependents), resolved)}.complete(ctx)
+}
+
+// Fetch loads a remote chart. Its errors and objects are placed under ref.Name.
+func Fetch(ctx context.Context, in *generators.Input, ref fetch.Ref) (*chart.Chart, error) {
+	download, err := in.Remote.Get(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	files, err := unpack(ref.String(), download.Data)
+	if err != nil {
+		return nil, err
+	}
+	c, err := assemble(ref.Name, files)
+	if err != nil {
+		return nil, err
+	}
+	return c, dependencies{in: in, chart: c, dir: ref.Name}.complete(ctx)
+}
+
+func assemble(dir string, files []*archive.BufferedFile) (*chart.Chart, error) {
 	c, err := loader.LoadFiles(files)
 	if err != nil {
-		return nil, explainLoad(name, c, err)
+		return nil, explainLoad(dir, c, err)
 	}
 	if v := c.Metadata.APIVersion; v != chart.APIVersionV1 && v != chart.APIVersionV2 {
-		return nil, fmt.Errorf("%s: apiVersion is %q; it must be v1 or v2", path.Join(name, ChartFile), v)
+		return nil, fmt.Errorf("%s: apiVersion is %q; it must be v1 or v2", path.Join(dir, ChartFile), v)
 	}
-	return c, complete(in, c, name, append(dependents, resolved))
+	return c, nil
 }
 
 func explainLoad(dir string, c *chart.Chart, err error) error {
@@ -63,74 +88,15 @@ func explainLoad(dir string, c *chart.Chart, err error) error {
 	return fmt.Errorf("%s: %w", path.Join(dir, ChartFile), err)
 }
 
-// complete adds the dependencies that charts/ lacks, at every depth: Helm
-// would render a subchart without its own and say nothing.
-func complete(in *generators.Input, c *chart.Chart, dir string, dependents []string) error {
-	for _, sub := range c.Dependencies() {
-		if err := complete(in, sub, path.Join(dir, "charts", sub.Name()), dependents); err != nil {
-			return err
-		}
-	}
-	for _, dep := range c.Metadata.Dependencies {
-		if err := addDependency(in, c, dep, dir, dependents); err != nil {
-			return fmt.Errorf("%s: dependency %s: %w", path.Join(dir, ChartFile), dep.Name, err)
-		}
-	}
-	// Helm loads subcharts in map order, which would show in the order of CRDs.
-	slices.SortStableFunc(c.Dependencies(), func(a, b *chart.Chart) int {
-		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Metadata.Version, b.Metadata.Version))
-	})
-	return nil
-}
-
-func addDependency(in *generators.Input, c *chart.Chart, dep *chart.Dependency, dir string, dependents []string) error {
-	var other *chart.Chart
-	for _, sub := range c.Dependencies() {
-		if sub.Name() != dep.Name {
-			continue
-		}
-		if satisfies(sub, dep) {
-			return nil
-		}
-		other = sub
-	}
-	local, isLocal := strings.CutPrefix(dep.Repository, "file://")
-	switch {
-	case other != nil && dep.Alias == "":
-		in.Warnf("%s: dependency %s asks for version %s, but charts/ holds %s", path.Join(dir, ChartFile), dep.Name, dep.Version, other.Metadata.Version)
-		return nil
-	case !isLocal && c.Parent() != nil:
-		in.Warnf("%s: dependency %s is not in charts/, and is left out", path.Join(dir, ChartFile), dep.Name)
-		return nil
-	case dep.Repository == "":
-		return errors.New("is not in charts/, and names no repository")
-	case !isLocal:
-		return fmt.Errorf("is not in charts/: %w", generators.RemoteError(dep.Repository))
-	}
-	sub, err := load(in, repo.Join(dir, local), dependents)
-	if c.Parent() != nil && errors.Is(err, fs.ErrNotExist) {
-		in.Warnf("%s: dependency %s is not in charts/, and is left out", path.Join(dir, ChartFile), dep.Name)
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if sub.Name() != dep.Name || !satisfies(sub, dep) {
-		return fmt.Errorf("asks for version %s, but %s holds %s %s", dep.Version, dep.Repository, sub.Name(), sub.Metadata.Version)
-	}
-	c.AddDependency(sub)
-	return nil
-}
-
-func satisfies(c *chart.Chart, dep *chart.Dependency) bool {
-	return dep.Version == "" || chartutil.IsCompatibleRange(dep.Version, c.Metadata.Version)
-}
-
 func readArchive(files *repo.FS, name string) ([]*archive.BufferedFile, error) {
 	data, err := files.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
+	return unpack(name, data)
+}
+
+func unpack(name string, data []byte) ([]*archive.BufferedFile, error) {
 	unpacked, err := archive.LoadArchiveFiles(bytes.NewReader(data))
 	if err != nil {
 		return nil, fmt.Errorf("%s: is no chart archive: %w", name, err)

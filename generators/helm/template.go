@@ -45,10 +45,16 @@ func (r *Release) UseCluster(env *generators.Env) {
 
 // Template renders the chart at a directory or archive, in Helm's order.
 func Template(ctx context.Context, in *generators.Input, name string, r Release) ([]Document, error) {
-	c, err := Load(in, name)
+	c, err := Load(ctx, in, name)
 	if err != nil {
 		return nil, err
 	}
+	return Render(ctx, in, c, name, r)
+}
+
+// Render is Template for a chart that is loaded already, which it changes.
+// Errors and objects are placed under name.
+func Render(ctx context.Context, in *generators.Input, c *chart.Chart, name string, r Release) ([]Document, error) {
 	values, err := prepare(c, r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path.Join(name, ChartFile), err)

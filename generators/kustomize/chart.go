@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"context"
 	"fmt"
 	"path"
 	"strings"
@@ -23,20 +22,24 @@ func HasHelmCharts(files *repo.FS, name string) (bool, error) {
 	return len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0, err
 }
 
-func (b *build) renderChart(ctx context.Context) error {
-	objects, err := b.generator.Chart.Generate(ctx, b.in)
+func (b *build) renderChart() error {
+	objects, err := b.generator.Chart.Generate(b.ctx, b.in)
 	if err != nil {
 		return err
 	}
-	// Kustomize would refuse the repeated objects that Argo CD accepts from Helm.
-	if objects, err = manifest.Check(objects, b.in.Env.Get(generators.AppNamespace), b.in.Warn); err != nil {
-		return err
-	}
-	b.chartOutput = []byte{}
+	b.chartOutput, err = chartStream(b.in, objects)
+	return err
+}
+
+// chartStream prints a chart's objects for Kustomize, which would refuse the
+// repeated ones that Argo CD accepts from Helm.
+func chartStream(in *generators.Input, objects []manifest.Object) ([]byte, error) {
+	objects, err := manifest.Check(objects, in.Env.Get(generators.AppNamespace), in.Warn)
+	stream := []byte{}
 	for _, o := range objects {
-		b.chartOutput = manifest.AppendYAML(append(b.chartOutput, "---\n"...), o.Data)
+		stream = manifest.AppendYAML(append(stream, "---\n"...), o.Data)
 	}
-	return nil
+	return stream, err
 }
 
 // addChartOutput puts the chart's output in place of the one listed file that

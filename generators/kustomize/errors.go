@@ -1,30 +1,42 @@
 package kustomize
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
 // explain words a failed build. A broken resource file is reported by our own
 // parser, which names the line and prints no value.
 func (f *fileSystem) explain(err error) error {
-	for _, name := range f.resources {
-		if !strings.Contains(err.Error(), "accumulating resources from") {
-			break
+	message := err.Error()
+	for _, v := range f.volumes {
+		if strings.Contains(message, "accumulating resources from") {
+			if fault := v.brokenResource(); fault != nil {
+				return fmt.Errorf("%s%w", v.label, fault)
+			}
 		}
-		data, _ := f.in.Repo.ReadFile(name)
-		objects, fault := manifest.Parse(name, data)
-		if fault == nil {
-			fault = manifest.Validate(objects)
-		}
-		if fault != nil {
-			return fault
+		if v.label != "" {
+			message = regexp.MustCompile(`(\.\./)*(\.\.)?`+v.mount+`\b/?`).ReplaceAllLiteralString(message, v.label)
 		}
 	}
-	return fmt.Errorf("%s: %s", f.top, tidy(err))
+	return fmt.Errorf("%s: %s", f.top, tidy(errors.New(fetch.WithoutLogin(message))))
+}
+
+func (v *volume) brokenResource() error {
+	for _, name := range v.resources {
+		data, _ := v.read(name) // A failed read was reported before this.
+		objects, err := manifest.Parse(name, data)
+		if err = cmp.Or(err, manifest.Validate(objects)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var rewordings = []struct {

@@ -3,8 +3,8 @@ package kustomize
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
-	"net/http"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -23,21 +22,49 @@ const mount = "/slipway-repository"
 
 func mounted(name string) string { return path.Join(mount, name) }
 
-// fileSystem is all that one run of Kustomize can reach: the repository, to
-// read, and no network.
+// fileSystem is all that one run of Kustomize can reach: the repository and
+// the remote bases that it names, to read.
 type fileSystem struct {
 	*build
-	// kustomizations maps what a kustomization file's name resolves to, to that name.
-	kustomizations map[string]string
-	interpreted    map[string]bool
-	resources      []string
+	// volumes starts with the repository.
+	volumes []*volume
+	// namespaces holds, for each base yet to be read, its overlays' namespaces.
+	namespaces map[string][]string
 	// refusal is the first thing denied, which ends the build.
 	refusal error
 }
 
-func newFileSystem(b *build) *fileSystem {
-	return &fileSystem{build: b, kustomizations: map[string]string{}, interpreted: map[string]bool{}}
+// volume is one tree in the file system.
+type volume struct {
+	*fileSystem
+	files *repo.FS
+	mount string
+	// label starts the names of its files in messages.
+	label string
+	// kustomizations maps what a kustomization file's name resolves to, to that name.
+	kustomizations map[string]string
+	interpreted    map[string]bool
+	resources      []string
+	// virtual holds files that exist only in memory.
+	virtual map[string][]byte
 }
+
+func newFileSystem(b *build) *fileSystem {
+	f := &fileSystem{build: b, namespaces: map[string][]string{}}
+	f.addVolume(b.in.Repo, mount, "")
+	return f
+}
+
+func (f *fileSystem) addVolume(files *repo.FS, mount, label string) *volume {
+	v := &volume{
+		fileSystem: f, files: files, mount: mount, label: label,
+		kustomizations: map[string]string{}, interpreted: map[string]bool{}, virtual: map[string][]byte{},
+	}
+	f.volumes = append(f.volumes, v)
+	return v
+}
+
+func (v *volume) abs(name string) string { return path.Join(v.mount, name) }
 
 func (f *fileSystem) refuse(err error) error {
 	if f.refusal == nil {
@@ -46,69 +73,74 @@ func (f *fileSystem) refuse(err error) error {
 	return err
 }
 
-// RoundTrip implements http.RoundTripper.
-func (f *fileSystem) RoundTrip(r *http.Request) (*http.Response, error) {
-	return nil, f.refuse(&repo.PathError{Path: f.top, Err: generators.RemoteError(r.URL.String())})
-}
+func (v *volume) fail(err error) error { return v.refuse(fmt.Errorf("%s%w", v.label, err)) }
 
-func (f *fileSystem) resolve(abs string) (string, repo.Kind, error) {
+func (f *fileSystem) resolve(abs string) (v *volume, name string, kind repo.Kind, err error) {
 	abs = path.Clean(abs)
-	if !repo.Within(mount, abs) {
-		return "", repo.Missing, f.refuse(errors.New(f.top + ": a path to " + path.Base(abs) + " " + repo.ErrOutside.Error()))
+	i := slices.IndexFunc(f.volumes, func(v *volume) bool { return repo.Within(v.mount, abs) })
+	if i < 0 {
+		return nil, "", repo.Missing, f.refuse(fmt.Errorf("%s: a path to %s %w", f.top, path.Base(abs), repo.ErrOutside))
 	}
-	name := repo.Join(".", abs[len(mount):]+"/")
-	if f.chartOutput != nil && name == path.Join(f.in.Dir, chartOutputFile) {
-		return name, repo.File, nil
+	v = f.volumes[i]
+	name = repo.Join(".", abs[len(v.mount):]+"/")
+	if _, ok := v.virtual[name]; ok {
+		return v, name, repo.File, nil
 	}
-	resolved, info, err := f.in.Repo.Resolve(name)
+	resolved, info, err := v.files.Resolve(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", repo.Missing, f.refuse(err)
+		return nil, "", repo.Missing, v.fail(err)
 	}
 	// Kustomize resolves a link before it reads, and the target may have any name.
 	if err == nil && slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name)) {
-		f.kustomizations[resolved] = name
+		v.kustomizations[resolved] = name
 	}
-	return resolved, info.Kind, err
+	return v, resolved, info.Kind, err
 }
 
 // CleanedAbs implements filesys.FileSystem.
 func (f *fileSystem) CleanedAbs(abs string) (filesys.ConfirmedDir, string, error) {
-	name, kind, err := f.resolve(abs)
+	v, name, kind, err := f.resolve(abs)
 	if err != nil {
 		return "", "", err
 	}
 	if kind == repo.Dir {
-		return filesys.ConfirmedDir(mounted(name)), "", nil
+		return filesys.ConfirmedDir(v.abs(name)), "", nil
 	}
-	return filesys.ConfirmedDir(mounted(path.Dir(name))), path.Base(name), nil
+	return filesys.ConfirmedDir(v.abs(path.Dir(name))), path.Base(name), nil
 }
 
 // ReadFile implements filesys.FileSystem.
 func (f *fileSystem) ReadFile(abs string) ([]byte, error) {
-	name, kind, err := f.resolve(abs)
-	switch {
-	case err != nil:
-		return nil, err
-	case kind == repo.Dir:
-		return nil, errors.New(name + ": is a directory")
-	case f.chartOutput != nil && name == path.Join(f.in.Dir, chartOutputFile):
-		return f.chartOutput, nil
-	}
-	data, err := f.read(name)
+	v, name, kind, err := f.resolve(abs)
 	if err != nil {
-		return nil, f.refuse(err)
+		return nil, err
+	}
+	if kind == repo.Dir {
+		return nil, errors.New(name + ": is a directory")
+	}
+	data, err := v.read(name)
+	if err != nil {
+		return nil, v.fail(err)
 	}
 	return data, nil
 }
 
-func (f *fileSystem) read(name string) ([]byte, error) {
-	if known, ok := f.kustomizations[name]; ok {
-		return f.kustomization(known)
+func (v *volume) read(name string) ([]byte, error) {
+	if data, ok := v.virtual[name]; ok {
+		return data, nil
 	}
-	data, err := f.in.Repo.ReadFile(name)
-	if err != nil || !f.interpreted[name] {
+	if known, ok := v.kustomizations[name]; ok {
+		return v.kustomization(known)
+	}
+	data, err := v.files.ReadFile(name)
+	if err != nil || !v.interpreted[name] {
 		return data, err
 	}
+	return prepare(name, data)
+}
+
+// prepare makes a file that Kustomize will parse safe for it.
+func prepare(name string, data []byte) ([]byte, error) {
 	data = manifest.Clean(data)
 	if err := manifest.Screen(name, data); err != nil {
 		return nil, err
@@ -136,13 +168,13 @@ func separated(name string, text []byte) ([]byte, error) {
 
 // IsDir implements filesys.FileSystem.
 func (f *fileSystem) IsDir(abs string) bool {
-	_, kind, _ := f.resolve(abs)
+	_, _, kind, _ := f.resolve(abs)
 	return kind == repo.Dir
 }
 
 // Exists implements filesys.FileSystem.
 func (f *fileSystem) Exists(abs string) bool {
-	_, _, err := f.resolve(abs)
+	_, _, _, err := f.resolve(abs)
 	return err == nil
 }
 

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -41,15 +41,15 @@ func readKustomization(files *repo.FS, name string) (types.Kustomization, error)
 }
 
 // kustomization returns the file as Kustomize is to see it.
-func (f *fileSystem) kustomization(name string) ([]byte, error) {
-	k, err := readKustomization(f.in.Repo, name)
+func (v *volume) kustomization(name string) ([]byte, error) {
+	k, err := readKustomization(v.files, name)
 	if err != nil {
 		return nil, err
 	}
-	if len(k.OpenAPI) > 0 && !f.ownSchema {
+	if len(k.OpenAPI) > 0 && !v.ownSchema {
 		return nil, errOwnSchema
 	}
-	if err := f.adapt(name, &k); err != nil {
+	if err := v.adapt(name, &k); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return encode(k)
@@ -69,61 +69,67 @@ func encode(k types.Kustomization) ([]byte, error) {
 	return manifest.AppendJSON(nil, v), err
 }
 
-func (f *fileSystem) adapt(name string, k *types.Kustomization) error {
-	if len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0 {
-		return errors.New("helmCharts is not supported; put the chart beside the kustomization instead")
-	}
+func (v *volume) adapt(name string, k *types.Kustomization) error {
+	dir := path.Dir(name)
 	k.Resources, k.Bases = append(k.Resources, k.Bases...), nil //nolint:staticcheck // Old files still have it.
-	if name == f.top {
-		if err := f.generator.apply(f.in, k); err != nil {
+	if v.mount == mount && name == v.top {
+		if err := v.adaptTop(k); err != nil {
 			return err
 		}
-		if f.chartOutput != nil {
-			if err := f.addChartOutput(k); err != nil {
+	}
+	namespace := cmp.Or(k.Namespace, v.inheritedNamespace(v.abs(dir)))
+	if err := v.inflateCharts(dir, namespace, k); err != nil {
+		return err
+	}
+	for i, list := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
+		for j, entry := range list {
+			var err error
+			if mayBeRemote.MatchString(entry) {
+				list[j], err = v.localize(dir, entry)
+			} else if isResource := i < 2; isResource {
+				err = v.noteResource(dir, entry)
+			}
+			if err != nil {
 				return err
 			}
-		}
-		if f.trackOrigins {
-			k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
-		}
-	}
-	dir := path.Dir(name)
-	for _, list := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
-		for i, entry := range list {
-			if mayBeRemote.MatchString(entry) {
-				if kind, _ := f.in.Repo.Kind(path.Join(dir, entry)); kind == repo.Missing {
-					return generators.RemoteError(entry)
-				}
-				list[i] = "./" + entry
-			}
-		}
-	}
-	for _, entry := range slices.Concat(k.Resources, k.Components) {
-		if err := f.noteResource(dir, entry); err != nil {
-			return err
+			v.passNamespace(path.Join(v.abs(dir), list[j]), namespace)
 		}
 	}
 	for _, entry := range interpreted(k) {
-		if resolved, _, err := f.in.Repo.Resolve(path.Join(dir, entry)); err == nil {
-			f.interpreted[resolved] = true
+		if resolved, _, err := v.files.Resolve(path.Join(dir, entry)); err == nil {
+			v.interpreted[resolved] = true
 		}
 	}
 	return nil
 }
 
+func (v *volume) adaptTop(k *types.Kustomization) error {
+	if err := v.generator.apply(v.in, k); err != nil {
+		return err
+	}
+	if v.trackOrigins {
+		k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
+	}
+	if v.chartOutput == nil {
+		return nil
+	}
+	v.virtual[path.Join(v.in.Dir, chartOutputFile)] = v.chartOutput
+	return v.addChartOutput(k)
+}
+
 // noteResource fails early for a resource that is not there: Kustomize's own
 // error would list each thing that it tried the name as.
-func (f *fileSystem) noteResource(dir, entry string) error {
-	if entry == chartOutputFile && f.chartOutput != nil {
+func (v *volume) noteResource(dir, entry string) error {
+	if _, ok := v.virtual[path.Join(dir, entry)]; ok {
 		return nil
 	}
 	if path.IsAbs(entry) {
 		return fmt.Errorf("%s: is an absolute path; make it relative", entry)
 	}
-	resolved, info, err := f.in.Repo.Resolve(path.Join(dir, entry))
+	resolved, info, err := v.files.Resolve(path.Join(dir, entry))
 	if info.Kind == repo.File {
-		f.interpreted[resolved] = true
-		f.resources = append(f.resources, resolved)
+		v.interpreted[resolved] = true
+		v.resources = append(v.resources, resolved)
 	}
 	return err
 }

@@ -50,12 +50,12 @@ func Find(files *repo.FS, dir string) string {
 
 // Generate implements generators.Generator.
 func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
-	b := &build{in: in, generator: g, top: Find(in.Repo, in.Dir)}
+	b := &build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir)}
 	if g.Version != "" && g.Version != Version {
 		in.Warnf("kustomize.version asks for %s, but the built-in %s is used", g.Version, Version)
 	}
 	if g.Chart != nil {
-		if err := b.renderChart(ctx); err != nil {
+		if err := b.renderChart(); err != nil {
 			return nil, err
 		}
 	}
@@ -73,8 +73,8 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 type File struct{ Name, Text string }
 
 // Files builds the kustomization, and leaves the objects unchecked.
-func (g Generator) Files(in *generators.Input) ([]File, error) {
-	resources, err := (&build{in: in, generator: g, top: Find(in.Repo, in.Dir)}).run()
+func (g Generator) Files(ctx context.Context, in *generators.Input) ([]File, error) {
+	resources, err := (&build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir)}).run()
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +91,8 @@ func (g Generator) Files(in *generators.Input) ([]File, error) {
 
 // build is one kustomization on its way through Kustomize.
 type build struct {
+	// ctx is here because Kustomize's file system interface has no place for one.
+	ctx       context.Context
 	in        *generators.Input
 	generator Generator
 	top       string // the kustomization file
@@ -156,7 +158,7 @@ func (b *build) objects() ([]manifest.Object, error) {
 	}
 	return generators.Collect(resources.Resources(), func(r *resource.Resource) ([]manifest.Object, error) {
 		source := b.top
-		if origin, _ := r.GetOrigin(); origin != nil && origin.Path != "" && path.Base(origin.Path) != chartOutputFile {
+		if origin, _ := r.GetOrigin(); origin != nil && origin.Path != "" && !strings.Contains(origin.Path, "slipway-") {
 			source = path.Join(b.in.Dir, origin.Path)
 		}
 		text, err := r.MarshalJSON()

@@ -127,7 +127,9 @@ func (f *Fetcher) remember(ctx context.Context, ref Ref, refresh func(old note) 
 	return n, f.Store.writeNote(key, n)
 }
 
-func (f *Fetcher) key(ref Ref) string { return digest(fmt.Appendf(nil, "1 %s %#v", f.Access.Scope(), ref)) }
+func (f *Fetcher) key(ref Ref) string {
+	return digest(fmt.Appendf(nil, "1 %s %#v", f.Access.Scope(), ref))
+}
 
 func (f *Fetcher) refresh(ctx context.Context, ref Ref, old note) (note, error) {
 	switch ref.Kind {

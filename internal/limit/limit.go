@@ -16,6 +16,7 @@ const (
 	BuildLogVariable       = "SLIPWAY_MAX_BUILD_LOG"
 	BuildDiskVariable      = "SLIPWAY_MAX_BUILD_DISK"
 	BuildProcessesVariable = "SLIPWAY_MAX_BUILD_PROCESSES"
+	DownloadVariable       = "SLIPWAY_MAX_DOWNLOAD_SIZE"
 )
 
 // Limits bound one render. Zero means no limit.
@@ -31,12 +32,14 @@ type Limits struct {
 	BuildDisk   Size
 	// BuildProcesses counts threads too.
 	BuildProcesses int
+	// Download is for each one, compressed.
+	Download Size
 }
 
 // Defaults are well above what real apps need.
 var Defaults = Limits{
 	Memory: 1 << 30, Output: 100 << 20, YAMLDepth: 200, YAMLAliases: 32 << 20,
-	BuildLog: 64 << 20, BuildDisk: 4 << 30, BuildProcesses: 512,
+	BuildLog: 64 << 20, BuildDisk: 4 << 30, BuildProcesses: 512, Download: 256 << 20,
 }
 
 // Read returns the limits that this process's environment sets.
@@ -47,6 +50,7 @@ func Read() (Limits, error) {
 		FromEnv(OutputVariable, &l.Output, ParseSize),
 		FromEnv(YAMLDepthVariable, &l.YAMLDepth, ParseCount),
 		FromEnv(YAMLAliasVariable, &l.YAMLAliases, ParseSize),
+		FromEnv(DownloadVariable, &l.Download, ParseSize),
 		FromEnv(BuildLogVariable, &l.BuildLog, ParseSize),
 		FromEnv(BuildDiskVariable, &l.BuildDisk, ParseSize),
 		FromEnv(BuildProcessesVariable, &l.BuildProcesses, ParseCount),

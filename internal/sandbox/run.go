@@ -32,6 +32,16 @@ type Command struct {
 	Write   []string
 	Sandbox Config
 	Limits  limit.Limits
+	// HasShared is set by Run.
+	HasShared bool
+}
+
+// Streams are a command's ends. Only Stdout and Stderr are needed.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Shared is a socket for the command and all that it starts.
+	Shared *os.File
 }
 
 // Outcome is how a command ended.
@@ -46,7 +56,7 @@ type Outcome struct {
 
 // Run runs c under the slipway binary at self. When it returns, no process of
 // c's is left. If ctx ends first, the error is its cause.
-func Run(ctx context.Context, self string, c Command, stdout, stderr io.Writer) (Outcome, error) {
+func Run(ctx context.Context, self string, c Command, streams Streams) (Outcome, error) {
 	ours, theirs, err := SocketPair()
 	if err != nil {
 		return Outcome{}, err
@@ -54,7 +64,7 @@ func Run(ctx context.Context, self string, c Command, stdout, stderr io.Writer) 
 	defer ours.Close()
 	supervisor := &exec.Cmd{
 		Path: self, Args: []string{SupervisorName}, Env: []string{},
-		Stdout: stdout, Stderr: stderr, ExtraFiles: []*os.File{theirs},
+		Stdin: streams.Stdin, Stdout: streams.Stdout, Stderr: streams.Stderr, ExtraFiles: []*os.File{theirs, streams.Shared},
 		// It must outlive a signal to our group, in order to clean up.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		WaitDelay:   time.Second,
@@ -66,6 +76,7 @@ func Run(ctx context.Context, self string, c Command, stdout, stderr io.Writer) 
 	}
 	// The supervisor stops the command when its socket closes, which also
 	// covers our own death.
+	c.HasShared = streams.Shared != nil
 	sendErr := gob.NewEncoder(ours).Encode(c)
 	defer context.AfterFunc(ctx, func() { _ = ours.CloseWrite() })()
 	var outcome Outcome

@@ -31,6 +31,13 @@ func SocketPair() (*net.UnixConn, *os.File, error) {
 // ParentSocket returns a child's end, by its index among the extra files.
 func ParentSocket(index int) (*net.UnixConn, error) { return connection(3 + index) }
 
+// sharedDescriptor is where a command finds Streams.Shared. Shell scripts use
+// the numbers up to 9 as they please, and bash the next few.
+const sharedDescriptor = 39
+
+// SharedSocket returns Streams.Shared, inside a command.
+func SharedSocket() (*net.UnixConn, error) { return connection(sharedDescriptor) }
+
 // connection takes over fd. The descriptor that replaces it is not inherited.
 func connection(fd int) (*net.UnixConn, error) {
 	file := os.NewFile(uintptr(fd), "socket")

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -99,13 +100,23 @@ func start(c Command) (int, error) {
 		if err == nil {
 			// A session of its own gives it a process group, and no terminal.
 			pid, err = syscall.ForkExec(program, c.Argv, &syscall.ProcAttr{
-				Env: c.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
+				Env: c.Env, Files: c.descriptors(), Sys: &syscall.SysProcAttr{Setsid: true},
 			})
 		}
 		done <- err
 	}()
 	err = <-done
 	return pid, err
+}
+
+// descriptors lists what the command inherits, by the number that it gets.
+func (c Command) descriptors() []uintptr {
+	const closed, received = ^uintptr(0), 4
+	files := []uintptr{0, 1, 2}
+	if c.HasShared {
+		files = append(append(files, slices.Repeat([]uintptr{closed}, sharedDescriptor-len(files))...), received)
+	}
+	return files
 }
 
 func describe(status syscall.WaitStatus) string {

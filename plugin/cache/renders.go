@@ -8,8 +8,6 @@ import (
 	"slices"
 	"syscall"
 	"time"
-
-	"github.com/slipway/slipway/internal/repo"
 )
 
 // A key keeps its two latest entries, so that comparing two revisions of an app
@@ -39,10 +37,10 @@ func OpenRenders(parent string, size int64) (Renders, error) {
 }
 
 // Get returns a result whose render would read just the same again.
-func Get[T any](r Renders, key Key, tree repo.Tree, vars map[string]string) (result T, ok bool) {
+func Get[T any](r Renders, key Key, now Now) (result T, ok bool) {
 	for _, slot := range slots {
 		name := filepath.Join(r.dir, string(key)+slot)
-		if e := readEntry[T](name, key); e != nil && e.holds(tree, vars) {
+		if e := readEntry[T](name, key); e != nil && e.holds(now) {
 			_ = os.Chtimes(name, time.Time{}, time.Now()) // It only decides what is evicted first.
 			return e.Result, true
 		}

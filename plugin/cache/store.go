@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -31,14 +32,26 @@ func NewKey(parts ...string) Key {
 
 // Entry is a result with what the render read to make it.
 type Entry[T any] struct {
-	Reads  []repo.Read
-	Vars   map[string]string
+	Reads []repo.Read
+	Vars  map[string]string
+	// Scope is that of the render's downloads, if it had any, and Moving is what
+	// those that are not pinned resolved to.
+	Scope  string
+	Moving []fetch.Resolution
 	Result T
 }
 
-// holds reports whether a render of tree would read just what this one did.
-func (e *Entry[T]) holds(tree repo.Tree, vars map[string]string) bool {
-	return generators.NewEnv(vars).Agrees(e.Vars) && repo.Unchanged(tree, e.Reads)
+// Now is the input that an Entry is compared with.
+type Now struct {
+	Tree repo.Tree
+	Vars map[string]string
+	// SameRemote is asked last, and only about a render that fetched.
+	SameRemote func(scope string, moving []fetch.Resolution) bool
+}
+
+// holds reports whether a render now would read just what this one did.
+func (e *Entry[T]) holds(now Now) bool {
+	return generators.NewEnv(now.Vars).Agrees(e.Vars) && repo.Unchanged(now.Tree, e.Reads) && (e.Scope == "" || now.SameRemote(e.Scope, e.Moving))
 }
 
 // checksum covers the key, so that a file under the wrong name is damaged too.

@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
 )
 
@@ -38,7 +37,7 @@ func OpenWorkDir(parent string) (WorkDir, error) {
 
 func (w WorkDir) result(key Key) string { return filepath.Join(string(w), resultPrefix+string(key)) }
 
-// Leave keeps e for Take, for as long as the directory root exists.
+// Leave keeps e for Left, for as long as the directory root exists.
 func Leave[T any](w WorkDir, key Key, root string, e Entry[T]) error {
 	data, err := encodeEntry(key, e)
 	if err != nil {
@@ -50,11 +49,10 @@ func Leave[T any](w WorkDir, key Key, root string, e Entry[T]) error {
 	return publish(w.result(key), data)
 }
 
-// Take removes what Leave kept, and returns it if it still holds.
-func Take[T any](w WorkDir, key Key, tree repo.Tree, vars map[string]string) (result T, ok bool) {
+// Left returns what Leave kept, if it still holds.
+func Left[T any](w WorkDir, key Key, now Now) (result T, ok bool) {
 	e := readEntry[T](w.result(key), key)
-	w.Discard(key)
-	if e == nil || !e.holds(tree, vars) {
+	if e == nil || !e.holds(now) {
 		return result, false
 	}
 	return e.Result, true

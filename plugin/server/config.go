@@ -28,6 +28,8 @@ type Identity struct {
 	// Name is what an Application calls the plugin, and names the socket.
 	Name     string
 	Discover bool
+	// ProvideGitCreds asks the repo-server for the login of each app's repository.
+	ProvideGitCreds bool
 }
 
 // ReadIdentity takes what the stock server would from a plugin.yaml in dir,
@@ -41,8 +43,9 @@ func ReadIdentity(dir string) (Identity, error) {
 	var file struct {
 		Metadata struct{ Name string }
 		Spec     struct {
-			Version  string
-			Discover struct {
+			Version         string
+			ProvideGitCreds bool
+			Discover        struct {
 				FileName string
 				Find     struct {
 					Glob    string
@@ -56,6 +59,7 @@ func ReadIdentity(dir string) (Identity, error) {
 	}
 	rule := file.Spec.Discover
 	id := Identity{Name: cmp.Or(file.Metadata.Name, "slipway"), Discover: rule.FileName+rule.Find.Glob != "" || len(rule.Find.Command) > 0}
+	id.ProvideGitCreds = file.Spec.ProvideGitCreds
 	if file.Spec.Version != "" {
 		id.Name += "-" + file.Spec.Version
 	}

@@ -65,7 +65,7 @@ func (s *service) observe(c *call, e plugin.Event) {
 	if e.Trouble != "" {
 		level = logrus.WarnLevel
 	}
-	if s.log.IsLevelEnabled(level) {
+	if s.log.IsLevelEnabled(level) && e.Progress == "" {
 		s.log.WithField("app", c.request.Env[generators.AppName]).Log(level, strings.TrimSpace(e.Step+e.Output+e.Trouble))
 	}
 }

@@ -36,7 +36,7 @@ type service struct {
 }
 
 func (s *service) CheckPluginConfiguration(context.Context, *emptypb.Empty) (*cmp.Configuration, error) {
-	return &cmp.Configuration{DiscoveryConfigured: s.config.Discover}, nil
+	return &cmp.Configuration{DiscoveryConfigured: s.config.Discover, ProvideGitCreds: s.config.ProvideGitCreds}, nil
 }
 
 // MatchRepository declines with both flags false, so that an Application that

@@ -9,10 +9,9 @@ import (
 
 // Render is plugin.Render in a worker of its own. The request needs a Policy.
 func Render(ctx context.Context, req plugin.Request) (*plugin.Result, error) {
-	if result := plugin.Stored(req); result != nil {
+	if result := plugin.Stored(&req); result != nil {
 		return result, nil
 	}
-	req.Frontend.Missed = true
 	r, err := once(ctx, order{Request: req})
 	return r.Result, err
 }

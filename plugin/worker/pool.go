@@ -72,15 +72,18 @@ func (pool *Pool) Replaced() int64 { return pool.replaced.Load() }
 // Render is plugin.Render in a worker. The request needs a Policy.
 func (pool *Pool) Render(ctx context.Context, req plugin.Request) (*plugin.Result, Trace, error) {
 	began := time.Now()
-	result := plugin.Stored(req)
+	result := plugin.Stored(&req)
 	trace := Trace{Source: Hit, Lookup: time.Since(began)}
 	if result != nil {
 		return result, trace, nil
 	}
-	req.Frontend.Missed, trace.Source = true, Shared
+	trace.Source = Shared
 	result, err := pool.flights.share(ctx, req, func() (*plugin.Result, error) {
 		trace.Source = Miss
 		r, err := pool.do(ctx, order{Request: req}, &trace.Render)
+		if err == nil && r.Result.Reused {
+			trace.Source = Hit
+		}
 		return r.Result, err
 	})
 	trace.Wait = time.Since(began) - trace.Lookup - trace.Render

@@ -35,7 +35,7 @@ func runHelm(args []string) error {
 	case err == nil && isDependency && slices.Contains([]string{"build", "update", "up"}, words[1]):
 		// template finds dependencies by itself, so this only checks that it can.
 		return withInput(words[2], func(in *generators.Input) error {
-			_, err := helm.Load(in, in.Dir)
+			_, err := helm.Load(context.Background(), in, in.Dir)
 			return err
 		})
 	}

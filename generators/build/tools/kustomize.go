@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -24,14 +25,16 @@ func runKustomize(args []string) error {
 	flags := pflag.NewFlagSet("kustomize build", pflag.ContinueOnError)
 	output := flags.StringP("output", "o", "", "write to this file, or to one file for each object in this directory")
 	restrictor := flags.String("load-restrictor", "LoadRestrictionsRootOnly", "LoadRestrictionsNone lets a kustomization read files above it")
-	flags.Bool("enable-helm", false, "accepted for compatibility")
+	flags.Bool("enable-helm", false, "accepted for compatibility; helmCharts always works")
+	var g kustomize.Generator
+	flags.StringVar(&g.KubeVersion, "helm-kube-version", "", "the version in a chart's .Capabilities")
+	flags.StringArrayVar(&g.APIVersions, "helm-api-versions", nil, "an API version for a chart's .Capabilities")
 	if err := flags.Parse(args[1:]); err != nil {
 		return err
 	}
 	if flags.NArg() > 1 {
 		return errors.New("give at most one directory")
 	}
-	var g kustomize.Generator
 	switch *restrictor {
 	case "LoadRestrictionsNone":
 		g.LoadRestrictor = "none"
@@ -40,7 +43,7 @@ func runKustomize(args []string) error {
 		return fmt.Errorf("--load-restrictor %s: it must be LoadRestrictionsRootOnly or LoadRestrictionsNone", *restrictor)
 	}
 	return withInput(cmp.Or(flags.Arg(0), "."), func(in *generators.Input) error {
-		files, err := g.Files(in)
+		files, err := g.Files(context.Background(), in)
 		if err != nil {
 			return err
 		}

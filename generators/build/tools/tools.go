@@ -9,13 +9,16 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/spf13/pflag"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/sandbox"
 )
 
 // Names are the names under which the slipway binary acts as a tool.
@@ -62,6 +65,9 @@ func withInput(target string, work func(*generators.Input) error) error {
 		return err
 	}
 	in := &generators.Input{Repo: repo.New(repo.Machine()), Env: generators.NewEnv(nil), Report: &generators.Report{}}
+	relay := fetch.Relayed{Shared: sync.OnceValues(sandbox.SharedSocket)}
+	in.Remote = generators.NewRemote(relay, os.TempDir())
+	defer in.Remote.Close()
 	if in.Dir, _, err = in.Repo.Resolve(repo.Join(".", abs)); err != nil {
 		return err
 	}
