@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -22,6 +23,15 @@ func examplePaths(t testing.TB) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// exampleKey decrypts the example of SOPS.
+func exampleKey() string { return example("sops/example-key.txt") }
+
+// examplePolicy returns the variable that gives a sidecar's default project that key.
+func examplePolicy(t testing.TB) string {
+	policy := fmt.Sprintf("projects: {default: {ageKeys: [%q]}}", exampleKey())
+	return "SLIPWAY_POLICY=" + testenv.Write(t, t.TempDir(), map[string]string{"policy.yaml": policy}) + "/policy.yaml"
 }
 
 func readFile(t testing.TB, name string) string {
@@ -77,7 +87,7 @@ func renderWith(t testing.TB, dir string, env []string, argv ...string) (objects
 // that the repo-server is told of.
 func slipwayGenerate(t testing.TB, root, path string, flags ...string) (objects, error) {
 	t.Helper()
-	return renderWith(t, root, testenv.Isolated(t), append([]string{
+	return renderWith(t, root, append(testenv.Isolated(t), "SOPS_AGE_KEY_FILE="+exampleKey()), append([]string{
 		testenv.Binary(t), "generate", path, "--repo-root", root,
 		"--name", appName, "--namespace", appNamespace, "--kube-version", kubeVersion, "--api-versions", clusterAPI,
 	}, flags...)...)

@@ -9,7 +9,7 @@ import (
 
 func TestStockServer(t *testing.T) {
 	server := startRepoServer(t, nil)
-	tmp := startStockServer(t, server, pluginYAML(t), "SLIPWAY_ALLOW_BUILD=*")
+	tmp := startStockServer(t, server, pluginYAML(t), "SLIPWAY_ALLOW_BUILD=*", examplePolicy(t))
 	repo := commit(t, copyOf(t, example("")))
 
 	t.Run("examples", func(t *testing.T) {

@@ -18,8 +18,8 @@ func startServe(t testing.TB, s *repoServer, name string, env ...string) *sideca
 func TestServeGivesWhatTheStockServerGives(t *testing.T) {
 	testenv.Need(t, buildTools...)
 	s := startRepoServer(t, nil, "--plugin-use-manifest-generate-paths")
-	startStockServer(t, s, pluginYAML(t), "SLIPWAY_ALLOW_BUILD=*")
-	startServe(t, s, "served")
+	startStockServer(t, s, pluginYAML(t), "SLIPWAY_ALLOW_BUILD=*", examplePolicy(t))
+	startServe(t, s, "served", examplePolicy(t))
 	repo, served := commit(t, copyOf(t, example(""))), sourcePlugin.of(pluginName.text("served"))
 	for _, path := range examplePaths(t) {
 		t.Run(path, func(t *testing.T) {

@@ -43,7 +43,12 @@ func Render(ctx context.Context, req Request) (*Result, error) {
 	if !d.Late.pending() {
 		return &d.Result, nil
 	}
-	return j.complete(ctx, d)
+	result, err := j.complete(ctx, d)
+	if err != nil && d.secret {
+		// A filter's error may quote the objects that it was given.
+		err = errors.New(d.redact(err.Error()))
+	}
+	return result, err
 }
 
 // draft is as much of a render as may be stored.
@@ -53,6 +58,7 @@ type draft struct {
 	Late   late
 	// secret means that it holds decrypted data, and must not be stored.
 	secret bool
+	redact func(message string) string
 }
 
 func (j *job) render(ctx context.Context) (*draft, error) {
@@ -67,7 +73,7 @@ func (j *job) render(ctx context.Context) (*draft, error) {
 	for i, warning := range d.Result.Warnings {
 		d.Result.Warnings[i] = in.Redact(warning)
 	}
-	d.secret = in.Secret.Load()
+	d.secret, d.redact = in.Secret.Load(), in.Redact
 	return d, nil
 }
 

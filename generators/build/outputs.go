@@ -91,7 +91,11 @@ func (o outputs) listed(patterns, removed []string) ([]manifest.Object, error) {
 
 // named parses something that must hold objects.
 func (o outputs) named(name string, data []byte) ([]manifest.Object, error) {
-	objects, err := manifest.Parse(name, o.portable(name, data))
+	data, err := o.in.Decrypt(name, o.portable(name, data))
+	if err != nil {
+		return nil, err
+	}
+	objects, err := manifest.Parse(name, data)
 	if err == nil && len(objects) == 0 {
 		err = refuseEmpty(name, data)
 	}
@@ -158,7 +162,7 @@ func (o outputs) foundFile(name string) (objects []manifest.Object, written bool
 		return nil, false, err
 	}
 	written = o.scratch.written(resolved, data)
-	objects, err = directory.Objects(name, o.portable(name, data))
+	objects, err = directory.Decrypted(o.in, name, o.portable(name, data))
 	switch {
 	case !written && path.Dir(name) != o.in.Dir && (err != nil || len(objects) > 0):
 		err = fmt.Errorf("%s: the build did not write this manifest, so it could be a source or a result; list the results in build.outputs", name)

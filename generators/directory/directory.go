@@ -17,6 +17,7 @@ import (
 	"github.com/slipway/slipway/generators/jsonnet"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 // skipMarker anywhere in a file leaves the file out.
@@ -49,8 +50,22 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 		if path.Ext(name) == ".jsonnet" && !Skipped(data) {
 			return g.Jsonnet.Evaluate(ctx, in, name)
 		}
-		return Objects(name, data)
+		return Decrypted(in, name, data)
 	})
+}
+
+// Decrypted is Objects for a file that may be encrypted. SOPS leaves keys in
+// the clear, so a file of other data is passed over without being decrypted.
+func Decrypted(in *generators.Input, name string, data []byte) ([]manifest.Object, error) {
+	objects, err := Objects(name, data)
+	format, encrypted := sops.Detect(name, data)
+	if !encrypted || err == nil && len(objects) == 0 && (format != sops.Binary || Skipped(data)) {
+		return objects, err
+	}
+	if data, err = in.Decrypt(name, data); err != nil {
+		return nil, err
+	}
+	return Objects(name, data)
 }
 
 // Objects returns those of a file that was found in a directory. It has none

@@ -127,7 +127,7 @@ func (g Generator) values(ctx context.Context, in *generators.Input) (Values, er
 		if err != nil {
 			return nil, fmt.Errorf("helm.valueFiles: %w", err)
 		}
-		more, err := ParseValues(fetch.WithoutLogin(name), data)
+		more, err := DecryptValues(in, fetch.WithoutLogin(name), data)
 		if err != nil {
 			return nil, err
 		}

@@ -39,6 +39,9 @@ func load(ctx context.Context, in *generators.Input, name string, dependents []s
 		read = readArchive
 	}
 	files, err := read(in.Repo, name)
+	if err == nil {
+		err = decryptOwnValues(in, name, files)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 // Values are a chart's values, in the types that Helm gives templates.
@@ -29,9 +32,30 @@ func ParseValues(source string, data []byte) (Values, error) {
 		return nil, explainValues(source, text, err)
 	}
 	if manifest.Get(values, "sops", "mac") != nil {
-		return nil, fmt.Errorf("%s: is still encrypted with SOPS; decrypt it before it is rendered", source)
+		return nil, fmt.Errorf("%s: is encrypted with SOPS, and is not decrypted here; list it in helm.valueFiles", source)
 	}
 	return values, nil
+}
+
+// DecryptValues is ParseValues for a file that SOPS may have encrypted.
+func DecryptValues(in *generators.Input, source string, data []byte) (Values, error) {
+	plain, err := in.Decrypt(source, data)
+	if err != nil {
+		return nil, err
+	}
+	return ParseValues(source, plain)
+}
+
+var ownValues = regexp.MustCompile(`^(charts/[^/]+/)*values\.yaml$`)
+
+// decryptOwnValues decrypts the values.yaml of a chart and its unpacked subcharts.
+func decryptOwnValues(in *generators.Input, dir string, files []*archive.BufferedFile) (err error) {
+	for _, f := range files {
+		if err == nil && ownValues.MatchString(f.Name) {
+			f.Data, err = in.Decrypt(path.Join(dir, f.Name), f.Data)
+		}
+	}
+	return err
 }
 
 // explainValues prefers our parser's account of a fault, which has the line
@@ -59,8 +83,11 @@ func Defaults(in *generators.Input) (map[string]string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	values, err := ParseValues(name, data)
 	flat := map[string]string{}
+	if _, encrypted := sops.Detect(name, data); encrypted {
+		return flat, nil // The UI's form is no place for secrets.
+	}
+	values, err := ParseValues(name, data)
 	flatten(flat, "", values)
 	return flat, err
 }

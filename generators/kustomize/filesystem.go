@@ -136,11 +136,15 @@ func (v *volume) read(name string) ([]byte, error) {
 	if err != nil || !v.interpreted[name] {
 		return data, err
 	}
-	return prepare(name, data)
+	return v.prepare(name, data)
 }
 
 // prepare makes a file that Kustomize will parse safe for it.
-func prepare(name string, data []byte) ([]byte, error) {
+func (v *volume) prepare(name string, data []byte) ([]byte, error) {
+	data, err := v.decrypted(name, data)
+	if err != nil {
+		return nil, err
+	}
 	data = manifest.Clean(data)
 	if err := manifest.Screen(name, data); err != nil {
 		return nil, err

@@ -142,7 +142,7 @@ func (v *volume) chartValues(in *generators.Input, c *chart.Chart, entry types.H
 		}
 	}
 	if err == nil {
-		values, err = helm.ParseValues(source, data)
+		values, err = helm.DecryptValues(in, source, data)
 	}
 	if err == nil && len(entry.ValuesInline) > 0 {
 		values, err = mergeInline(values, entry)
@@ -153,7 +153,7 @@ func (v *volume) chartValues(in *generators.Input, c *chart.Chart, entry types.H
 		}
 		if err == nil {
 			var more helm.Values
-			more, err = helm.ParseValues(source, data)
+			more, err = helm.DecryptValues(in, source, data)
 			values = helm.MergeValues(values, more)
 		}
 	}

@@ -81,6 +81,12 @@ func (v *volume) adapt(name string, k *types.Kustomization) error {
 	if err := v.inflateCharts(dir, namespace, k); err != nil {
 		return err
 	}
+	if err := v.decryptSecretSources(dir, k); err != nil {
+		return err
+	}
+	if err := v.replaceKsops(name, k); err != nil {
+		return err
+	}
 	for i, list := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
 		for j, entry := range list {
 			var err error

@@ -65,7 +65,7 @@ func (v *volume) remoteFile(dir, address string) (string, error) {
 	if _, err := (manifest.Parser{RepeatedKey: v.in.Warn}).Parse(source, download.Data); err != nil {
 		return "", err
 	}
-	data, err := prepare(source, download.Data)
+	data, err := v.prepare(source, download.Data)
 	return v.addVirtual(dir, data), err
 }
 

@@ -41,7 +41,7 @@ func summarize(problems []error) error {
 
 func (o Object) faults() []string {
 	if Get(o.Data, "sops", "mac") != nil {
-		return []string{"is still encrypted with SOPS; decrypt it before it is rendered"}
+		return []string{"is still encrypted with SOPS; keep it in a file of its own, outside any template, for slipway to decrypt"}
 	}
 	var faults, unquoted []string
 	for _, key := range []string{"apiVersion", "kind"} {

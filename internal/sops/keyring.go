@@ -23,11 +23,17 @@ type Keyring struct {
 
 type source func() ([]age.Identity, error)
 
+// unavailableError is why there are no keys to try at all.
+type unavailableError struct{ error }
+
 // ProjectKeys returns a Keyring of the key files whose texts read returns, and
 // of nothing else. It never runs a program.
 func ProjectKeys(read func() ([]string, error)) *Keyring {
 	load := func() (all []age.Identity, err error) {
 		texts, err := read()
+		if err != nil {
+			return nil, unavailableError{err}
+		}
 		for i, text := range texts {
 			identities, parseErr := parseIdentities(text, false)
 			if parseErr != nil && err == nil {
@@ -81,6 +87,9 @@ func (k *Keyring) unwrap(slots []slot) ([]byte, error) {
 	var trouble error
 	for _, load := range k.sources {
 		identities, err := load()
+		if _, final := errors.AsType[unavailableError](err); final {
+			return nil, fmt.Errorf("is encrypted with SOPS: %w", err)
+		}
 		if trouble == nil {
 			trouble = err
 		}

@@ -57,6 +57,9 @@ func (s Steps) patch(ctx context.Context, in *generators.Input, objects []manife
 		source := fmt.Sprintf("%s: patches, item %d", in.Dir, i+1)
 		if patch.Path != "" {
 			data, err := in.Repo.ReadFile(in.Path(patch.Path))
+			if err == nil {
+				data, err = in.Decrypt(in.Path(patch.Path), data)
+			}
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", source, err)
 			}

@@ -57,6 +57,8 @@ func Run(name string, args []string) int {
 	return 1
 }
 
+var errNoKeys = errors.New("a build has no keys; leave the file among its outputs, which are decrypted afterwards")
+
 // withInput runs work with the whole file system as the repository, since a
 // recipe may name any path that the build can read.
 func withInput(target string, work func(*generators.Input) error) error {
@@ -65,6 +67,8 @@ func withInput(target string, work func(*generators.Input) error) error {
 		return err
 	}
 	in := &generators.Input{Repo: repo.New(repo.Machine()), Env: generators.NewEnv(nil), Report: &generators.Report{}}
+	// What a tool decrypted would be written to the build's directory.
+	in.AgeKeys = func() ([]string, error) { return nil, errNoKeys }
 	relay := fetch.Relayed{Shared: sync.OnceValues(sandbox.SharedSocket)}
 	in.Remote = generators.NewRemote(relay, os.TempDir())
 	defer in.Remote.Close()

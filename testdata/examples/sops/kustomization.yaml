@@ -1,0 +1,6 @@
+namePrefix: shop-
+resources:
+  - database.yaml
+secretGenerator:
+  - name: mail
+    envs: [mail.env]
