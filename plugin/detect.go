@@ -99,14 +99,16 @@ func detect(in *generators.Input, s *settings) (choice, error) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e repo.Entry) bool { return e.Name == name && e.Kind != repo.Dir })
 	}
+	// Any part of a remote chart's address counts, so that Helm asks for the rest.
+	hasChart := has(helm.ChartFile) || s.helm.Chart+s.helm.RepoURL+s.helm.ChartVersion != ""
 	if file := kustomize.Find(in.Repo, in.Dir); file != "" {
-		if !has(helm.ChartFile) {
+		if !hasChart {
 			return choice{name: useKustomize}, nil
 		}
 		inflates, err := kustomize.HasHelmCharts(in.Repo, file)
 		return choice{name: useKustomize, afterHelm: !inflates}, err
 	}
-	if has(helm.ChartFile) {
+	if hasChart {
 		return choice{name: useHelm}, nil
 	}
 	if has(jsonnet.MainFile) {

@@ -63,6 +63,9 @@ func (s *settings) table() []setting {
 		text("directory.exclude", &d.Exclude, "Leaves out files that match this pattern."),
 		flag("directory.disableExtensionFilter", &d.DisableExtensionFilter, "Reads files whatever their extension."),
 
+		text("helm.repoURL", &h.RepoURL, "The Helm repository or OCI registry that holds `helm.chart`."),
+		text("helm.chart", &h.Chart, "The name of a remote chart to render, with values from this repository."),
+		text("helm.chartVersion", &h.ChartVersion, "That chart's version, or a range."),
 		text("helm.releaseName", &h.ReleaseName, "The release's name. The default is the Application's."),
 		text("helm.namespace", &h.Namespace, "The release's namespace. The default is the destination's."),
 		list("helm.valueFiles", &h.ValueFiles, "Values files or globs; the last wins. Build variables are expanded."),
