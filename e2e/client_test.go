@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"context"
+	"strings"
 	"testing"
 )
 
@@ -16,7 +17,7 @@ const (
 
 // app is an Application, as far as the repo-server is concerned.
 type app struct {
-	// repo is a Git repository's directory, and path the app's place in it.
+	// repo is a Git repository's directory or URL, and path the app's place in it.
 	repo, path string
 	// name defaults to appName.
 	name string
@@ -46,7 +47,12 @@ func mapParam(name string, entries map[string]string) message {
 	return pluginParameters.of(parameterName.text(name), parameterMap.of(only.pairs(entries)))
 }
 
-func (a app) url() string { return "file://" + a.repo }
+func (a app) url() string {
+	if strings.Contains(a.repo, "://") {
+		return a.repo
+	}
+	return "file://" + a.repo
+}
 
 func (a app) wholeSource() message {
 	return join(sourceRepoURL.text(a.url()), sourcePath.text(a.path), sourceRevision.text("HEAD"), a.source)

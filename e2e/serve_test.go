@@ -9,10 +9,13 @@ import (
 
 // startServe starts `slipway serve` as a sidecar of s, under a plugin name.
 func startServe(t testing.TB, s *repoServer, name string, env ...string) *sidecar.Server {
-	t.Helper()
+	return serveFlags(t, s, name, nil, env...)
+}
+
+func serveFlags(t testing.TB, s *repoServer, name string, flags []string, env ...string) *sidecar.Server {
 	server := sidecar.New(t, append(env, "ARGOCD_PLUGINSOCKFILEPATH="+s.plugins)...)
 	server.Dir = s.plugins
-	return server.Run(name, "--name", name)
+	return server.Run(name, append(flags, "--name", name)...)
 }
 
 func TestServeGivesWhatTheStockServerGives(t *testing.T) {
@@ -48,9 +51,7 @@ func TestServeGivesWhatTheStockServerGives(t *testing.T) {
 
 func TestServeWithDiscovery(t *testing.T) {
 	s := startRepoServer(t, nil)
-	server := sidecar.New(t, "ARGOCD_PLUGINSOCKFILEPATH="+s.plugins)
-	server.Dir = s.plugins
-	server.Run("slipway", "--discover")
+	server := serveFlags(t, s, "slipway", []string{"--discover"})
 	repo := commit(t, copyOf(t, example("")))
 	// Only slipway reads the slipway.yaml that makes this one recurse.
 	wantLeaf(t, s.mustRender(t, app{repo: repo, path: "directory"}), "ConfigMap/reports", ".data.schedule", `"daily"`)

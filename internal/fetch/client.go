@@ -126,7 +126,8 @@ func (f *Fetcher) route(ctx context.Context, at address, c Credential) (way rout
 	if way.proxy, err = proxies.ProxyFunc()(&url.URL{Scheme: at.scheme, Host: at.endpoint()}); err != nil {
 		return way, errors.New("the proxy's URL is not valid")
 	}
-	if way.proxy != nil && !f.Access.Enforced {
+	// A host that the operator vouches for need not be known to our own DNS.
+	if way.proxy != nil && (!f.Access.Enforced || f.Access.names(at.host, at.port)) {
 		return way, nil
 	}
 	addrs, err := f.allowed(ctx, at.host, at.port)
