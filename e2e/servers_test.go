@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -36,7 +37,7 @@ func startRepoServer(t testing.TB, env []string, flags ...string) *repoServer {
 	address := "127.0.0.1:" + port
 	env = append([]string{
 		// Argo CD runs this script of its image for each commit. Ours are unsigned.
-		pathWith(script(t, "git-verify-wrapper.sh", "exit 0")),
+		pathWith(script(t, "git-verify-wrapper.sh", "exit 0"), script(t, "argocd", fmt.Sprintf(`exec %q "$@"`, argocd))),
 		"HOME=" + home,
 		"TMPDIR=" + t.TempDir(),
 		"ARGOCD_BINARY_NAME=argocd-repo-server",

@@ -70,14 +70,13 @@ func (v *volume) inflate(in *generators.Input, home string, entry types.HelmChar
 	}
 	release := helm.Release{
 		Name: cmp.Or(entry.NameTemplate, entry.ReleaseName, "release-name"), Namespace: entry.Namespace,
-		KubeVersion: v.generator.KubeVersion, APIVersions: v.generator.APIVersions,
+		KubeVersion: cmp.Or(entry.KubeVersion, v.generator.KubeVersion), APIVersions: v.generator.APIVersions,
 		IncludeCRDs: entry.IncludeCRDs, SkipTests: entry.SkipTests, NoHooks: entry.SkipHooks,
 	}
-	// As under Argo CD, the cluster's capabilities win over the entry's.
-	release.UseCluster(in.Env)
-	if release.KubeVersion = cmp.Or(release.KubeVersion, entry.KubeVersion); len(release.APIVersions) == 0 {
+	if len(entry.ApiVersions) > 0 {
 		release.APIVersions = entry.ApiVersions
 	}
+	release.UseCluster(in.Env)
 	if release.Values, err = v.chartValues(in, c, entry); err != nil {
 		return nil, err
 	}

@@ -58,10 +58,13 @@ func ReapOrphans(ctx context.Context) {
 	exits := make(chan os.Signal, 1)
 	signal.Notify(exits, syscall.SIGCHLD)
 	defer signal.Stop(exits)
+	if os.Getpid() == 1 {
+		visitOrphans(func(process) {}) // An entry point's script may have left some.
+	}
 	for {
-		visitOrphans(func(process) {})
 		select {
 		case <-exits:
+			visitOrphans(func(process) {})
 		case <-ctx.Done():
 			return
 		}

@@ -47,6 +47,7 @@ func Serve() error {
 	becomeExpendable()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
+	go sandbox.ReapOrphans(ctx) // Git leaves some.
 	tasks := make(chan order)
 	go func() {
 		defer close(tasks)
