@@ -33,9 +33,10 @@ func TestUsualPlaces(t *testing.T) {
 	key, encrypted := example(t, "example-key.txt"), []byte(example(t, "mail.env"))
 	other, err := age.GenerateX25519Identity()
 	testenv.Must(t, err)
+	words := strings.Fields(key)
 	dir := testenv.Write(t, t.TempDir(), map[string]string{"sops/age/keys.txt": key})
 	for name, value := range map[string]string{
-		"SOPS_AGE_KEY":      other.String() + " " + key[strings.Index(key, "AGE-SECRET"):],
+		"SOPS_AGE_KEY":      other.String() + " " + words[len(words)-1],
 		"SOPS_AGE_KEY_FILE": dir + "/sops/age/keys.txt",
 		"SOPS_AGE_KEY_CMD":  "cat '" + dir + "/sops/age/keys.txt'",
 		"XDG_CONFIG_HOME":   dir,
