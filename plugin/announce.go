@@ -14,6 +14,7 @@ type Parameter struct {
 	Name           string            `json:"name"`
 	Title          string            `json:"title"`
 	Tooltip        string            `json:"tooltip"`
+	Required       bool              `json:"required,omitempty"`
 	ItemType       string            `json:"itemType"`
 	CollectionType string            `json:"collectionType"`
 	String         string            `json:"string,omitempty"`
@@ -61,6 +62,12 @@ func Parameters(req Request) ([]Parameter, error) {
 	for _, row := range declared() {
 		if !c.uses(&row) || row.name == "helm.valuesObject" {
 			continue
+		}
+		if row.name == clusterVariables {
+			if fields := clusterVariableFields(in, s, defaults); len(fields) > 0 {
+				form = append(form, fields...)
+				continue
+			}
 		}
 		p := row.parameter()
 		switch {

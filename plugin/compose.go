@@ -25,6 +25,7 @@ func (j *job) compose(ctx context.Context, in *generators.Input, s *settings) (o
 			}
 		}
 	}
+	warnOfDangling(app, objects)
 	return objects, app.choice.String(), nil
 }
 

@@ -61,6 +61,8 @@ func (c choice) uses(s *setting) bool {
 // generatorFor returns any generator but build, which needs the policy's leave.
 func (s *settings) generatorFor(c choice) generators.Generator {
 	switch c.name {
+	case useClusterAPI:
+		return s.clusterAPI
 	case useHelm:
 		return s.helm
 	case useJsonnet:

@@ -42,6 +42,7 @@ func newSettings(assignments []assignment) (*settings, error) {
 	s := &settings{origins: map[string]string{}, named: map[string]bool{}}
 	table := s.table()
 	for _, a := range assignments {
+		a = a.asClusterVariable()
 		row := find(table, a.name)
 		if row == nil {
 			return nil, a.unknown()

@@ -20,6 +20,11 @@ func (s *settings) noteNamed() {
 	for _, name := range slices.AppendSeq(slices.Clone(s.helm.ValueFiles), maps.Values(s.helm.FileParameters)) {
 		s.named[name] = true
 	}
+	if s.generator == useClusterAPI {
+		for _, name := range s.clusterAPI.Named() {
+			s.named[name] = true
+		}
+	}
 }
 
 // markNamed adds those files to in.Named. Whatever reads one reports its faults.

@@ -213,7 +213,7 @@ func (item *sourceItem) part(parent *generators.Input, m repo.Match) (p *part, e
 		return p, err
 	}
 	for _, a := range item.assignments {
-		if a.name == "generator" || a.name == useSources || lookup(a.name).group() == useDirectory {
+		if a.name == "generator" || a.name == useSources || lookup(a.asClusterVariable().name).group() == useDirectory {
 			return nil, fmt.Errorf("%s: %s has no effect, as %s is a single file; remove it", item.origin, a.name, m.Name)
 		}
 	}

@@ -78,7 +78,7 @@ func (s *service) GetParametersAnnouncement(stream grpc.ClientStreamingServer[cm
 		form := &cmp.Form{}
 		for _, p := range parameters {
 			form.Fields = append(form.Fields, &cmp.Field{
-				Name: p.Name, Title: p.Title, Tooltip: p.Tooltip, ItemType: p.ItemType, CollectionType: p.CollectionType,
+				Name: p.Name, Title: p.Title, Tooltip: p.Tooltip, Required: p.Required, ItemType: p.ItemType, CollectionType: p.CollectionType,
 				Text: p.String, Array: p.Array, Map: p.Map,
 			})
 		}

@@ -1,0 +1,5 @@
+generator: clusterapi
+clusterapi:
+  flavor: eks
+  variablesFile: clusterctl.yaml
+  protect: true
