@@ -16,7 +16,7 @@ func example(name string) string { return filepath.Join(testenv.Root(), "testdat
 func examplePaths(t testing.TB) (paths []string) {
 	entries, err := os.ReadDir(example(""))
 	testenv.Must(t, err)
-	within := map[string]string{"autotools": "/apps/web", "kustomize": "/prod", "tanka": "/environments/prod"}
+	within := map[string]string{"autotools": "/apps/web", "flux": "/clusters/prod", "kustomize": "/prod", "tanka": "/environments/prod"}
 	for _, e := range entries {
 		if e.IsDir() {
 			paths = append(paths, e.Name()+within[e.Name()])

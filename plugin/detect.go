@@ -35,17 +35,24 @@ type choice struct {
 	afterHelm bool
 	// guessedMain means that nobody said main.jsonnet is the whole app.
 	guessedMain bool
+	flux        fluxUse
 }
 
 func (c choice) String() string {
 	if c.afterHelm {
 		return useHelm + "+" + c.name
 	}
+	if c.name == useFlux && c.flux.delegates {
+		return c.name + " (delegate)"
+	}
 	return c.name
 }
 
 // uses reports whether a setting has any effect under this choice.
 func (c choice) uses(s *setting) bool {
+	if c.name == useFlux && s.group() != "" {
+		return c.flux.takes(s)
+	}
 	switch group := s.group(); group {
 	case "":
 		return c.name != useSources || s.name != "generator"
@@ -63,6 +70,10 @@ func (s *settings) generatorFor(c choice) generators.Generator {
 	switch c.name {
 	case useClusterAPI:
 		return s.clusterAPI
+	case useFlux:
+		g := s.flux
+		g.Helm = s.helm
+		return g
 	case useHelm:
 		return s.helm
 	case useJsonnet:
@@ -85,7 +96,7 @@ func detect(in *generators.Input, s *settings) (choice, error) {
 	case len(s.sources) > 0:
 		return choice{name: useSources}, nil
 	case s.generator != "":
-		return choice{name: s.generator}, nil
+		return choice{name: s.generator, flux: s.fluxUse()}, nil
 	case s.hasGroup(useBuild):
 		return choice{name: useBuild}, nil
 	case s.jsonnet.Main != "":

@@ -20,6 +20,9 @@ func (s *settings) noteNamed() {
 	for _, name := range slices.AppendSeq(slices.Clone(s.helm.ValueFiles), maps.Values(s.helm.FileParameters)) {
 		s.named[name] = true
 	}
+	for _, name := range s.flux.Objects {
+		s.named[name] = true
+	}
 	if s.generator == useClusterAPI {
 		for _, name := range s.clusterAPI.Named() {
 			s.named[name] = true

@@ -8,6 +8,7 @@ import (
 	"github.com/slipway/slipway/generators/build"
 	"github.com/slipway/slipway/generators/clusterapi"
 	"github.com/slipway/slipway/generators/directory"
+	"github.com/slipway/slipway/generators/flux"
 	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/generators/jsonnet"
 	"github.com/slipway/slipway/generators/kustomize"
@@ -31,6 +32,7 @@ type settings struct {
 	kustomize kustomize.Generator
 
 	clusterAPI clusterapi.Generator
+	flux       flux.Generator
 
 	// origins says where each setting that was given came from.
 	origins map[string]string
@@ -43,7 +45,7 @@ type settings struct {
 func (s *settings) table() []setting {
 	b, d, h, j, k := &s.build, &s.directory, &s.helm, &s.jsonnet, &s.kustomize
 	return slices.Concat([]setting{
-		oneOf("generator", &s.generator, "Overrides detection.", useBuild, useClusterAPI, useDirectory, useHelm, useJsonnet, useKustomize),
+		oneOf("generator", &s.generator, "Overrides detection.", useBuild, useClusterAPI, useDirectory, useFlux, useHelm, useJsonnet, useKustomize),
 		listOf("sources", &s.sources, shapeSources, keepNode, "Several parts in one app, each with a `path` (a directory, file or glob) and any settings of its own."),
 		listOf("patches", &s.steps.Patches, shapePatches, decodePatch, "Strategic merge or JSON patches for the generated objects, each with `path` or `patch`, and perhaps `target` and `options`."),
 		pairs("vars", &s.steps.Vars, "Values for `${NAME}` in the generated objects. Build variables are expanded."),
@@ -115,5 +117,5 @@ func (s *settings) table() []setting {
 		text("kustomize.kubeVersion", &k.KubeVersion, "The version in `.Capabilities` for `helmCharts`. The default is the cluster's."),
 		list("kustomize.apiVersions", &k.APIVersions, "The API versions in `.Capabilities` for `helmCharts`, in place of the cluster's."),
 		text("kustomize.version", &k.Version, "Accepted for compatibility, with a warning. The built-in Kustomize is always used."),
-	}, s.clusterAPITable())
+	}, s.clusterAPITable(), s.fluxTable())
 }

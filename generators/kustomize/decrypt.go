@@ -13,7 +13,7 @@ import (
 // decrypted is for a file that Kustomize parses. The only .env files that are
 // still encrypted by then are a ConfigMap's, which is no place for a secret.
 func (v *volume) decrypted(name string, data []byte) ([]byte, error) {
-	if format, encrypted := sops.Detect(name, data); !encrypted || format == sops.Dotenv {
+	if format, encrypted := sops.Detect(name, data); !encrypted || format == sops.Dotenv || v.asFlux {
 		return data, nil
 	}
 	return v.in.Decrypt(name, data)
@@ -22,6 +22,9 @@ func (v *volume) decrypted(name string, data []byte) ([]byte, error) {
 // decryptSecretSources points secret generators at decrypted copies, so that a
 // ConfigMap made from the same file still gets it encrypted.
 func (v *volume) decryptSecretSources(dir string, k *types.Kustomization) error {
+	if v.asFlux {
+		return nil
+	}
 	for i := range k.SecretGenerator {
 		g := &k.SecretGenerator[i]
 		if g.EnvSource != "" {

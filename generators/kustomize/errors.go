@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 // explain words a failed build. A broken resource file is reported by our own
@@ -32,6 +34,9 @@ func (v *volume) brokenResource() error {
 	for _, name := range v.resources {
 		data, _ := v.read(name) // A failed read was reported before this.
 		objects, err := manifest.Parse(name, data)
+		if v.asFlux {
+			objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return sops.IsEncryptedObject(o.Data) })
+		}
 		if err = cmp.Or(err, manifest.Validate(objects)); err != nil {
 			return err
 		}

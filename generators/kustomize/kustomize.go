@@ -99,6 +99,8 @@ type build struct {
 
 	chartOutput  []byte
 	trackOrigins bool
+	// asFlux leaves decryption to the caller.
+	asFlux bool
 	// ownSchema is set once a kustomization is known to name an OpenAPI schema.
 	ownSchema bool
 }

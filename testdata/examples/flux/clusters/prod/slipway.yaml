@@ -1,0 +1,3 @@
+generator: flux
+flux:
+  objects: [cluster-only.yaml]
