@@ -11,7 +11,7 @@ import (
 // as it is. It verifies the MAC.
 func (in *Input) Decrypt(name string, data []byte) ([]byte, error) {
 	format, encrypted := sops.Detect(name, data)
-	if !encrypted {
+	if !encrypted || in.Env.Native {
 		return data, nil
 	}
 	return in.decrypt(name, data, format)

@@ -3,6 +3,7 @@ package generators
 import (
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,6 +40,10 @@ const allPluginEnv = PluginEnvPrefix + "*"
 // Env holds a request's variables and records which were used, so that a new
 // revision matters only to an app that asks for it. It is safe for concurrent use.
 type Env struct {
+	// Native is set in a dry run of an Application that does not use slipway.
+	// Argo CD's own rules then apply wherever they differ from ours.
+	Native bool
+
 	vars map[string]string
 
 	mu   sync.Mutex
@@ -89,11 +94,29 @@ var reference = regexp.MustCompile(`\$(\w+|\{\w+\})`)
 // Expand replaces $NAME and ${NAME} for the build variables, and leaves any
 // other dollar sign alone.
 func (e *Env) Expand(text string) string {
+	if e.Native {
+		return ExpandAsArgoCD(text, func(name string) string {
+			if strings.HasPrefix(name, "ARGOCD_APP_") {
+				return e.Get(name)
+			}
+			return ""
+		})
+	}
 	return reference.ReplaceAllStringFunc(text, func(ref string) string {
 		if name := strings.Trim(ref, "${}"); slices.Contains(BuildVariables, name) {
 			return e.Get(name)
 		}
 		return ref
+	})
+}
+
+// ExpandAsArgoCD replaces every variable, known or not, and $$ by $.
+func ExpandAsArgoCD(text string, value func(name string) string) string {
+	return os.Expand(text, func(name string) string {
+		if name == "$" {
+			return name
+		}
+		return value(name)
 	})
 }
 

@@ -78,12 +78,15 @@ type Report struct {
 	OnStep func(name string)
 	// OnOutput, if set, is given a build's output and Jsonnet's traces.
 	OnOutput func(text string)
+	// Explaining asks for detail that a render would otherwise not spend time on.
+	Explaining bool
 	// Secret is set once anything has been decrypted. The result is then never stored.
 	Secret atomic.Bool
 
 	mu       sync.Mutex
 	warnings []string
 	volatile []string
+	lookups  []string
 	step     string
 
 	keys      *sops.Keyring
@@ -123,6 +126,16 @@ func (r *Report) Warnf(format string, args ...any) { r.Warn(fmt.Sprintf(format, 
 
 // Volatile notes why the same input could give another result.
 func (r *Report) Volatile(reason string) { r.add(&r.volatile, reason) }
+
+// Lookup notes that a chart asked the cluster, and found nothing.
+func (r *Report) Lookup(where string) { r.add(&r.lookups, where) }
+
+// Lookups returns what was given to Lookup.
+func (r *Report) Lookups() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(slices.Values(r.lookups))
+}
 
 func (r *Report) add(list *[]string, message string) {
 	r.mu.Lock()

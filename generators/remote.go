@@ -9,7 +9,6 @@ import (
 
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/fetch"
-	"github.com/slipway/slipway/internal/repo"
 )
 
 // The bounds on a remote tree, which is never more than an app's dependency.
@@ -60,7 +59,7 @@ func (r *Remote) Get(ctx context.Context, ref fetch.Ref) (fetch.Download, error)
 }
 
 // Tree opens a download that is a gzipped tar archive, and says what it resolved to.
-func (r *Remote) Tree(ctx context.Context, ref fetch.Ref) (tree repo.Tree, resolved string, err error) {
+func (r *Remote) Tree(ctx context.Context, ref fetch.Ref) (tree *archive.Snapshot, resolved string, err error) {
 	download, err := r.Get(ctx, ref)
 	if err != nil {
 		return nil, "", err

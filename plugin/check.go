@@ -15,12 +15,20 @@ import (
 type check struct {
 	Dir, Namespace               string
 	AllowEmpty, Strict, Recursed bool
+	// Native makes a warning of all that Argo CD would accept.
+	Native bool
 }
 
 // run checks the objects, and encodes them into result. If they are only
 // provisional, a filter may yet mend one, so their fields are not judged.
 func (c check) run(result *Result, objects []manifest.Object, report *generators.Report, provisional bool, most limit.Size) (err error) {
-	if !provisional {
+	switch {
+	case c.Native:
+		err = manifest.Tolerate(objects, report.Warn)
+		if c.AllowEmpty = true; len(objects) == 0 {
+			report.Warnf("%s: gives no objects, so Argo CD may delete all that it has", c.Dir)
+		}
+	case !provisional:
 		err = manifest.Validate(objects)
 	}
 	if err == nil {

@@ -26,6 +26,9 @@ func (j *job) compose(ctx context.Context, in *generators.Input, s *settings) (o
 		}
 	}
 	warnOfDangling(app, objects)
+	if in.Explaining {
+		j.explanation.Parts = explainParts(app)
+	}
 	return objects, app.choice.String(), nil
 }
 

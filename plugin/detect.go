@@ -31,6 +31,8 @@ const useSources = "sources"
 // choice is the generator for an app.
 type choice struct {
 	name string
+	// why is the rule that matched.
+	why string
 	// afterHelm feeds a chart's output to the kustomization beside it.
 	afterHelm bool
 	// guessedMain means that nobody said main.jsonnet is the whole app.
@@ -94,16 +96,16 @@ func (s *settings) generatorFor(c choice) generators.Generator {
 func detect(in *generators.Input, s *settings) (choice, error) {
 	switch {
 	case len(s.sources) > 0:
-		return choice{name: useSources}, nil
+		return choice{name: useSources, why: "sources is set"}, nil
 	case s.generator != "":
-		return choice{name: s.generator, flux: s.fluxUse()}, nil
+		return choice{name: s.generator, flux: s.fluxUse(), why: "generator is set"}, nil
 	case s.hasGroup(useBuild):
-		return choice{name: useBuild}, nil
+		return choice{name: useBuild, why: "a build setting is given"}, nil
 	case s.jsonnet.Main != "":
-		return choice{name: useJsonnet}, nil
+		return choice{name: useJsonnet, why: "jsonnet.main is set"}, nil
 	}
 	if top, err := build.Autotools(in); top != "" || err != nil {
-		return choice{name: useBuild}, err
+		return choice{name: useBuild, why: path.Join(top, "configure") + " builds the app"}, err
 	}
 	entries, err := in.Repo.ReadDir(in.Dir)
 	if err != nil {
@@ -116,23 +118,23 @@ func detect(in *generators.Input, s *settings) (choice, error) {
 	hasChart := has(helm.ChartFile) || s.helm.Chart+s.helm.RepoURL+s.helm.ChartVersion != ""
 	if file := kustomize.Find(in.Repo, in.Dir); file != "" {
 		if !hasChart {
-			return choice{name: useKustomize}, nil
+			return choice{name: useKustomize, why: "there is " + file}, nil
 		}
 		inflates, err := kustomize.HasHelmCharts(in.Repo, file)
-		return choice{name: useKustomize, afterHelm: !inflates}, err
+		return choice{name: useKustomize, afterHelm: !inflates, why: "there is a chart, and " + file}, err
 	}
 	if hasChart {
-		return choice{name: useHelm}, nil
+		return choice{name: useHelm, why: "there is a chart, and no kustomization"}, nil
 	}
 	if has(jsonnet.MainFile) {
 		if _, inProject := in.Repo.FindUp(in.Dir, jsonnet.ProjectFile); inProject || has("spec.json") {
-			return choice{name: useJsonnet, guessedMain: true}, nil
+			return choice{name: useJsonnet, guessedMain: true, why: "there is main.jsonnet, with spec.json or jsonnetfile.json"}, nil
 		}
 	}
 	// A Makefile beside manifests is a helper, and is never run unasked.
 	if slices.ContainsFunc(build.Makefiles, has) && !s.hasGroup(useDirectory) {
 		if found, err := manifestFiles(in, func(string) bool { return false }); len(found) == 0 {
-			return choice{name: useBuild}, err
+			return choice{name: useBuild, why: "there is a Makefile, and no manifest"}, err
 		}
 	}
 	for _, e := range entries {
@@ -140,7 +142,7 @@ func detect(in *generators.Input, s *settings) (choice, error) {
 			in.Warnf("%s: is not named %s or kustomization.yaml, so the app is read as plain manifests; rename it, or set generator", in.Path(e.Name), helm.ChartFile)
 		}
 	}
-	return choice{name: useDirectory}, nil
+	return choice{name: useDirectory, why: "there is no configure, kustomization, chart or Jsonnet project"}, nil
 }
 
 // misnamedMarker matches the slips in the names that mark a chart or a kustomization.

@@ -19,8 +19,8 @@ import (
 	"github.com/slipway/slipway/internal/repo"
 )
 
-// parametersVariable holds an Application's plugin.parameters as JSON.
-const parametersVariable = "ARGOCD_APP_PARAMETERS"
+// ParametersVariable holds an Application's plugin.parameters as JSON.
+const ParametersVariable = "ARGOCD_APP_PARAMETERS"
 
 // job is a Request with its defaults filled in and its repository open.
 type job struct {
@@ -38,6 +38,8 @@ type job struct {
 	tempDir func() (string, error)
 	fetcher func() (*fetch.Fetcher, error)
 	remote  *generators.Remote
+	// explanation is filled in if it was asked for.
+	explanation Explanation
 
 	mu       sync.Mutex
 	cleanUps []func()
@@ -68,9 +70,10 @@ func newJob(req Request) (*job, error) {
 		j.later(func() { disk.Close() })
 		j.Root = disk.Dir()
 	}
-	j.tree = repo.Narrowed(tree, req.Frontend.SentPath)
+	j.tree = repo.Narrowed(repo.WithFiles(tree, req.Frontend.Extra), req.Frontend.SentPath)
 	j.sortVariables()
 	j.files, j.env = repo.New(j.tree), generators.NewEnv(j.vars)
+	j.env.Native = j.Frontend.Native
 	j.rules = sync.OnceValues(func() (*rules, error) { return readRules(j.Policy.File) })
 	j.tempDir, j.fetcher = sync.OnceValues(j.makeTempDir), sync.OnceValues(j.makeFetcher)
 	j.remote = generators.NewRemote(j, cmp.Or(j.Frontend.TempDir, os.TempDir()))
@@ -156,7 +159,7 @@ func (j *job) input() (*generators.Input, error) {
 }
 
 func (j *job) report() *generators.Report {
-	report := &generators.Report{}
+	report := &generators.Report{Explaining: j.Frontend.Explain}
 	if j.Observe != nil {
 		report.OnStep = func(name string) { j.Observe(Event{Step: name}) }
 		report.OnOutput = func(text string) { j.Observe(Event{Output: text}) }

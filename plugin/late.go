@@ -42,7 +42,7 @@ func (j *job) complete(ctx context.Context, d *draft) (*Result, error) {
 	for _, reason := range result.Volatile {
 		report.Volatile(reason)
 	}
-	objects, err := result.objects()
+	objects, err := result.Objects()
 	if err == nil && d.Late.PinDigests {
 		report.Step("pin digests")
 		err = j.pinDigests(ctx, objects)
@@ -124,7 +124,7 @@ func (j *job) runFilter(ctx context.Context, name string, objects []manifest.Obj
 	// steer it: argocd-vault-plugin would take its server from plugin.env.
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(name, generators.PluginEnvPrefix) || strings.HasPrefix(name, "PARAM_") || name == parametersVariable ||
+		return strings.HasPrefix(name, generators.PluginEnvPrefix) || strings.HasPrefix(name, "PARAM_") || name == ParametersVariable ||
 			slices.Contains(generators.BuildVariables, name) || slices.Contains(fetch.AppLoginVariables, name)
 	})
 	for _, name := range generators.BuildVariables {

@@ -27,7 +27,7 @@ func (j *job) settings(in *generators.Input) (*settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	parameters, err := fromParameters(j.Env[parametersVariable])
+	parameters, err := fromParameters(j.Env[ParametersVariable])
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +54,7 @@ func newSettings(assignments []assignment) (*settings, error) {
 			return nil, fmt.Errorf("%s: %s: %w", a.origin, a.name, err)
 		}
 		s.origins[a.name] = a.origin
+		s.given = append(s.given, a)
 		s.noteNamed()
 	}
 	return s, nil
@@ -95,6 +96,9 @@ func (s *settings) checkInUse(c choice) error {
 var misnamedSettings = regexp.MustCompile(`(?i)^\.?slipway\.ya?ml$`)
 
 func fromFile(in *generators.Input) ([]assignment, error) {
+	if in.Env.Native {
+		return nil, nil
+	}
 	entries, err := in.Repo.ReadDir(in.Dir)
 	if err != nil {
 		return nil, err
@@ -166,7 +170,7 @@ func fromParameters(text string) ([]assignment, error) {
 		return nil, nil
 	}
 	if err := json.Unmarshal([]byte(text), &parameters); err != nil {
-		return nil, fmt.Errorf("%s is not a JSON list of parameters: %w", parametersVariable, err)
+		return nil, fmt.Errorf("%s is not a JSON list of parameters: %w", ParametersVariable, err)
 	}
 	var found []assignment
 	for _, p := range parameters {

@@ -3,6 +3,7 @@ package plugin
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/sandbox"
 )
 
 // stockWorkDir holds the stock server's requests, one directory each.
@@ -40,7 +42,7 @@ func Locate(dir, root string) (Request, error) {
 		id, _, _ := strings.Cut(after, "/")
 		req.Root = before + stockWorkDir + id
 	default:
-		req.Root = cmp.Or(gitTop(dir), dir)
+		req.Root = cmp.Or(GitTop(dir), dir)
 	}
 	if req.Path, err = filepath.Rel(req.Root, dir); err != nil || !filepath.IsLocal(req.Path) {
 		return Request{}, fmt.Errorf("%s is not inside the repository at %s", dir, req.Root)
@@ -95,7 +97,8 @@ func realDir(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-func gitTop(dir string) string {
+// GitTop returns the checkout that an absolute directory is in, or "".
+func GitTop(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir
@@ -109,31 +112,54 @@ func gitTop(dir string) string {
 // describeCheckout fills in the variables that Argo CD would have set.
 func describeCheckout(req *Request) {
 	var revision, url string
-	if gitTop(req.Root) != "" {
+	if GitTop(req.Root) != "" {
 		found := make(chan string)
-		go func() { found <- git(req.Root, "config", "--get", "remote.origin.url") }()
-		revision = git(req.Root, "rev-parse", "--verify", "--quiet", "HEAD")
+		go func() { found <- Git(req.Root, "config", "--get", "remote.origin.url") }()
+		revision = Git(req.Root, "rev-parse", "--verify", "--quiet", "HEAD")
 		url = <-found
 	}
-	revision = cmp.Or(req.Env[generators.Revision], revision)
-	for name, value := range map[string]string{
+	defaults := map[string]string{
 		generators.AppNamespace:   "default",
 		generators.ProjectName:    "default",
-		generators.Revision:       revision,
-		generators.RevisionShort:  revision[:min(7, len(revision))],
-		generators.RevisionShort8: revision[:min(8, len(revision))],
 		generators.RepoURL:        url,
 		generators.SourcePath:     req.Path,
 		generators.TargetRevision: "HEAD",
-	} {
+	}
+	SetRevision(defaults, cmp.Or(req.Env[generators.Revision], revision))
+	for name, value := range defaults {
 		req.Env[name] = cmp.Or(req.Env[name], value)
 	}
 }
 
-// git returns a command's output, or "": there may be no Git, commit or remote.
-func git(dir string, args ...string) string {
+// Git returns a command's output, or "": there may be no Git, commit or remote.
+func Git(dir string, args ...string) string {
+	out, _ := RunGit(dir, args...)
+	return strings.TrimSpace(out)
+}
+
+// RunGit returns a command's output.
+func RunGit(dir string, args ...string) (string, error) {
+	var out strings.Builder
 	cmd := exec.Command("git", args...)
-	cmd.Dir = dir
-	out, _ := cmd.Output()
-	return strings.TrimSpace(string(out))
+	cmd.Dir, cmd.Stdout = dir, &out
+	wait, err := sandbox.Start(cmd)
+	if err == nil {
+		err = wait()
+	}
+	return out.String(), err
+}
+
+// SetRevision sets the three variables that give the revision.
+func SetRevision(env map[string]string, revision string) {
+	env[generators.Revision] = revision
+	env[generators.RevisionShort] = revision[:min(7, len(revision))]
+	env[generators.RevisionShort8] = revision[:min(8, len(revision))]
+}
+
+// WithAppName returns a copy of the request's variables, with the app's name filled in.
+func WithAppName(req Request) map[string]string {
+	env := map[string]string{}
+	maps.Copy(env, req.Env)
+	env[generators.AppName] = cmp.Or(env[generators.AppName], defaultName(filepath.Join(req.Root, req.Path)))
+	return env
 }

@@ -19,7 +19,8 @@ const (
 	JSON Format = "json" // one List, in JSON
 )
 
-func (r *Result) objects() ([]manifest.Object, error) {
+// Objects parses the manifests.
+func (r *Result) Objects() ([]manifest.Object, error) {
 	return generators.Collect(r.Manifests, func(m Manifest) ([]manifest.Object, error) {
 		v, err := manifest.FromJSON(m.JSON)
 		data, _ := v.(manifest.Map)
@@ -29,7 +30,7 @@ func (r *Result) objects() ([]manifest.Object, error) {
 
 // Encode returns the manifests as text.
 func (r *Result) Encode(format Format) ([]byte, error) {
-	objects, err := r.objects()
+	objects, err := r.Objects()
 	if err != nil {
 		return nil, err
 	}

@@ -103,3 +103,13 @@ func (j *job) ageKeys() (keys []string, err error) {
 	}
 	return keys, err
 }
+
+// NewRemote returns the way to remote sources that a render of req would have,
+// and a function to call after use.
+func NewRemote(req Request) (*generators.Remote, func(), error) {
+	j, err := newJob(req)
+	if err != nil {
+		return nil, nil, err
+	}
+	return j.remote, j.close, nil
+}

@@ -40,6 +40,9 @@ func Render(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.Result.Inputs = d.inputs; j.Frontend.Explain {
+		d.Result.Explanation = &j.explanation
+	}
 	if !d.Late.pending() {
 		return &d.Result, nil
 	}
@@ -58,6 +61,7 @@ type draft struct {
 	Late   late
 	// secret means that it holds decrypted data, and must not be stored.
 	secret bool
+	inputs *Inputs
 	redact func(message string) string
 }
 
@@ -74,6 +78,11 @@ func (j *job) render(ctx context.Context) (*draft, error) {
 		d.Result.Warnings[i] = in.Redact(warning)
 	}
 	d.secret, d.redact = in.Secret.Load(), in.Redact
+	if j.Frontend.Inputs || j.Frontend.Explain {
+		reads, _ := j.files.Reads()
+		d.inputs = &Inputs{Reads: reads, Vars: j.env.Used()}
+	}
+	j.explanation.Lookups = in.Lookups()
 	return d, nil
 }
 
@@ -84,6 +93,7 @@ func (j *job) draft(ctx context.Context, in *generators.Input) (*draft, error) {
 	}
 	d := &draft{Late: late{PinDigests: s.pinDigests, Filters: s.filters, Check: check{
 		Dir: in.Dir, Namespace: in.Env.Get(generators.AppNamespace), AllowEmpty: s.allowEmpty, Strict: s.strict, Recursed: s.directory.Recurse,
+		Native: j.Frontend.Native,
 	}}}
 	objects, generator, err := j.compose(ctx, in, s)
 	if err != nil {

@@ -41,6 +41,8 @@ type Request struct {
 type Frontend struct {
 	// Files stands in for Root.
 	Files repo.Tree
+	// Extra holds more files, which no listing shows: values from other repositories.
+	Extra map[string][]byte
 	// SentPath is the part of the repository that Root holds, if Argo CD sent no more.
 	SentPath string
 	// Self is the slipway binary. The default is the one on PATH.
@@ -49,6 +51,12 @@ type Frontend struct {
 	TempDir string
 	// Missed means that Stored has found that there is nothing to use.
 	Missed bool
+	// DryRun marks one of many renders that no init comes before.
+	DryRun bool
+	// Native renders as Argo CD would without slipway.
+	Native bool
+	// Inputs asks for Result.Inputs, and Explain for Result.Explanation too.
+	Inputs, Explain bool
 }
 
 // Event is a sign of progress. One of its fields is set.
@@ -73,6 +81,10 @@ type Result struct {
 	Volatile []string
 	// Reused is true if the work was done earlier.
 	Reused bool
+
+	// Inputs and Explanation are for slipway's own commands.
+	Inputs      *Inputs      `json:"-"`
+	Explanation *Explanation `json:"-"`
 }
 
 // Manifest is one Kubernetes object.

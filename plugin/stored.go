@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"strconv"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/fetch"
@@ -28,6 +27,7 @@ func Stored(req *Request) *Result {
 		return nil
 	}
 	j.discardInit()
+	d.Result.Inputs = d.inputs
 	return &d.Result
 }
 
@@ -53,9 +53,9 @@ func openWorkDir(parent string) (cache.WorkDir, error) {
 // variables count only if they are read.
 func (j *job) key(more ...string) cache.Key {
 	return cache.NewKey(append([]string{
-		binaryID(), j.Policy.affectsResults(j.vars[generators.RepoURL]), strconv.FormatBool(j.Offline),
+		binaryID(), j.Policy.affectsResults(j.vars[generators.RepoURL]), fmt.Sprint(j.Offline, j.Frontend.Native),
 		j.vars[generators.ProjectName], j.vars[generators.RepoURL], j.vars[generators.AppName], j.Path, j.Frontend.SentPath,
-		j.Env[parametersVariable], fmt.Sprintf("%q%q", j.envSettings, j.Params),
+		j.Env[ParametersVariable], fmt.Sprintf("%q%q", j.envSettings, j.Params),
 	}, more...)...)
 }
 
@@ -68,29 +68,31 @@ func (j *job) stored(unmoved func([]fetch.Resolution) bool) *draft {
 		access, err := j.access()
 		return err == nil && access.Scope() == scope
 	}}
-	var d draft
-	ok := false
+	var e *cache.Entry[draft]
 	// What init resolved a moment ago is not resolved again.
 	if w, has := j.workDir(); has && !j.Init {
-		d, ok = cache.Left[draft](w, j.workKey(), now)
+		e = cache.Left[draft](w, j.workKey(), now)
 	}
-	if renders, on := j.renders(); !ok && on {
+	if renders, on := j.renders(); e == nil && on {
 		sameScope := now.SameRemote
 		now.SameRemote = func(scope string, moving []fetch.Resolution) bool {
 			return sameScope(scope, nil) && (len(moving) == 0 || unmoved(moving))
 		}
-		d, ok = cache.Get[draft](renders, j.key(), now)
+		e = cache.Get[draft](renders, j.key(), now)
 	}
-	if !ok {
+	if e == nil {
 		return nil
 	}
-	d.Result.Reused = true
-	return &d
+	d := &e.Result
+	if d.Result.Reused = true; j.Frontend.Inputs {
+		d.inputs = &Inputs{Reads: e.Reads, Vars: e.Vars}
+	}
+	return d
 }
 
 // workDir returns the work directory, which a server's requests have no use for.
 func (j *job) workDir() (cache.WorkDir, bool) {
-	if j.Frontend.Files != nil {
+	if j.Frontend.Files != nil || j.Frontend.DryRun {
 		return "", false
 	}
 	w, err := openWorkDir(j.WorkDir)
@@ -106,7 +108,7 @@ func (j *job) discardInit() {
 }
 
 func (j *job) renders() (cache.Renders, bool) {
-	if j.NoCache || j.Policy.CacheSize == 0 {
+	if j.NoCache || j.Frontend.Explain || j.Policy.CacheSize == 0 {
 		return cache.Renders{}, false
 	}
 	renders, err := cache.OpenRenders(cmp.Or(j.Policy.CacheDir, os.TempDir()), int64(j.Policy.CacheSize))

@@ -36,6 +36,7 @@ type settings struct {
 
 	// origins says where each setting that was given came from.
 	origins map[string]string
+	given   []assignment
 	// named holds the paths of patches and values files, as they were written.
 	named map[string]bool
 }

@@ -70,13 +70,24 @@ func (plainFormat) Format(e *logrus.Entry) ([]byte, error) {
 	return append(line, '\n'), nil
 }
 
+func (c *console) warn(warnings []string) {
+	for _, warning := range warnings {
+		c.log.Warn(warning)
+	}
+}
+
+// startProgress returns nil unless a person is watching, and no log competes for the line.
+func (c *console) startProgress() *progress {
+	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" || c.log.IsLevelEnabled(logrus.InfoLevel) {
+		return nil
+	}
+	return startProgress(os.Stderr)
+}
+
 // render renders in a worker, and shows how that goes.
 func (c *console) render(ctx context.Context, req plugin.Request) (*plugin.Result, error) {
 	began := time.Now()
-	var line *progress
-	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" && !c.log.IsLevelEnabled(logrus.InfoLevel) {
-		line = startProgress(os.Stderr)
-	}
+	line := c.startProgress()
 	var partial, step string
 	flush := func() {
 		if partial != "" {
@@ -111,9 +122,7 @@ func (c *console) render(ctx context.Context, req plugin.Request) (*plugin.Resul
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range result.Warnings {
-		c.log.Warn(warning)
-	}
+	c.warn(result.Warnings)
 	c.log.WithFields(logrus.Fields{
 		"generator": result.Generator, "objects": len(result.Manifests), "reused": result.Reused,
 		"took": time.Since(began).Round(time.Millisecond).String(),

@@ -11,20 +11,27 @@ func newGenerate(ui *console) *cobra.Command {
 		Use:   "generate [DIR]",
 		Short: "Print an app's manifests",
 		Long: `Print the manifests of the app in DIR, and nothing else. On failure, print none.
-If init has run for the same input, its result is used.`,
+If init has run for the same input, its result is used.
+
+With --app, render Applications and ApplicationSets as Argo CD would.`,
 		Example: `  slipway generate testdata/examples/autotools/apps/web
   slipway generate testdata/examples/helm --name shop -p helm.parameters=replicas=3
-  slipway generate testdata/examples/directory -o list`,
+  slipway generate --app testdata/fleet/root.yaml --recursive --output-dir rendered`,
 	}
-	format := addOutputFlag(cmd, "a YAML stream, one List in YAML, or that List in JSON")
-	app := addAppFlags(cmd)
+	format := addOutputFlag(cmd, "a YAML stream, one List in YAML, or that List in JSON", string(plugin.YAML), string(plugin.List), string(plugin.JSON))
+	flags := addTreeFlags(cmd, false)
+	outputDir := cmd.Flags().String("output-dir", "", "write a folder for each app and a file for each object into `DIR`")
+	cmd.MarkFlagsMutuallyExclusive("output", "output-dir")
+	cmd.PreRunE = flags.check
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		req, err := app.request(args)
-		if err != nil {
-			return err
+		var result *plugin.Result
+		var err error
+		if flags.file == "" {
+			result, err = generateDir(cmd, ui, flags, args)
+		} else {
+			result, err = generateApps(cmd, ui, flags, *outputDir)
 		}
-		result, err := ui.render(cmd.Context(), req)
-		if err != nil {
+		if result == nil {
 			return err
 		}
 		text, err := result.Encode(plugin.Format(format.value))
@@ -35,4 +42,34 @@ If init has run for the same input, its result is used.`,
 		return err
 	})
 	return cmd
+}
+
+func generateDir(cmd *cobra.Command, ui *console, flags *treeFlags, args []string) (*plugin.Result, error) {
+	req, err := flags.request(args)
+	if err != nil {
+		return nil, err
+	}
+	return ui.render(cmd.Context(), req)
+}
+
+// generateApps returns nothing to print if it has written to outputDir.
+func generateApps(cmd *cobra.Command, ui *console, flags *treeFlags, outputDir string) (*plugin.Result, error) {
+	run, err := flags.open(cmd, ui, nil)
+	if err != nil {
+		return nil, err
+	}
+	tree := run.Render(cmd.Context(), run.objects)
+	run.close()
+	if err := tree.Err(flags.skipUnsupported); err != nil {
+		return nil, err
+	}
+	ui.warn(tree.Warnings())
+	if outputDir != "" {
+		return nil, tree.WriteFolders(outputDir)
+	}
+	all := &plugin.Result{}
+	for n := range tree.All() {
+		all.Manifests = append(all.Manifests, n.Manifests...)
+	}
+	return all, nil
 }

@@ -10,7 +10,7 @@ import (
 
 // layers lists the packages from the top down. Each may import only later ones.
 var layers = []string{
-	"cmd/slipway", "plugin/server", "plugin/server/cmp", "plugin/worker", "plugin", "plugin/steps", "plugin/cache",
+	"cmd/slipway", "plugin/server", "plugin/server/cmp", "plugin/apps", "plugin/apps/appset", "plugin/worker", "plugin", "plugin/steps", "plugin/cache",
 	"generators/clusterapi", "generators/flux", "generators/build", "generators/build/tools", "generators/directory", "generators/jsonnet", "generators/jsonnet/fast", "generators/kustomize", "generators/helm", "generators",
 	"internal/sops", "internal/fetch", "internal/sandbox", "internal/archive", "internal/repo", "internal/manifest", "internal/limit",
 }

@@ -21,6 +21,9 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
+	// diff follows `argocd app diff`.
+	exitDifferent   = 1
+	exitDiffFailure = 2
 )
 
 func main() { os.Exit(run(filepath.Base(os.Args[0]), os.Args[1:])) }
@@ -44,8 +47,13 @@ func run(name string, args []string) int {
 	if err == nil {
 		return 0
 	}
+	if errors.Is(err, errDifferent) {
+		return exitDifferent
+	}
 	if _, failed := errors.AsType[failure](err); failed {
-		ui.log.Error(err)
+		if ui.log.Error(err); cmd.Name() == "diff" {
+			return exitDiffFailure
+		}
 		return exitFailure
 	}
 	ui.log.Errorf("%v\nRun '%s --help' for usage.", err, cmd.CommandPath())

@@ -17,7 +17,7 @@ config management plugin, and gives the same result on your own machine.`,
 		SilenceUsage:  true,
 	}
 	ui.addFlags(root.PersistentFlags())
-	root.AddCommand(newGenerate(ui), newInit(ui), newDiscover(), newParameters(), newServe(ui), newHealth(), newVersion())
+	root.AddCommand(newGenerate(ui), newExplain(ui), newTree(ui), newDiff(ui), newInit(ui), newDiscover(), newParameters(), newServe(ui), newHealth(), newVersion())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  slipway completion bash"
@@ -29,6 +29,8 @@ config management plugin, and gives the same result on your own machine.`,
 
 // failure is an error in doing what was asked. Any other is one of usage.
 type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
 
 // action adapts a command's work to cobra.
 func action(work func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {

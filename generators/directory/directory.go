@@ -50,6 +50,9 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 		if path.Ext(name) == ".jsonnet" && !Skipped(data) {
 			return g.Jsonnet.Evaluate(ctx, in, name)
 		}
+		if in.Env.Native {
+			return nativeObjects(in, name, data)
+		}
 		return Decrypted(in, name, data)
 	})
 }

@@ -59,7 +59,7 @@ func Render(ctx context.Context, in *generators.Input, c *chart.Chart, name stri
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path.Join(name, ChartFile), err)
 	}
-	files, err := engine.Engine{CustomTemplateFuncs: templateFuncs(in.Report)}.RenderWithContext(ctx, c, values)
+	files, err := engine.Engine{CustomTemplateFuncs: templateFuncs(in.Report, c, name)}.RenderWithContext(ctx, c, values)
 	if err != nil {
 		return nil, explainTemplate(err, c.Name(), name)
 	}

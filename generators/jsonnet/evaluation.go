@@ -37,12 +37,17 @@ type machine struct {
 
 func (e *evaluation) machine(ctx context.Context, l layout) machine {
 	vendor := newVendorTree(ctx, e.in, l.root)
-	m := machine{NewVM(e.Plain), &importer{vendor: vendor, layout: l, read: map[string]gojsonnet.Contents{}}, e.entry}
-	m.SetTraceOut(e.in.Report)
-	m.Importer(m.imports)
+	m := e.newMachine(&importer{vendor: vendor, layout: l, read: map[string]gojsonnet.Contents{}})
 	for _, native := range append(textNatives(), toolNatives(ctx, e.in.At(vendor.files, e.in.Dir))...) {
 		m.NativeFunction(native)
 	}
+	return m
+}
+
+func (e *evaluation) newMachine(imports *importer) machine {
+	m := machine{NewVM(e.Plain), imports, e.entry}
+	m.SetTraceOut(e.in.Report)
+	m.Importer(m.imports)
 	bind := func(vars map[string]string, set func(name, value string)) {
 		for name, value := range vars {
 			set(name, e.in.Env.Expand(value))

@@ -64,6 +64,9 @@ func (g Generator) Evaluate(ctx context.Context, in *generators.Input, name stri
 	if err != nil {
 		return nil, err
 	}
+	if in.Env.Native {
+		return e.native()
+	}
 	if g.Environment != "" {
 		if objects, err := e.named(ctx); !errors.Is(err, errNoEnvironment) {
 			return objects, err

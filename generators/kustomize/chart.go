@@ -34,7 +34,11 @@ func (b *build) renderChart() error {
 // chartStream prints a chart's objects for Kustomize, which would refuse the
 // repeated ones that Argo CD accepts from Helm.
 func chartStream(in *generators.Input, objects []manifest.Object) ([]byte, error) {
-	objects, err := manifest.Check(objects, in.Env.Get(generators.AppNamespace), in.Warn)
+	check := manifest.Check
+	if in.Env.Native {
+		check = manifest.Dedupe
+	}
+	objects, err := check(objects, in.Env.Get(generators.AppNamespace), in.Warn)
 	stream := []byte{}
 	for _, o := range objects {
 		stream = manifest.AppendYAML(append(stream, "---\n"...), o.Data)

@@ -50,7 +50,7 @@ func Find(files *repo.FS, dir string) string {
 
 // Generate implements generators.Generator.
 func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
-	b := &build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir)}
+	b := &build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir), trackOrigins: in.Explaining}
 	if g.Version != "" && g.Version != Version {
 		in.Warnf("kustomize.version asks for %s, but the built-in %s is used", g.Version, Version)
 	}
@@ -61,7 +61,7 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 	}
 	in.Step("kustomize build " + in.Dir)
 	objects, err := b.objects()
-	if err == nil && manifest.Validate(objects) != nil {
+	if err == nil && !in.Env.Native && manifest.Validate(objects) != nil {
 		// Tracking origins is slow, so it waits until an error needs them.
 		b.trackOrigins = true
 		return b.objects()

@@ -56,6 +56,18 @@ func newSnapshot(nodes []Node, byName map[string]int, content *os.File, release 
 // Share returns what Open needs. The file stays the Snapshot's.
 func (s *Snapshot) Share() ([]Node, *os.File) { return s.nodes, s.content }
 
+// Sub returns the part of the snapshot at dir. It needs no Close, and lives as long as s.
+func (s *Snapshot) Sub(dir string) *Snapshot {
+	nodes := []Node{{Name: ".", Info: repo.Info{Kind: repo.Dir}}}
+	for _, n := range s.nodes {
+		if n.Name != dir && repo.Within(dir, n.Name) {
+			n.Name = repo.Rel(dir, n.Name)
+			nodes = append(nodes, n)
+		}
+	}
+	return Open(nodes, s.content)
+}
+
 // Close frees the content.
 func (s *Snapshot) Close() {
 	s.content.Close()
@@ -105,7 +117,7 @@ func (s *Snapshot) digest() repo.Digest {
 	var size int64
 	for _, n := range s.nodes {
 		fmt.Fprintf(h, "%#v", n)
-		size += n.Size
+		size = max(size, n.Offset+n.Size)
 	}
 	if _, err := io.CopyN(h, io.NewSectionReader(s.content, 0, size), size); err != nil {
 		return repo.Digest{}

@@ -32,6 +32,24 @@ func Validate(objects []Object) error {
 	return summarize(problems)
 }
 
+// Tolerate is Validate as Argo CD does it: it refuses an object with no kind, or
+// with an annotation that is no string, and leaves the rest to the cluster. It
+// lets a repeated object replace an earlier one.
+func Tolerate(objects []Object, warn func(string)) error {
+	var refused []Object
+	for i, o := range objects {
+		objects[i].Lenient = true
+		annotations, _ := Get(o.Data, "metadata", "annotations").(Map)
+		fatal := o.Kind() == "" || slices.ContainsFunc(slices.Collect(maps.Values(annotations)), func(v Value) bool { return !isString(v) })
+		if err := Validate([]Object{o}); err != nil && fatal {
+			refused = append(refused, o)
+		} else if err != nil {
+			warn(err.Error())
+		}
+	}
+	return Validate(refused)
+}
+
 func summarize(problems []error) error {
 	if more := len(problems) - maxProblems; more > 0 {
 		problems = append(problems[:maxProblems], fmt.Errorf("and %d more", more))

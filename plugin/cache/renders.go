@@ -36,16 +36,16 @@ func OpenRenders(parent string, size int64) (Renders, error) {
 	return r, os.MkdirAll(r.dir, 0o700)
 }
 
-// Get returns a result whose render would read just the same again.
-func Get[T any](r Renders, key Key, now Now) (result T, ok bool) {
+// Get returns an entry whose render would read just the same again, or nil.
+func Get[T any](r Renders, key Key, now Now) *Entry[T] {
 	for _, slot := range slots {
 		name := filepath.Join(r.dir, string(key)+slot)
 		if e := readEntry[T](name, key); e != nil && e.holds(now) {
 			_ = os.Chtimes(name, time.Time{}, time.Now()) // It only decides what is evicted first.
-			return e.Result, true
+			return e
 		}
 	}
-	return result, false
+	return nil
 }
 
 // Put adds an entry, evicting the least recently used to make room.

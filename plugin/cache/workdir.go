@@ -50,12 +50,12 @@ func Leave[T any](w WorkDir, key Key, root string, e Entry[T]) error {
 }
 
 // Left returns what Leave kept, if it still holds.
-func Left[T any](w WorkDir, key Key, now Now) (result T, ok bool) {
+func Left[T any](w WorkDir, key Key, now Now) *Entry[T] {
 	e := readEntry[T](w.result(key), key)
 	if e == nil || !e.holds(now) {
-		return result, false
+		return nil
 	}
-	return e.Result, true
+	return e
 }
 
 // Discard removes what Leave kept.

@@ -10,10 +10,10 @@ import (
 	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
-// aliasBomb expands to 10^levels strings.
-func aliasBomb(levels int) string {
+// aliasBomb expands to 10^12 strings.
+func aliasBomb() string {
 	text := cm("bomb") + "l0: &l0 text\n"
-	for i := range levels {
+	for i := range 12 {
 		text += fmt.Sprintf("l%d: &l%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*l%d, ", i), 10))
 	}
 	return text
@@ -31,10 +31,10 @@ func TestRunawayInputHarmsNoOtherApp(t *testing.T) {
 		"tail recursion": {files{"app/a.jsonnet": "local f(n) = f(n + 1) tailstrict; f(0)"}, "jsonnet app/a.jsonnet: it recursed until"},
 		"a huge range":   {files{"app/a.jsonnet": "std.range(0, 1e9)"}, "jsonnet app/a.jsonnet: the memory it needs is over the limit of 400Mi; raise it with SLIPWAY_MEMORY_LIMIT"},
 		"an endless tpl": {files{"app/Chart.yaml": chart, "app/values.yaml": "t: '{{ tpl .Values.t . }}'", "app/templates/a.yaml": "{{ tpl .Values.t . }}"}, "helm template app: it recursed until"},
-		"aliases":        {files{"app/a.yaml": aliasBomb(12)}, "app/a.yaml: what its YAML aliases expand to is over the limit of 32Mi"},
-		"in Kustomize":   {files{"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": aliasBomb(12)}, "app/a.yaml: what its YAML aliases"},
-		"in values":      {files{"app/Chart.yaml": chart, "app/values.yaml": aliasBomb(12)}, "app/values.yaml: what its YAML aliases"},
-		"in settings":    {files{"app/slipway.yaml": aliasBomb(12)}, "app/slipway.yaml: what its YAML aliases"},
+		"aliases":        {files{"app/a.yaml": aliasBomb()}, "app/a.yaml: what its YAML aliases expand to is over the limit of 32Mi"},
+		"in Kustomize":   {files{"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": aliasBomb()}, "app/a.yaml: what its YAML aliases"},
+		"in values":      {files{"app/Chart.yaml": chart, "app/values.yaml": aliasBomb()}, "app/values.yaml: what its YAML aliases"},
+		"in settings":    {files{"app/slipway.yaml": aliasBomb()}, "app/slipway.yaml: what its YAML aliases"},
 		"in a loop":      {files{"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": cm("a") + "x: &x [*x]"}, "app/a.yaml: what its YAML aliases"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -31,9 +31,11 @@ const window = 512 << 10
 
 // Run serves until ctx ends, and then finishes the requests that are running.
 func Run(ctx context.Context, c Config, log *logrus.Logger) error {
-	if err := sandbox.AdoptOrphans(); err != nil {
+	pool, err := worker.NewPool(c.Workers, c.WorkDir)
+	if err != nil {
 		return err
 	}
+	defer pool.Close()
 	reaping, stopReaping := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopReaping()
 	go sandbox.ReapOrphans(reaping)
@@ -43,11 +45,9 @@ func Run(ctx context.Context, c Config, log *logrus.Logger) error {
 		return err
 	}
 	defer remove()
-	pool, err := worker.NewPool(c.Workers, c.WorkDir)
-	if err != nil {
+	if err := pool.Warm(); err != nil {
 		return err
 	}
-	defer pool.Close()
 	s := &service{config: c, log: log, pool: pool, idle: worker.TuneMemory(), store: &archive.Store{Dir: spillDir, Budget: int64(c.ArchiveMemory)}}
 	s.metrics = newMetrics(s)
 	if c.MetricsAddress != "" {

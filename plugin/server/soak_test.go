@@ -65,7 +65,7 @@ func faultyRequest(random *rand.Rand) soakRequest {
 	case 2:
 		return soakRequest{app: jsonnetApp("std.range(0, 1e9)"), failure: "SLIPWAY_MEMORY_LIMIT"}
 	case 3:
-		return soakRequest{app: sidecar.Files(files{"app/a.yaml": aliasBomb(12)}), failure: "aliases"}
+		return soakRequest{app: sidecar.Files(files{"app/a.yaml": aliasBomb()}), failure: "aliases"}
 	case 4:
 		return soakRequest{app: jsonnetApp(spinning), failure: "Canceled", cancelAfter: leave}
 	case 5:

@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin"
 )
 
 // Pool renders in a fixed number of warm workers, one request at a time each.
 type Pool struct {
 	workDir  string
+	size     int
 	queue    *queue
 	flights  flights
 	replaced atomic.Int64
@@ -41,18 +43,21 @@ type Trace struct {
 	Lookup, Wait, Render time.Duration
 }
 
-// NewPool starts the workers.
+// NewPool returns a pool that starts its workers as they are needed.
 func NewPool(size int, workDir string) (*Pool, error) {
-	pool := &Pool{workDir: workDir, queue: newQueue(size)}
-	for range size {
-		p, err := start(workDir)
+	return &Pool{workDir: workDir, size: size, queue: newQueue(size)}, sandbox.AdoptOrphans()
+}
+
+// Warm starts all the workers now. No request may be running.
+func (pool *Pool) Warm() error {
+	for len(pool.idle) < pool.size {
+		p, err := start(pool.workDir)
 		if err != nil {
-			pool.Close()
-			return nil, err
+			return err
 		}
-		pool.idle = append(pool.idle, p)
+		pool.give(p)
 	}
-	return pool, nil
+	return nil
 }
 
 // Close ends the workers. No request may be running.

@@ -1,0 +1,186 @@
+package appset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/slipway/slipway/internal/manifest"
+)
+
+// generate evaluates one entry of a list of generators. Depth counts the
+// matrix and merge generators around it.
+func (x expansion) generate(ctx context.Context, entry manifest.Map, depth int) (kind string, sets []params, err error) {
+	kinds := slices.DeleteFunc(slices.Sorted(maps.Keys(entry)), func(key string) bool { return key == "selector" || entry[key] == nil })
+	if len(kinds) != 1 {
+		return "", nil, fmt.Errorf("an entry must have one generator, not %q", kinds)
+	}
+	kind = kinds[0]
+	switch config := entry[kind]; kind {
+	case "list":
+		sets, err = x.list(config)
+	case "git":
+		sets, err = x.git(ctx, config)
+	case "clusters":
+		sets, err = x.clusters(config)
+	case "matrix", "merge":
+		sets, err = x.combine(ctx, kind, config, depth)
+	case "scmProvider", "pullRequest", "clusterDecisionResource", "plugin":
+		err = ErrLive
+	default:
+		err = errors.New("is not a generator")
+	}
+	var wanted selector
+	if err == nil {
+		wanted, err = parseSelector(entry["selector"])
+	}
+	if err != nil {
+		return kind, nil, fmt.Errorf("%s: %w", kind, err)
+	}
+	return kind, slices.DeleteFunc(sets, func(p params) bool {
+		flat := map[string]string{}
+		if !wanted.isEmpty() {
+			flatten("", p, func(name, value string) { flat[name] = value })
+		}
+		return !wanted.matches(flat)
+	}), nil
+}
+
+func (x expansion) list(config manifest.Value) ([]params, error) {
+	var list struct {
+		Elements     []params
+		ElementsYaml string
+	}
+	if err := manifest.Decode(config, &list); err != nil {
+		return nil, err
+	}
+	for _, p := range list.Elements {
+		if x.isGo() {
+			break
+		}
+		if values, ok := p["values"].(manifest.Map); ok {
+			delete(p, "values")
+			for key, value := range values {
+				p["values."+key] = value
+			}
+		}
+		for key, value := range p {
+			if _, ok := value.(string); !ok {
+				return nil, fmt.Errorf("%s is not a string; quote it, or set goTemplate", key)
+			}
+		}
+	}
+	var more []params
+	if err := yaml.Unmarshal([]byte(list.ElementsYaml), &more); err != nil {
+		return nil, fmt.Errorf("elementsYaml: %w", err)
+	}
+	return append(list.Elements, more...), nil
+}
+
+func (x expansion) combine(ctx context.Context, kind string, config manifest.Value, depth int) ([]params, error) {
+	var spec struct {
+		Generators []manifest.Map
+		MergeKeys  []string
+	}
+	switch err := manifest.Decode(config, &spec); {
+	case err != nil:
+		return nil, err
+	case depth > 1:
+		return nil, errors.New("is nested more than one level deep")
+	case kind == "matrix" && len(spec.Generators) != 2:
+		return nil, errors.New("needs exactly two generators")
+	case kind == "matrix":
+		return x.matrix(ctx, spec.Generators[0], spec.Generators[1], depth+1)
+	case len(spec.Generators) < 2 || len(spec.MergeKeys) == 0:
+		return nil, errors.New("needs mergeKeys, and at least two generators")
+	}
+	return x.merge(ctx, spec.Generators, spec.MergeKeys, depth+1)
+}
+
+func (x expansion) matrix(ctx context.Context, first, second manifest.Map, depth int) (sets []params, err error) {
+	_, outer, err := x.generate(ctx, first, depth)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range outer {
+		entry, err := x.interpolate(second, a)
+		if err != nil {
+			return nil, err
+		}
+		_, inner, err := x.generate(ctx, entry, depth)
+		if err != nil {
+			return nil, err
+		}
+		for _, b := range inner {
+			for key, value := range a {
+				if other, both := b[key]; both && !x.isGo() && fmt.Sprint(other) != fmt.Sprint(value) {
+					return nil, fmt.Errorf("its generators give %s different values; set pathParamPrefix, or rename one", key)
+				}
+			}
+			both, _ := override(b, a).(params)
+			sets = append(sets, both)
+		}
+	}
+	return sets, nil
+}
+
+// interpolate renders a matrix's second generator with a set of the first's.
+// A value that needs a parameter of the second is left for its own pass.
+func (x expansion) interpolate(entry manifest.Map, p params) (manifest.Map, error) {
+	out := maps.Clone(entry)
+	for kind, config := range entry {
+		fields, ok := config.(manifest.Map)
+		if kind == "selector" || !ok {
+			continue
+		}
+		fields = maps.Clone(fields)
+		values, _ := fields["values"].(manifest.Map)
+		delete(fields, "values")
+		delete(fields, "template")
+		rendered, err := x.value(fields, p)
+		if err != nil {
+			return nil, err
+		}
+		values = maps.Clone(values)
+		for key, value := range values {
+			if text, ok := value.(string); ok {
+				if done, err := x.strict.text(text, p); err == nil {
+					values[key] = done
+				}
+			}
+		}
+		out[kind] = override(rendered, manifest.Map{"values": values})
+	}
+	return out, nil
+}
+
+func (x expansion) merge(ctx context.Context, entries []manifest.Map, keys []string, depth int) (base []params, err error) {
+	at := map[string]int{}
+	for i, entry := range entries {
+		_, sets, err := x.generate(ctx, entry, depth)
+		if err != nil {
+			return nil, err
+		}
+		seen := map[string]bool{}
+		for _, p := range sets {
+			id := ""
+			for _, key := range keys {
+				id += fmt.Sprintf("%s=%#v ", key, p[key])
+			}
+			if seen[id] {
+				return nil, fmt.Errorf("generator %d gives %stwice", i+1, id)
+			}
+			seen[id] = true
+			if place, found := at[id]; i == 0 {
+				at[id], base = len(base), append(base, p)
+			} else if found {
+				base[place], _ = override(base[place], p).(params)
+			}
+		}
+	}
+	return base, nil
+}

@@ -1,0 +1,103 @@
+package plugin
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// Inputs is all that a render took from its repository and its variables.
+type Inputs struct {
+	Reads []repo.Read
+	Vars  map[string]string
+}
+
+// Explanation says how a Result came about.
+type Explanation struct {
+	// Parts are the app, and then each of its sources.
+	Parts []Part
+	// Lookups names where a chart asked the cluster.
+	Lookups []string
+}
+
+// Part is an app, or one of its sources.
+type Part struct {
+	Dir, Generator, Why string
+	// Settings are in the order in which they apply.
+	Settings []Given
+}
+
+// Given is one setting as one source gave it.
+type Given struct{ Name, Value, Origin string }
+
+func explainParts(app *part) (parts []Part) {
+	for p := range app.all {
+		explained := Part{Dir: p.in.Dir, Generator: p.choice.String(), Why: cmp.Or(p.choice.why, "the source names a file")}
+		for _, a := range p.settings.given {
+			// --param gives a list again with each item.
+			if last := len(explained.Settings) - 1; last >= 0 && a.value.Kind == yaml.SequenceNode && explained.Settings[last].Name == a.name && explained.Settings[last].Origin == a.origin {
+				explained.Settings = explained.Settings[:last]
+			}
+			explained.Settings = append(explained.Settings, Given{a.name, oneLine(a.value), a.origin})
+		}
+		parts = append(parts, explained)
+	}
+	return parts
+}
+
+func oneLine(n *yaml.Node) string {
+	var parts []string
+	switch n.Kind {
+	case yaml.SequenceNode:
+		for _, item := range n.Content {
+			parts = append(parts, oneLine(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(n.Content, 2) {
+			parts = append(parts, oneLine(pair[0])+": "+oneLine(pair[1]))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return strings.Join(strings.Fields(n.Value), " ")
+}
+
+// Files returns the files whose content was read.
+func (i *Inputs) Files() (names []string) {
+	for _, r := range i.Reads {
+		if r.Op == repo.OpRead {
+			names = append(names, r.Name)
+		}
+	}
+	return names
+}
+
+// GeneratePaths returns a value for the manifest-generate-paths annotation that
+// covers what was read for the app at dir. It names directories, so that it
+// also covers a file that is added to one.
+func (i *Inputs) GeneratePaths(dir string) string {
+	var dirs []string
+	for _, r := range i.Reads {
+		switch parent := r.Name[:max(0, strings.LastIndexByte(r.Name, '/'))]; {
+		case r.Op == repo.OpList:
+			dirs = append(dirs, r.Name)
+		case r.Op == repo.OpRead:
+			dirs = append(dirs, cmp.Or(parent, r.Name))
+		}
+	}
+	if slices.Contains(dirs, ".") && dir != "." {
+		return "/"
+	}
+	slices.Sort(dirs)
+	covered, paths := []string{dir}, []string{"."}
+	for _, name := range dirs {
+		if !slices.ContainsFunc(covered, func(above string) bool { return repo.Within(above, name) }) {
+			covered, paths = append(covered, name), append(paths, "/"+name)
+		}
+	}
+	return strings.Join(paths, ";")
+}
