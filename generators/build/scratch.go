@@ -31,6 +31,9 @@ func newScratch(host Host) (*scratch, error) {
 	if host.Self == "" {
 		return nil, errors.New("the slipway program is not on PATH")
 	}
+	if inSlimImage(host) {
+		return nil, errors.New("this image has no build tools; use the default one")
+	}
 	if _, ok := lookPath(host.Path, "bash"); !ok {
 		return nil, errors.New("bash is not installed")
 	}
@@ -51,6 +54,14 @@ func newScratch(host Host) (*scratch, error) {
 		return nil, errors.Join(errors.New(s.hide(err.Error())), s.remove())
 	}
 	return s, nil
+}
+
+// inSlimImage looks for the mark that the Dockerfile leaves. An image that adds
+// make to the slim one is meant for builds.
+func inSlimImage(host Host) bool {
+	_, err := os.Stat("/etc/slipway-slim")
+	_, hasMake := lookPath(host.Path, "make")
+	return err == nil && !hasMake
 }
 
 func (s *scratch) furnish(host Host) (err error) {
