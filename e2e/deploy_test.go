@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/sidecar"
+)
+
+// TestDeployHasOneSidecar keeps the copies of the container from drifting apart.
+func TestDeployHasOneSidecar(t *testing.T) {
+	want := helmValuesPod(t).slipway(t)
+	for name, p := range map[string]pod{
+		"helm": helmValuesPod(t), "operator": operatorPod(t),
+		"kustomize": componentPod(t, "kustomize"), "stock": componentPod(t, "kustomize-stock-server"),
+	} {
+		got := p.slipway(t)
+		if name == "kustomize" || name == "stock" {
+			if got.Image != "registry.example/platform/slipway:v1" || got.Env[0] != (variable{"SLIPWAY_ALLOW_BUILD", "https://git.example/platform/*"}) {
+				t.Errorf("%s ignores the user's kustomization: %+v", name, got)
+			}
+			got.Image, got.Env[0] = want.Image, want.Env[0]
+		}
+		if name == "stock" {
+			if !slices.Equal(got.Command, []string{stockServer}) || got.VolumeMounts[0].MountPath != filepath.Dir(stockServer) {
+				t.Errorf("the stock server is not the command: %+v", got)
+			}
+			got.Command, got.VolumeMounts = nil, got.VolumeMounts[1:]
+			got.ReadinessProbe.Exec, got.LivenessProbe.Exec = want.ReadinessProbe.Exec, want.LivenessProbe.Exec
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s has\n%+v\nand the Helm values have\n%+v", name, got, want)
+		}
+		if token := p.AutomountServiceAccountToken; token == nil || *token {
+			t.Errorf("%s leaves the service account's token in the pod", name)
+		}
+		if !slices.Contains(p.Volumes, volume{"slipway-tmp"}) {
+			t.Errorf("%s gives the sidecar no /tmp of its own", name)
+		}
+	}
+}
+
+// TestDeployFitsItsMemory matters as the kernel kills the whole container at its limit.
+func TestDeployFitsItsMemory(t *testing.T) {
+	c := helmValuesPod(t).slipway(t)
+	env := map[string]string{}
+	for _, v := range c.Env {
+		env[v.Name] = v.Value
+	}
+	size := func(text string) limit.Size {
+		n, err := limit.ParseSize(text)
+		testenv.Must(t, err)
+		return n
+	}
+	const server = 384 << 20
+	if need := size(env["SLIPWAY_WORKERS"])*2*size(env[limit.MemoryVariable]) + size(env["SLIPWAY_ARCHIVE_MEMORY"]) + server; need > size(c.Resources.Limits.Memory) {
+		t.Errorf("the sidecar may use %v, and its limit is %s", need, c.Resources.Limits.Memory)
+	}
+}
+
+func TestDeployServes(t *testing.T) {
+	c := helmValuesPod(t).slipway(t)
+	server := sidecar.Start(t, c.environment()...)
+	for _, p := range []probe{c.ReadinessProbe, c.LivenessProbe} {
+		testenv.Output(t, "", []string{pathWith(filepath.Dir(testenv.Binary(t))), "ARGOCD_PLUGINSOCKFILEPATH=" + server.Dir},
+			"sh", "-c", strings.Join(p.Exec.Command, " "))
+	}
+	server.Want(t, packedExample(t, "kustomize", "prod"), "prod-web prod-web")
+	server.WantError(t, packedExample(t, "autotools", "apps/web"), "SLIPWAY_ALLOW_BUILD")
+}
