@@ -1,0 +1,80 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/testenv"
+)
+
+// TestInstall gives a real API server what each way of installing yields.
+func TestInstall(t *testing.T) {
+	if !inOwnNetwork(t) {
+		return
+	}
+	c := startCluster(t)
+	c.kubectl(t, "label", "namespace", "argocd", "pod-security.kubernetes.io/enforce=restricted")
+
+	for _, component := range []string{"kustomize", "kustomize-stock-server"} {
+		for _, upstream := range []string{"install.yaml", "ha/install.yaml"} {
+			t.Run(component+" on "+upstream, func(t *testing.T) {
+				testenv.Need(t, "kustomize")
+				dir := withComponent(t, component, readFile(t, argocdManifests(t, upstream)))
+				c.wantSidecar(t, testenv.Output(t, dir, nil, "kustomize", "build"))
+			})
+		}
+	}
+	t.Run("helm", func(t *testing.T) {
+		chart := testenv.FromEnv(t, "ARGOCD_CHART", "the directory of the argo-cd Helm chart")
+		testenv.Need(t, "helm")
+		c.wantSidecar(t, testenv.Output(t, "", helmHome(t), "helm", "template", "argocd", chart,
+			"--namespace", "argocd", "--kube-version", kubeVersion, "--values", deployed("helm/values.yaml")))
+	})
+	t.Run("operator", func(t *testing.T) {
+		c.define(t, testenv.FromEnv(t, "ARGOCD_OPERATOR_CRD", "the file with the Argo CD Operator's definition of ArgoCD"))
+		resource := readFile(t, deployed("operator/argocd.yaml"))
+		c.kubectl(t, applying(t, resource)...)
+		if o := c.try(t, applying(t, strings.ReplaceAll(resource, "livenessProbe", "lifeProbe"))...); !strings.Contains(o.Stderr, "lifeProbe") {
+			t.Errorf("the schema does not reach into the container: %+v", o)
+		}
+	})
+	t.Run("examples", func(t *testing.T) {
+		c.define(t, argocdManifests(t, "crds/application-crd.yaml"))
+		c.define(t, argocdManifests(t, "crds/applicationset-crd.yaml"))
+		c.kubectl(t, "apply", "--server-side", "--validate=strict", "--filename", deployed("examples"))
+	})
+}
+
+// wantSidecar applies a whole Argo CD, and then the pod that its repo-server would get.
+func (c cluster) wantSidecar(t *testing.T, manifests string) {
+	t.Helper()
+	// Two ways of installing differ in selectors, which cannot be changed.
+	c.kubectl(t, "delete", "deployments,statefulsets,services,configmaps", "--all", "--wait=false")
+	c.kubectl(t, applying(t, manifests)...)
+
+	spec := c.kubectl(t, "get", "deployment/argocd-repo-server", "-o", "jsonpath={.spec.template.spec}")
+	// Only a Pod is held to the namespace's security level, and given a token.
+	admitted := decode[struct{ Spec pod }](t, c.kubectl(t, applying(t,
+		`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "repo-server"}, "spec": `+spec+"}", "--dry-run=server", "-o", "json")...)).Spec
+	if len(admitted.Containers) != 2 || admitted.Containers[1].Name != "slipway" {
+		t.Fatalf("the containers are %+v", admitted.Containers)
+	}
+	var shared []string
+	for _, mount := range admitted.slipway(t).VolumeMounts {
+		if strings.Contains(mount.MountPath, "serviceaccount") {
+			t.Errorf("the sidecar has a token at %s", mount.MountPath)
+		}
+		for _, theirs := range admitted.Containers[0].VolumeMounts {
+			if theirs.Name == mount.Name && theirs.MountPath == mount.MountPath {
+				shared = append(shared, mount.MountPath)
+			}
+		}
+	}
+	if !slices.Equal(shared, []string{socketMount, "/app/config/ssh", "/app/config/tls"}) {
+		t.Errorf("the sidecar and the repo-server share %v", shared)
+	}
+	if got := c.kubectl(t, "get", "configmap/argocd-cmd-params-cm", "-o", `jsonpath={.data.reposerver\.plugin\.tar\.exclusions}`); got != ".git" {
+		t.Errorf("the repo-server excludes %q", got)
+	}
+}
