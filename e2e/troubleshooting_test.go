@@ -1,0 +1,31 @@
+package e2e
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/testenv"
+)
+
+// TestTroubleshootingQuotesRealErrors brings about the slips of a new install.
+func TestTroubleshootingQuotesRealErrors(t *testing.T) {
+	s := startRepoServer(t, nil)
+	startServe(t, s, "slipway", "SLIPWAY_TIMEOUT=2s")
+	repo := newRepo(t, map[string]string{
+		"slow/slipway.yaml":   "build: {steps: [sleep 60]}\n",
+		"absent/slipway.yaml": "build: {steps: [{command: [my-tool]}]}\n",
+	})
+	page := readFile(t, filepath.Join(testenv.Root(), "docs/troubleshooting.md"))
+	for text, a := range map[string]app{
+		"could not find cmp-server plugin with name": {repo: repo, path: "slow", source: sourcePlugin.of(pluginName.text("slipway-v1"))},
+		"stopped at the time limit":                  {repo: repo, path: "slow", source: viaSlipway()},
+		"is not installed":                           {repo: repo, path: "absent", source: viaSlipway()},
+	} {
+		_, err := s.manifests(t, a)
+		wantError(t, err, text)
+		if !strings.Contains(page, text) {
+			t.Errorf("the page lacks %q", text)
+		}
+	}
+}
