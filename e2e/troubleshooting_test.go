@@ -11,7 +11,7 @@ import (
 // TestTroubleshootingQuotesRealErrors brings about the slips of a new install.
 func TestTroubleshootingQuotesRealErrors(t *testing.T) {
 	s := startRepoServer(t, nil)
-	startServe(t, s, "slipway", "SLIPWAY_TIMEOUT=2s")
+	server := startServe(t, s, "slipway", "SLIPWAY_TIMEOUT=2s")
 	repo := newRepo(t, map[string]string{
 		"slow/slipway.yaml":   "build: {steps: [sleep 60]}\n",
 		"absent/slipway.yaml": "build: {steps: [{command: [my-tool]}]}\n",
@@ -26,6 +26,11 @@ func TestTroubleshootingQuotesRealErrors(t *testing.T) {
 		wantError(t, err, text)
 		if !strings.Contains(page, text) {
 			t.Errorf("the page lacks %q", text)
+		}
+	}
+	for _, line := range server.Lines("generate", 2) {
+		if line.Error == "" {
+			t.Errorf("the sidecar's log does not give the error: %+v", line)
 		}
 	}
 }
