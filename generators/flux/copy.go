@@ -94,7 +94,9 @@ func (s copyStep) excludes(top, name string) bool {
 
 // copy merges only a file that was itself matched, as Flux does.
 func (s copyStep) copy(files *repo.FS, from repo.Match, top string, tree *overlay, to string) error {
-	reader := func(name string) func() ([]byte, error) { return func() ([]byte, error) { return files.ReadFile(name) } }
+	reader := func(name string) func() ([]byte, error) {
+		return func() ([]byte, error) { return files.ReadFile(name) }
+	}
 	if from.Kind == repo.Dir {
 		return files.Walk(from.Name, func(name string, kind repo.Kind) error {
 			if s.excludes(top, name) {

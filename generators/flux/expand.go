@@ -151,15 +151,19 @@ func (e *expansion) expandFirst(ctx context.Context) ([]*unit, error) {
 		}
 		return 0
 	}
-	var first error
+	var failure, missing error
 	for _, u := range slices.SortedStableFunc(slices.Values(e.pending), func(a, b *unit) int { return rank(a) - rank(b) }) {
-		err := e.expand(ctx, u)
-		if !isMissing(err) {
-			return []*unit{u}, err
+		switch err := e.expand(ctx, u); {
+		case err == nil:
+			return []*unit{u}, nil
+		case isMissing(err):
+			missing = cmp.Or(missing, err)
+		default:
+			// It may fail only for want of what a later one renders.
+			failure = cmp.Or(failure, err)
 		}
-		first = cmp.Or(first, err)
 	}
-	return nil, first
+	return nil, cmp.Or(failure, missing)
 }
 
 func (e *expansion) expand(ctx context.Context, u *unit) error {

@@ -89,4 +89,3 @@ func (e *expansion) assemble(ctx context.Context, o manifest.Object, k key, chai
 	}
 	return tree, nil
 }
-
