@@ -34,6 +34,15 @@ func examplePolicy(t testing.TB) string {
 	return "SLIPWAY_POLICY=" + testenv.Write(t, t.TempDir(), map[string]string{"policy.yaml": policy}) + "/policy.yaml"
 }
 
+// copyOfExamples returns a repository with the examples at its top.
+func copyOfExamples(t testing.TB) string {
+	t.Helper()
+	dir := copyOf(t, example(""))
+	// Flux's paths start at the root of the checkout.
+	testenv.Must(t, os.CopyFS(filepath.Join(dir, "testdata/examples/flux"), os.DirFS(example("flux"))))
+	return dir
+}
+
 func readFile(t testing.TB, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(name)

@@ -10,7 +10,7 @@ import (
 func TestStockServer(t *testing.T) {
 	server := startRepoServer(t, nil)
 	tmp := startStockServer(t, server, pluginYAML(t), "SLIPWAY_ALLOW_BUILD=*", examplePolicy(t))
-	repo := commit(t, copyOf(t, example("")))
+	repo := commit(t, copyOfExamples(t))
 
 	t.Run("examples", func(t *testing.T) {
 		for _, path := range examplePaths(t) {

@@ -23,7 +23,7 @@ func TestServeGivesWhatTheStockServerGives(t *testing.T) {
 	s := startRepoServer(t, nil, "--plugin-use-manifest-generate-paths")
 	startStockServer(t, s, pluginYAML(t), "SLIPWAY_ALLOW_BUILD=*", examplePolicy(t))
 	startServe(t, s, "served", examplePolicy(t))
-	repo, served := commit(t, copyOf(t, example(""))), sourcePlugin.of(pluginName.text("served"))
+	repo, served := commit(t, copyOfExamples(t)), sourcePlugin.of(pluginName.text("served"))
 	for _, path := range examplePaths(t) {
 		t.Run(path, func(t *testing.T) {
 			wantSame(t, s.mustRender(t, app{repo: repo, path: path, source: served}), s.mustRender(t, app{repo: repo, path: path, source: viaSlipway()}))

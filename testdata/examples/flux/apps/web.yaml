@@ -5,7 +5,7 @@ spec:
   interval: 10m
   chart:
     spec:
-      chart: ./flux/charts/web
+      chart: ./testdata/examples/flux/charts/web
       sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}
   values:
     region: ${region}

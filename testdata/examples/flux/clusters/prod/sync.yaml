@@ -5,7 +5,7 @@ spec:
   interval: 10m
   prune: true
   sourceRef: {kind: GitRepository, name: flux-system}
-  path: ./flux/platform
+  path: ./testdata/examples/flux/platform
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
@@ -15,6 +15,6 @@ spec:
   prune: true
   dependsOn: [{name: platform}]
   sourceRef: {kind: GitRepository, name: flux-system}
-  path: ./flux/apps
+  path: ./testdata/examples/flux/apps
   postBuild:
     substituteFrom: [{kind: ConfigMap, name: cluster-facts}]
