@@ -38,6 +38,8 @@ type Input struct {
 	// AgeKeys returns the texts of the project's key files. It is nil where the
 	// user is the operator, whose keys are in SOPS's usual places.
 	AgeKeys func() ([]string, error)
+	// Filtered means that a filter comes after, and may decrypt what slipway cannot.
+	Filtered bool
 	// Named holds the files that settings name, such as patches, with links resolved.
 	Named map[string]bool
 	*Report

@@ -95,6 +95,7 @@ func (j *job) draft(ctx context.Context, in *generators.Input) (*draft, error) {
 		Dir: in.Dir, Namespace: in.Env.Get(generators.AppNamespace), AllowEmpty: s.allowEmpty, Strict: s.strict, Recursed: s.directory.Recurse,
 		Native: j.Frontend.Native,
 	}}}
+	in.Filtered = len(s.filters) > 0
 	objects, generator, err := j.compose(ctx, in, s)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,8 @@ func newDiff(ui *console) *cobra.Command {
 for the app in DIR or, with --app, for Applications and all that they lead to.
 The exit status is 0 if they are the same, 1 if they differ, and 2 on failure.`,
 		Example: `  slipway diff HEAD testdata/examples/kustomize/prod
-  slipway diff main --app testdata/fleet/root.yaml -o markdown`,
+  slipway diff main --app testdata/fleet/root.yaml -o markdown \
+    --repo-map https://git.example/platform/shop.git=.`,
 	}
 	format := addOutputFlag(cmd, "text for the terminal, or Markdown for a pull request", "text", "markdown")
 	flags := addTreeFlags(cmd, true)

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/remote"
 	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
@@ -32,8 +33,14 @@ func newReader(t *testing.T) reader {
 	testenv.Need(t, "bash", "make", "autoreconf", "automake", "jq")
 	r := reader{t, t.TempDir(), testenv.Isolated(t)}
 	r.env = append(r.env, "GOBIN="+t.TempDir(), "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
-	testenv.Must(t, os.CopyFS(filepath.Join(r.dir, "testdata/examples"), os.DirFS(filepath.Join(testenv.Root(), "testdata/examples"))))
-	testenv.Must(t, os.Mkdir(filepath.Join(r.dir, ".git"), 0o755))
+	for _, dir := range []string{"testdata/examples", "testdata/fleet"} {
+		testenv.Must(t, os.CopyFS(filepath.Join(r.dir, dir), os.DirFS(filepath.Join(testenv.Root(), dir))))
+	}
+	remote.Commit(t, r.dir, nil)
+	web := remote.Start(t, remote.Options{})
+	web.Publish("db", "1.2.0", remote.Chart("db", "1.2.0", nil))
+	web.Commit("bases.git", map[string]string{"web/kustomization.yaml": "resources: [a.yaml]", "web/a.yaml": cm("web")})
+	r.env = append(r.env, "CHARTS="+web.URL, "BASES="+web.URL+"/bases.git")
 	return r
 }
 
@@ -129,7 +136,7 @@ func (r reader) succeed(script string) string {
 func (r reader) expect(command, want string) {
 	o := r.run(command)
 	pattern := strings.NewReplacer("…\n", "(?s:.*)", "…", ".*").Replace(regexp.QuoteMeta(want))
-	if got := o.Stderr + o.Stdout; !regexp.MustCompile(`\A`+pattern+`\z`).MatchString(got) || (o.Status != 0) != strings.HasPrefix(want, "error: ") {
+	if got := o.Stderr + o.Stdout; !regexp.MustCompile(`\A`+pattern+`\z`).MatchString(got) || (o.Status != 0) != (strings.HasPrefix(want, "error: ") || strings.HasPrefix(command, "slipway diff")) {
 		r.Errorf("%s: exit status %d, and printed:\n%s\nThe page has:\n%s", command, o.Status, got, want)
 	}
 }
@@ -162,7 +169,7 @@ func (r reader) link(page, target, anchor string) {
 	}
 	if _, err := os.Stat(page); err != nil {
 		r.Errorf("a link is broken: %v", err)
-	} else if anchor != "" && !strings.Contains(strings.ToLower(strings.NewReplacer(" ", "-", "`", "").Replace(r.read(page))), "#-"+anchor+"\n") {
+	} else if anchor != "" && !strings.Contains(strings.ToLower(strings.NewReplacer(" ", "-", "`", "", "'", "").Replace(r.read(page))), "#-"+anchor+"\n") {
 		r.Errorf("%s has no heading #%s", target, anchor)
 	}
 }

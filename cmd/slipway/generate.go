@@ -16,7 +16,8 @@ If init has run for the same input, its result is used.
 With --app, render Applications and ApplicationSets as Argo CD would.`,
 		Example: `  slipway generate testdata/examples/autotools/apps/web
   slipway generate testdata/examples/helm --name shop -p helm.parameters=replicas=3
-  slipway generate --app testdata/fleet/root.yaml --recursive --output-dir rendered`,
+  slipway generate --app testdata/fleet/root.yaml --recursive --output-dir rendered \
+    --repo-map https://git.example/platform/shop.git=.`,
 	}
 	format := addOutputFlag(cmd, "a YAML stream, one List in YAML, or that List in JSON", string(plugin.YAML), string(plugin.List), string(plugin.JSON))
 	flags := addTreeFlags(cmd, false)

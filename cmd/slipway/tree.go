@@ -11,8 +11,7 @@ func newTree(ui *console) *cobra.Command {
 		Long: `Render the Applications and ApplicationSets in FILE, and all that they lead to,
 with no cluster. Show each one's generator, destination, objects, time and errors,
 and the objects that two apps both claim.`,
-		Example: `  slipway tree --app testdata/fleet/root.yaml
-  slipway tree --app testdata/fleet/root.yaml -o mermaid`,
+		Example: `  slipway tree --app testdata/fleet/root.yaml --repo-map https://git.example/platform/shop.git=.`,
 	}
 	format := addOutputFlag(cmd, "a tree for the terminal, a Mermaid flowchart, or JSON", "text", "mermaid", "json")
 	flags := addTreeFlags(cmd, true)

@@ -65,10 +65,14 @@ func Decrypted(in *generators.Input, name string, data []byte) ([]manifest.Objec
 	if !encrypted || err == nil && len(objects) == 0 && (format != sops.Binary || Skipped(data)) {
 		return objects, err
 	}
-	if data, err = in.Decrypt(name, data); err != nil {
+	plain, err := in.Decrypt(name, data)
+	if errors.Is(err, sops.ErrOtherKeys) && in.Filtered && len(objects) > 0 {
+		return objects, nil // The check refuses any that the filter leaves encrypted.
+	}
+	if err != nil {
 		return nil, err
 	}
-	return Objects(name, data)
+	return Objects(name, plain)
 }
 
 // Objects returns those of a file that was found in a directory. It has none

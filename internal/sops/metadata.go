@@ -1,6 +1,7 @@
 package sops
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,7 +40,8 @@ func flatten(sops *yaml.Node) fields {
 // slot is the file's data key, encrypted for one recipient.
 type slot struct{ recipient, armored string }
 
-const useFilter = "decrypt it with a program that the operator offers for the setting filters"
+// ErrOtherKeys ends the error for a file that only another program can decrypt.
+var ErrOtherKeys = errors.New("decrypt it with a program that the operator offers for the setting filters")
 
 func (f fields) ageSlots() ([]slot, error) {
 	const onlyGroup = "key_groups__list_0__map_"
@@ -50,7 +52,7 @@ func (f fields) ageSlots() ([]slot, error) {
 		switch stem, isEnc := strings.CutSuffix(name, "__map_enc"); {
 		case !isKey || !isEnc:
 		case kind == "key_groups":
-			return nil, fmt.Errorf("is encrypted with several SOPS key groups, which slipway does not read; %s", useFilter)
+			return nil, fmt.Errorf("is encrypted with several SOPS key groups, which slipway does not read; %w", ErrOtherKeys)
 		case kind == "age":
 			slots = append(slots, slot{f[stem+"__map_recipient"], f[name]})
 		default:
@@ -63,5 +65,5 @@ func (f fields) ageSlots() ([]slot, error) {
 	if len(others) == 0 {
 		others = []string{"no key"}
 	}
-	return nil, fmt.Errorf("is encrypted with SOPS for %s, and slipway reads only age keys; add an age recipient, or %s", strings.Join(slices.Compact(others), " and "), useFilter)
+	return nil, fmt.Errorf("is encrypted with SOPS for %s, and slipway reads only age keys; add an age recipient, or %w", strings.Join(slices.Compact(others), " and "), ErrOtherKeys)
 }

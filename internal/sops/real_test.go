@@ -155,7 +155,7 @@ func TestChangedFiles(t *testing.T) {
 		{"an alias", `kind: Secret`, "kind: &k Secret\nagain: *k", "again is an alias"},
 		{"a document added", `\z`, "---\nkind: Other\n", "not encrypted together"},
 		{"two rules", `(?m)^    version:`, "    encrypted_suffix: x\n$0", "only one is allowed"},
-		{"another key type", `    age:`, "    pgp:", "for pgp, and slipway reads only age keys; add an age recipient, or " + useFilter},
+		{"another key type", `    age:`, "    pgp:", "for pgp, and slipway reads only age keys; add an age recipient, or " + ErrOtherKeys.Error()},
 	} {
 		plain, err := p.ours("s.yaml", regexp.MustCompile(c.pattern).ReplaceAllString(encrypted, c.with))
 		if err == nil || plain != "" || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "tangerine") {
@@ -179,7 +179,7 @@ func TestKeyGroups(t *testing.T) {
 	config := "creation_rules:\n- key_groups:\n  - age: [" + p.recipient + "]\n  - age: [" + newPeer(t).recipient + "]\n"
 	for _, name := range []string{"secret.yaml", "app.env"} {
 		encrypted := p.run(map[string]string{name: samples[name], ".sops.yaml": config}, "encrypt", name)
-		if _, err := p.ours(name, encrypted); err == nil || !strings.Contains(err.Error(), "key groups, which slipway does not read; "+useFilter) {
+		if _, err := p.ours(name, encrypted); err == nil || !strings.Contains(err.Error(), "key groups, which slipway does not read; "+ErrOtherKeys.Error()) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

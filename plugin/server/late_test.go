@@ -35,6 +35,7 @@ func TestFilters(t *testing.T) {
   broken: {command: [sh, -c, 'cat; echo no vault >&2; exit 3']}
   silent: {command: ["true"]}
   spoiling: {command: [sed, /^kind/d]}
+  kms: {command: [sed, '/^sops:/,$d']}
   private: {command: [cat], projects: [other]}`
 	s := withPolicy(t, policy, nil, "TOKEN=token")
 	app := sidecar.Files(files{"app/a.yaml": cm("PLACEHOLDER")}).Set("STEER", "x")
@@ -43,10 +44,14 @@ func TestFilters(t *testing.T) {
 	s.Want(t, app.Set("filters", "[vault, shout]"), "SECOND-token-web")
 	for filter, want := range map[string]string{
 		"broken": "filter broken: exit status 3\nno vault", "silent": "printed no objects", "spoiling": "has no kind",
-		"private": `offers the project "default" only broken, shout,`, "cat": "offers the project",
+		"private": `offers the project "default" only broken, kms, shout,`, "cat": "offers the project",
 	} {
 		s.WantError(t, app.Set("filters", filter), want)
 	}
+	foreign := sidecar.Files(files{"app/a.yaml": cm("a") + "sops: {mac: 'ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]', lastmodified: '2001-01-01T00:00:00Z', version: 3.9.0, kms: [{arn: x, enc: y}]}"})
+	s.WantError(t, foreign, "reads only age keys", "filters")
+	s.WantError(t, foreign.Set("filters", "shout"), "still encrypted")
+	s.Want(t, foreign.Set("filters", "kms"), "a")
 	s.Want(t, inProject(app, "other").Set("filters", "private"), "PLACEHOLDER")
 
 	// Under the stock server, init leaves only what comes before the filter.

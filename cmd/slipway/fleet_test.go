@@ -1,0 +1,269 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/remote"
+)
+
+const fleetURL = "https://git.example/team/fleet.git"
+
+// fleet is a checkout, and a user who runs slipway in it.
+type fleet struct {
+	*testing.T
+	dir string
+	env []string
+}
+
+func newFleet(t *testing.T, files map[string]string) fleet {
+	t.Parallel()
+	f := fleet{t, t.TempDir(), testenv.Isolated(t)}
+	remote.Commit(t, f.dir, files)
+	remote.Git(t, f.dir, "remote", "add", "origin", "git@git.example:team/fleet")
+	return f
+}
+
+func (f fleet) write(files map[string]string) { testenv.Write(f, f.dir, files) }
+
+func (f fleet) run(status int, args ...string) testenv.Outcome {
+	f.Helper()
+	o := testenv.Run(f, f.dir, f.env, append([]string{testenv.Binary(f)}, args...)...)
+	if o.Status != status {
+		f.Fatalf("slipway %s: exit status %d, want %d\n%s%s", strings.Join(args, " "), o.Status, status, o.Stdout, o.Stderr)
+	}
+	return o
+}
+
+// shows checks that text has the patterns in this order. One that starts with ! must be absent.
+func (f fleet) shows(text string, patterns ...string) {
+	f.Helper()
+	rest := text
+	for _, pattern := range patterns {
+		if absent, ok := strings.CutPrefix(pattern, "!"); ok {
+			if regexp.MustCompile(absent).MatchString(text) {
+				f.Errorf("%q is in:\n%s", absent, text)
+			}
+		} else if at := regexp.MustCompile(pattern).FindStringIndex(rest); at == nil {
+			f.Errorf("%q is not in its place in:\n%s", pattern, text)
+		} else {
+			rest = rest[at[1]:]
+		}
+	}
+}
+
+// generates checks the names of all that `generate --app root.yaml` prints.
+func (f fleet) generates(want string, flags ...string) {
+	f.Helper()
+	var list struct {
+		Items []struct{ Metadata struct{ Name string } }
+	}
+	testenv.Must(f, json.Unmarshal([]byte(f.run(0, append([]string{"generate", "--app", "root.yaml", "-o", "json"}, flags...)...).Stdout), &list))
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Metadata.Name)
+	}
+	if got := strings.Join(names, " "); got != want {
+		f.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// application has a source in the fleet's repository, unless fields say otherwise.
+func application(name, fields string) string {
+	if !strings.Contains(fields, "repoURL") {
+		fields = "repoURL: " + fleetURL + ", " + fields
+	}
+	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %q}, spec: {destination: {name: in-cluster, namespace: argocd}, source: {%s}}}\n", name, fields)
+}
+
+func applicationSet(name, generators, appName, path string) string {
+	return fmt.Sprintf(`---
+{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: %s}, spec: {generators: [%s], template: {metadata: {name: %q},
+  spec: {destination: {name: %[3]q, namespace: shop}, source: {repoURL: %q, path: %q}}}}}
+`, name, generators, appName, fleetURL, path)
+}
+
+var cm = testenv.ConfigMap
+
+func TestTheClassicLayout(t *testing.T) {
+	web := remote.Start(t, remote.Options{})
+	web.Publish("db", "1.0.0", remote.Chart("db", "1.0.0", nil))
+	umbrella := fmt.Sprintf("{apiVersion: v2, name: u, version: 1.0.0, dependencies: [{name: db, version: 1.x, repository: %q}]}", web.URL)
+	f := newFleet(t, map[string]string{
+		"root.yaml":              application("root", "path: sets"),
+		"sets/root.yaml":         application("root", "path: sets"),
+		"sets/databases.yaml":    applicationSet("databases", "{list: {elements: [{env: prod}, {env: test}]}}", "db-{{env}}", "charts/{{ env }}"),
+		"charts/prod/Chart.yaml": umbrella, "charts/prod/values.yaml": "db: {suffix: -prod}",
+		"charts/test/Chart.yaml": umbrella, "charts/test/values.yaml": "db: {suffix: -test}",
+	})
+	f.generates("databases root")
+	f.generates("databases root db-prod db-test db-1.0.0-prod db-1.0.0-test", "--recursive")
+	f.shows(f.run(0, "tree", "--app", "root.yaml").Stdout,
+		`^root +native directory +in-cluster/argocd +2 objects +\S+s\n├── ApplicationSet databases +2 apps`, `│   └── db-test +native helm +db-test/shop +1 object`,
+		`└── root +\(shown elsewhere\)`, "4 apps, 6 objects\n$")
+	f.shows(f.run(0, "tree", "--app", "root.yaml", "-o", "mermaid").Stdout, "^flowchart LR", "app0 --> app1\n +app0 --> app0", `app2\["db-prod<br>native helm`)
+
+	out := t.TempDir()
+	listing := func() string {
+		f.run(0, "generate", "--app", "root.yaml", "--recursive", "--output-dir", out)
+		return testenv.Output(t, out, nil, "sh", "-c", "ls -d */*")
+	}
+	f.shows(listing(), "db-prod/ConfigMap_db-1.0.0-prod.yaml", "db-test/", "root/Application_root.yaml")
+	f.write(map[string]string{"sets/databases.yaml": ""})
+	f.shows(listing(), "^root/Application_root.yaml\n$")
+	f.shows(f.run(1, "generate", "--app", "root.yaml", "--output-dir", "charts").Stderr, "did not write")
+}
+
+func TestWhichRevisionASourceIsReadAt(t *testing.T) {
+	web := remote.Start(t, remote.Options{})
+	web.Commit("other.git", map[string]string{"app/a.yaml": cm("fetched")})
+	f := newFleet(t, map[string]string{"app/a.yaml": cm("tagged")})
+	remote.Git(t, f.dir, "tag", "v1")
+	remote.Git(t, f.dir, "checkout", "--quiet", "-b", "feature")
+	remote.Commit(t, f.dir, map[string]string{"app/a.yaml": cm("committed")})
+	root := application("a", "path: app") + application("b", "path: app, targetRevision: main") + application("c", "path: app, targetRevision: feature") +
+		application("d", "path: app, repoURL: 'ssh://git@GIT.example/team/fleet.git/'") + application("e", "path: app, targetRevision: v1")
+	f.write(map[string]string{"app/a.yaml": cm("edited"), "root.yaml": root})
+	f.generates("edited edited edited edited tagged", "--offline")
+
+	other := web.URL + "/other.git"
+	f.write(map[string]string{"root.yaml": application("a", "path: app, repoURL: "+other)})
+	f.generates("fetched")
+	f.generates("mapped", "--repo-map", other+"="+testenv.Write(t, t.TempDir(), map[string]string{"app/a.yaml": cm("mapped")}))
+}
+
+func TestEveryFailureIsReported(t *testing.T) {
+	f := newFleet(t, map[string]string{
+		"root.yaml": application("root", "path: apps"), "shared/a.yaml": cm("shared"), "broken/a.jsonnet": "error 'no'",
+		"apps/good.yaml": application("one", "path: shared") + application("two", "path: shared"),
+		"apps/live.yaml": application("vault", "path: shared, plugin: {name: vault}") + applicationSet("previews", "{pullRequest: {}}", "x", "shared"),
+		"apps/bad.yaml":  application("absent", "path: absent") + application("broken", "path: broken") + application("both", "path: shared, helm: {skipCrds: true}, plugin: {}"),
+	})
+	o := f.run(1, "tree", "--app", "root.yaml")
+	f.shows(o.Stdout, "absent +failed", "no such file", "broken +failed", `broken/a.jsonnet:1:1: no`, "both helm and plugin", "vault +not rendered", "the plugin vault is not slipway",
+		"pullRequest: needs a live service", "ConfigMap argocd/shared in in-cluster is claimed by one and two", "3 failed")
+	f.shows(o.Stderr, "absent: ", "broken: ", "--skip-unsupported")
+	if o := f.run(1, "generate", "--app", "root.yaml", "--recursive", "--skip-unsupported"); o.Stdout != "" {
+		t.Error("a partial result:", o.Stdout)
+	}
+	f.write(map[string]string{"apps/bad.yaml": ""})
+	f.run(1, "tree", "--app", "root.yaml")
+	var tree struct {
+		Apps []struct {
+			Apps []struct{ Name, NotRendered string }
+		}
+		ClaimedTwice []struct{ Apps []string }
+	}
+	testenv.Must(t, json.Unmarshal([]byte(f.run(0, "tree", "--app", "root.yaml", "--skip-unsupported", "-o", "json").Stdout), &tree))
+	if tree.Apps[0].Apps[2].NotRendered == "" || !slices.Equal(tree.ClaimedTwice[0].Apps, []string{"one", "two"}) {
+		t.Errorf("got %+v", tree)
+	}
+	f.shows(f.run(2, "generate", "--recursive").Stderr, "--recursive needs --app")
+	f.shows(f.run(1, "tree", "--app", "shared/a.yaml").Stderr, "holds no Application")
+}
+
+func TestClustersComeFromTheTreeOrAFile(t *testing.T) {
+	cluster := func(name string) string {
+		return "{apiVersion: v1, kind: Secret, metadata: {name: s, labels: {argocd.argoproj.io/secret-type: cluster}}, stringData: {name: " + name + ", server: 'https://" + name + "'}}"
+	}
+	f := newFleet(t, map[string]string{
+		"root.yaml":       applicationSet("all", "{clusters: {}}", "on-{{name}}", "app") + application("clusters", "path: clusters"),
+		"clusters/a.yaml": cluster("north"), "more.yaml": cluster("south"), "app/a.yaml": cm("a"),
+	})
+	f.generates("on-in-cluster on-north a a s", "--recursive")
+	f.generates("on-in-cluster on-south s", "--clusters", "more.yaml")
+}
+
+func TestWhatArgoCDWouldAcceptIsAWarning(t *testing.T) {
+	f := newFleet(t, map[string]string{"app/a.yaml": cm("a") + "  labels: {floor: 7}\n", "app/b.yaml": cm("b") + "data: {a: b, a: c}\n---\n" + cm("b"), "empty/README": ""})
+	f.write(map[string]string{"root.yaml": application("a", "path: app") + application("b", "path: empty")})
+	f.shows(f.run(0, "generate", "--app", "root.yaml").Stderr, "floor is a number", "is also in", `key "a" is repeated`, "gives no objects")
+	f.write(map[string]string{"root.yaml": application("a", "path: app, plugin: {name: slipway}")})
+	f.shows(f.run(1, "generate", "--app", "root.yaml").Stderr, "is repeated")
+}
+
+func TestDiff(t *testing.T) {
+	const chart = "{apiVersion: v2, name: c, version: 1.0.0}"
+	secret := func(changing string) string {
+		return "---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {same: hunter2, other: " + changing + "}}\n"
+	}
+	random := func(fixed string) string { return cm("r") + "data: {token: '{{ uuidv4 }}', fixed: " + fixed + "}" }
+	f := newFleet(t, map[string]string{
+		"root.yaml": application("root", "path: apps"), ".gitignore": "ignored.yaml",
+		"apps/all.yaml":   application("web", "path: web") + application("idle", "path: idle") + application("random", "path: random") + application("old", "path: old"),
+		"web/all.yaml":    cm("a") + "---\n" + cm("b") + "data: {v: one}\n" + secret("swordfish"),
+		"idle/Chart.yaml": chart, "idle/templates/a.yaml": random("one"), "random/Chart.yaml": chart, "random/templates/a.yaml": random("one"),
+		"old/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: old}}",
+	})
+	if o := f.run(0, "diff", "HEAD", "--app", "root.yaml"); o.Stdout != "" {
+		t.Error("with no change:", o.Stdout)
+	}
+	f.write(map[string]string{
+		"apps/all.yaml": application("random", "path: random") + application("idle", "path: idle") + application("web", "path: web"),
+		"web/all.yaml":  secret("tunafish") + "---\n" + cm("b") + "data: {v: two}\n---\n" + cm("a"), "web/ignored.yaml": cm("new"),
+		"random/templates/a.yaml": random("two"),
+	})
+	state := func() string {
+		return testenv.Output(t, f.dir, nil, "sh", "-c", "find . -type f | sort | xargs cksum")
+	}
+	before := state()
+	o := f.run(1, "diff", "HEAD", "--app", "root.yaml", "--loglevel", "info", "--no-cache")
+	f.shows(o.Stdout, `^deleted Application argocd/old \(root\)`, `deleted Namespace old \(old\)\nwarning: this deletes everything`,
+		`changed ConfigMap argocd/r \(random\)\ndiffers on every render: data.token`, `-  fixed: one\n\+  fixed: two\n   token: "\(differs on every render\)"`,
+		`-  other: "\(hidden\)"\n\+  other: "\(hidden, changed\)"`, `-  v: one\n\+  v: two`, "added ConfigMap argocd/new", "2 deleted, 3 changed, 1 added",
+		"!hunter2|fish", "!argocd/a ", "!idle", "!\x1b")
+	if n := strings.Count(o.Stderr, "helm template idle"); n != 1 {
+		t.Errorf("an app that read nothing new was rendered %d times", n)
+	}
+	f.shows(f.run(1, "diff", "main", "--app", "root.yaml", "-o", "markdown").Stdout, `^\*\*Rendered objects: 2 deleted`, "Namespace old</code> is deleted", "<details><summary>deleted ", "```diff\n@@", "!hunter2|fish")
+	f.shows(f.run(1, "diff", "HEAD", "web").Stdout, "changed Secret default/s", "0 deleted, 2 changed, 1 added")
+	if state() != before {
+		t.Error("the checkout or its Git state changed")
+	}
+
+	f.shows(f.run(2, "diff", "absent", "web").Stderr, "no such revision")
+	f.write(map[string]string{"web/all.yaml": cm("a") + "["})
+	if o := f.run(2, "diff", "HEAD", "--app", "root.yaml"); o.Stdout != "" {
+		t.Error("a broken app is shown as deleted:", o.Stdout)
+	}
+}
+
+func TestThePullRequestWorkflow(t *testing.T) {
+	var workflow struct {
+		Jobs map[string]struct{ Steps []struct{ Name, Run string } }
+	}
+	data, err := os.ReadFile(filepath.Join(testenv.Root(), "deploy/ci/diff.yaml"))
+	testenv.Must(t, err)
+	testenv.Must(t, yaml.Unmarshal(data, &workflow))
+	steps := workflow.Jobs["diff"].Steps
+	compare := steps[slices.IndexFunc(steps, func(s struct{ Name, Run string }) bool { return s.Name == "Compare" })].Run
+	f, temp := newFleet(t, map[string]string{"root.yaml": application("web", "path: web"), "web/a.yaml": cm("a")}), t.TempDir()
+	env := append(f.env, "BASE=main", "ROOT_APP=root.yaml", "RUNNER_TEMP="+temp, "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
+	remote.Git(t, f.dir, "checkout", "--quiet", "--detach")
+	remote.Commit(t, f.dir, map[string]string{"web/b.yaml": cm("b")})
+	f.shows(testenv.Output(t, f.dir, env, "bash", "-ec", compare+"; cat $RUNNER_TEMP/diff.md"), "0 deleted, 0 changed, 1 added")
+	f.write(map[string]string{"web/b.yaml": cm("b") + "["})
+	if testenv.Run(t, f.dir, env, "bash", "-ec", compare).Status == 0 {
+		t.Error("a broken app passes the check")
+	}
+}
+
+func TestExplain(t *testing.T) {
+	f := newFleet(t, map[string]string{
+		"web/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "web/slipway.yaml": "helm:\n  valueFiles: [/values/prod.yaml]", "values/prod.yaml": "a: b",
+		"web/templates/a.yaml": cm("a{{ len (lookup `v1` `Secret` `` ``) }}"), "web/templates/b.yaml": cm("b") + "data: {v: '{{ randAlpha 5 }}'}",
+	})
+	f.shows(f.run(0, "explain", "web", "-p", "helm.releaseName=shop").Stdout,
+		"web +helm, as there is a chart", `helm.valueFiles +\[/values/prod.yaml\] +web/slipway.yaml:2`, "helm.releaseName +shop +--param",
+		"ConfigMap/a0 +web/templates/a.yaml", "Files read\n +values/prod.yaml", "OutOfSync.*\n +web/templates/b.yaml calls randAlpha\n",
+		"web/templates/a.yaml calls lookup\n", `manifest-generate-paths: \.;/values\n`)
+}

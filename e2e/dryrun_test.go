@@ -1,0 +1,122 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/remote"
+)
+
+// dryRun renders an Application with these fields in its spec.
+func dryRun(t testing.TB, repo, fields string) (objects, error) {
+	t.Helper()
+	file := testenv.Write(t, t.TempDir(), map[string]string{"app.yaml": fmt.Sprintf(
+		"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, spec: {destination: {namespace: %s}, %s}}", appName, appNamespace, fields)})
+	return renderWith(t, repo, testenv.Isolated(t), testenv.Binary(t), "generate", "--app", file+"/app.yaml", "--kube-version", kubeVersion, "--api-versions", clusterAPI)
+}
+
+func sameAsRepoServer(t *testing.T, s *repoServer, a app, fields string) (accepted bool) {
+	t.Helper()
+	want, wantErr := s.manifests(t, a)
+	got, err := dryRun(t, a.repo, fields)
+	if (err == nil) != (wantErr == nil) {
+		t.Fatalf("slipway says %v, and the repo-server %v", err, wantErr)
+	}
+	if len(want)+len(got) > 0 {
+		wantSame(t, got, want)
+	}
+	return err == nil
+}
+
+// Each case gives its source's fields in an override file, which both sides read.
+func TestDryRunMatchesTheRepoServer(t *testing.T) {
+	testenv.Need(t, "helm", "kustomize")
+	type files = map[string]string
+	const source = ".argocd-source.yaml"
+	cm := testenv.ConfigMap
+	chart := func(more files) files {
+		all := files{"Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "values.yaml": "a: default", "v.yaml": "b: file", "text": "some text",
+			"templates/a.yaml": cm("{{ .Release.Name }}") + "data: {values: {{ toJson .Values | quote }}, in: {{ .Release.Namespace }}, on: {{ .Capabilities.KubeVersion }} }"}
+		maps.Copy(all, more)
+		return all
+	}
+	cases := map[string]files{
+		"directory":        {"a.yaml": cm("a"), "values.yaml": "a: b", "list.yaml": "- a\n---\n- b", "sub/b.yaml": cm("b"), "slipway.yaml": "directory: {recurse: true}", "Makefile": "", "configure.ac": ""},
+		"recurse":          {source: "directory: {recurse: true, exclude: '*c.yaml'}", "a.yaml": cm("a"), "sub/b.json": `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"b"}}`, "sub/c.yaml": cm("c")},
+		"empty":            {"README": ""},
+		"refused-json":     {"a.json": "[]"},
+		"refused-document": {"a.yaml": cm("a") + "---\nstray"},
+		"refused-number":   {"a.yaml": cm("a") + "  annotations: {a: 1}"},
+		"refused-two":      {source: "{helm: {}, kustomize: {}}", "a.yaml": cm("a")},
+		"refused-override": {source: "# nothing", "a.yaml": cm("a")},
+		"refused-map":      {"a.jsonnet": "{a: {apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: 'a'}}}"},
+		"refused-vendor":   {"a.jsonnet": "import 'x.libsonnet'", "vendor/x.libsonnet": "[]"},
+		"jsonnet": {
+			source:      "directory: {jsonnet: {libs: [jsonnet/lib], extVars: [{name: a, value: '$ARGOCD_APP_NAME-$unknown'}, {name: b, value: '1 + 1', code: true}], tlas: [{name: c, value: d}]}}",
+			"a.jsonnet": "function(c) [(import 'x.libsonnet') {data: {a: std.extVar('a'), b: '' + std.extVar('b'), c: c}}]", "lib/x.libsonnet": "{apiVersion: 'v1', kind: 'ConfigMap', metadata: {name: 'a'}}",
+		},
+		"chart": chart(nil),
+		"helm": chart(files{source: `helm: {releaseName: r, namespace: own, kubeVersion: 1.30.1, valueFiles: [v.yaml, absent.yaml], ignoreMissingValueFiles: true, values: "c: hidden", valuesObject: {d: [1, "no"]},
+  parameters: [{name: e, value: "1,$$2$x"}, {name: f, value: "1", forceString: true}, {name: g, value: $ARGOCD_APP_SOURCE_PATH}], fileParameters: [{name: h, path: text}]}`}),
+		"two-overrides": chart(files{source: "helm: {releaseName: r, parameters: [{name: e, value: '1', forceString: true}], valuesObject: {x: 1, z: 2}}",
+			".argocd-source-" + appName + ".yaml": "{path: elsewhere, helm: {releaseName: null, parameters: [{name: f, value: '2'}], valuesObject: {x: null}}}"}),
+		"kustomization-wins": chart(files{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": cm("a")}),
+		"kustomize": {
+			source: `kustomize: {namePrefix: p-, nameSuffix: -s, namespace: own, images: ["registry.example/web:$ARGOCD_APP_REVISION_SHORT"], replicas: [{name: web, count: "5"}],
+  commonLabels: {a: $ARGOCD_APP_NAME}, labelWithoutSelector: true, commonAnnotations: {b: $c}, components: [part, absent], ignoreMissingComponents: true,
+  patches: [{target: {kind: Deployment}, patch: "[{op: add, path: /spec/paused, value: true}]"}]}`,
+			"kustomization.yaml": "resources: [d.yaml]", "d.yaml": readFile(t, example("kustomize/base/deployment.yaml")),
+			"part/kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, commonAnnotations: {part: here}}",
+		},
+		"slipway": chart(files{source: `plugin: {name: slipway, env: [{name: helm.releaseName, value: "x-$ARGOCD_APP_NAME$unknown"}],
+  parameters: [{name: helm.stringParameters, map: {a: "$ARGOCD_APP_REVISION $ARGOCD_APP_SOURCE_REPO_URL $ARGOCD_APP_SOURCE_TARGET_REVISION $ARGOCD_APP_PROJECT_NAME"}}]}`}),
+	}
+	repo, s := t.TempDir(), startRepoServer(t, nil)
+	startServe(t, s, "slipway")
+	for name, files := range cases {
+		testenv.Write(t, filepath.Join(repo, name), files)
+	}
+	commit(t, repo)
+	for name := range cases {
+		t.Run(name, func(t *testing.T) {
+			fields := fmt.Sprintf("source: {repoURL: 'file://%s', path: %s, targetRevision: HEAD}", repo, name)
+			if sameAsRepoServer(t, s, app{repo: repo, path: name}, fields) == strings.HasPrefix(name, "refused") {
+				t.Error("the case does not show what its name says")
+			}
+		})
+	}
+
+	t.Run("a chart with values from a ref", func(t *testing.T) {
+		const sourceChart, multipleSources, refSources, refRepo, refRevision field = 12, 22, 23, 1, 2
+		web := remote.Start(t, remote.Options{})
+		web.Publish("db", "1.2.0", remote.Chart("db", "1.2.0", chart(files{"Chart.yaml": "{apiVersion: v2, name: db, version: 1.2.0}", "own.yaml": "c: chart"})))
+		request := join(requestRevision.text("1.x"), multipleSources.on(),
+			refSources.of(entryKey.text("$values"), entryValue.of(refRepo.of(only.text("file://"+repo)), refRevision.text("HEAD"))))
+		want, err := s.manifests(t, app{repo: web.URL, request: request,
+			source: join(sourceChart.text("db"), sourceRevision.text("1.x"), sourceHelm.of(helmValueFiles.text("/own.yaml", "$values/helm/v.yaml")))})
+		testenv.Must(t, err)
+		got, err := dryRun(t, repo, fmt.Sprintf(`sources: [{repoURL: %q, chart: db, targetRevision: 1.x, helm: {valueFiles: [/own.yaml, $values/helm/v.yaml]}}, {repoURL: 'file://%s', ref: values}]`, web.URL, repo))
+		testenv.Must(t, err)
+		wantSame(t, got, want)
+	})
+}
+
+func TestDryRunOfArgoCDsExampleApps(t *testing.T) {
+	repo := commit(t, copyOf(t, testenv.FromEnv(t, "ARGOCD_EXAMPLE_APPS", "a checkout of argocd-example-apps")))
+	s := startRepoServer(t, nil)
+	entries, err := os.ReadDir(repo)
+	testenv.Must(t, err)
+	for _, e := range entries {
+		// That one needs a chart from the internet.
+		if e.IsDir() && !strings.HasPrefix(e.Name(), ".") && e.Name() != "helm-dependency" {
+			t.Run(e.Name(), func(t *testing.T) {
+				sameAsRepoServer(t, s, app{repo: repo, path: e.Name()}, fmt.Sprintf("source: {repoURL: 'file://%s', path: %s}", repo, e.Name()))
+			})
+		}
+	}
+}
