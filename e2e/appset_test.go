@@ -45,7 +45,7 @@ var appsetCases = map[string]appsetCase{
 		{matrix: {generators: [{list: {elements: [{k: a}, {k: c}]}}, {list: {elements: [{m: {q: 3}, e: ""}]}}]}}]}}`, "{{.k}}", "{{toJson .}}"},
 	"own-template": {"syncPolicy: {preserveResourcesOnDeletion: true},", `{list: {elements: [{a: x}], template: {metadata: {labels: {"own-{{a}}": "{{a}}"}}, spec: {project: "", destination: {namespace: own}}}}},
 		{list: {elements: [{a: z}, {a: dropped}]}, selector: {matchLabels: {a: z}}}`, "{{a}}", "-"},
-	"patch": {goTemplate + ` templatePatch: "{metadata: {annotations: {show: null}, finalizers: [more.example/x]}, spec: {project: other, source: {helm: {valuesObject: {size: {{.size}} }}}, syncPolicy: {automated: {prune: {{.prune}} }}}}",`,
+	"patch": {goTemplate + ` templatePatch: "metadata: {annotations: {show: null}, finalizers: [more.example/x]}\nspec: {project: other, source: {helm: {valuesObject: {size: {{.size}} }}}, syncPolicy: {automated: {prune: {{.prune}} }}}",`,
 		`{list: {elements: [{size: 2, prune: true}]}}`, "a", "-"},
 }
 

@@ -20,7 +20,7 @@ func dryRun(t testing.TB, repo, fields string) (objects, error) {
 	return renderWith(t, repo, testenv.Isolated(t), testenv.Binary(t), "generate", "--app", file+"/app.yaml", "--kube-version", kubeVersion, "--api-versions", clusterAPI)
 }
 
-func sameAsRepoServer(t *testing.T, s *repoServer, a app, fields string) (accepted bool) {
+func sameAsRepoServer(t *testing.T, s *repoServer, a app, fields string) error {
 	t.Helper()
 	want, wantErr := s.manifests(t, a)
 	got, err := dryRun(t, a.repo, fields)
@@ -30,7 +30,7 @@ func sameAsRepoServer(t *testing.T, s *repoServer, a app, fields string) (accept
 	if len(want)+len(got) > 0 {
 		wantSame(t, got, want)
 	}
-	return err == nil
+	return err
 }
 
 // Each case gives its source's fields in an override file, which both sides read.
@@ -69,7 +69,7 @@ func TestDryRunMatchesTheRepoServer(t *testing.T) {
 		"kustomize": {
 			source: `kustomize: {namePrefix: p-, nameSuffix: -s, namespace: own, images: ["registry.example/web:$ARGOCD_APP_REVISION_SHORT"], replicas: [{name: web, count: "5"}],
   commonLabels: {a: $ARGOCD_APP_NAME}, labelWithoutSelector: true, commonAnnotations: {b: $c}, components: [part, absent], ignoreMissingComponents: true,
-  patches: [{target: {kind: Deployment}, patch: "[{op: add, path: /spec/paused, value: true}]"}]}`,
+  patches: [{target: {kind: Deployment}, patch: "- {op: add, path: /spec/paused, value: true}"}]}`,
 			"kustomization.yaml": "resources: [d.yaml]", "d.yaml": readFile(t, example("kustomize/base/deployment.yaml")),
 			"part/kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, commonAnnotations: {part: here}}",
 		},
@@ -85,8 +85,13 @@ func TestDryRunMatchesTheRepoServer(t *testing.T) {
 	for name := range cases {
 		t.Run(name, func(t *testing.T) {
 			fields := fmt.Sprintf("source: {repoURL: 'file://%s', path: %s, targetRevision: HEAD}", repo, name)
-			if sameAsRepoServer(t, s, app{repo: repo, path: name}, fields) == strings.HasPrefix(name, "refused") {
-				t.Error("the case does not show what its name says")
+			a, refused := app{repo: repo, path: name}, strings.HasPrefix(name, "refused")
+			if refused {
+				const labelKey field = 4 // It makes the repo-server add its tracking annotation.
+				a.request = labelKey.text("tracking")
+			}
+			if err := sameAsRepoServer(t, s, a, fields); (err != nil) != refused {
+				t.Errorf("both sides give %v", err)
 			}
 		})
 	}
@@ -115,7 +120,9 @@ func TestDryRunOfArgoCDsExampleApps(t *testing.T) {
 		// That one needs a chart from the internet.
 		if e.IsDir() && !strings.HasPrefix(e.Name(), ".") && e.Name() != "helm-dependency" {
 			t.Run(e.Name(), func(t *testing.T) {
-				sameAsRepoServer(t, s, app{repo: repo, path: e.Name()}, fmt.Sprintf("source: {repoURL: 'file://%s', path: %s}", repo, e.Name()))
+				if err := sameAsRepoServer(t, s, app{repo: repo, path: e.Name()}, fmt.Sprintf("source: {repoURL: 'file://%s', path: %s}", repo, e.Name())); err != nil {
+					t.Log("both sides refuse it:", err)
+				}
 			})
 		}
 	}

@@ -69,10 +69,7 @@ func (f *Fetcher) repositoryURL(text string) (string, error) {
 	if name == text {
 		return strings.TrimRight(text, "/"), nil
 	}
-	known := f.Access.Credentials
-	if !f.Access.Enforced {
-		known = slices.Concat(known, f.Access.Operator.helmLogins())
-	}
+	known := f.helmCredentials()
 	if i := slices.IndexFunc(known, func(c Credential) bool { return c.Name == name }); i >= 0 {
 		return strings.TrimRight(known[i].URL, "/"), nil
 	}

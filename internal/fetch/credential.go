@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/internal/manifest"
@@ -93,10 +94,18 @@ func readSecrets(name string) (found []Credential, err error) {
 
 // credential returns the best login for an address. The zero one is anonymous.
 func (f *Fetcher) credential(ctx context.Context, at address) (Credential, error) {
-	known := f.Access.Credentials
-	if !f.Access.Enforced {
-		known = append(known[:len(known):len(known)], f.Access.Operator.helmLogins()...)
+	return f.choose(ctx, at, f.helmCredentials())
+}
+
+// helmCredentials adds the user's own, which are not for Git.
+func (f *Fetcher) helmCredentials() []Credential {
+	if f.Access.Enforced {
+		return f.Access.Credentials
 	}
+	return slices.Concat(f.Access.Credentials, f.Access.Operator.helmLogins())
+}
+
+func (f *Fetcher) choose(ctx context.Context, at address, known []Credential) (Credential, error) {
 	var best Credential
 	longest := -1
 	for _, c := range known {

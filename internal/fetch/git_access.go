@@ -25,7 +25,7 @@ func (g *git) aim(ctx context.Context, url string) (err error) {
 	if g.at, err = parseAddress(url); err != nil || !slices.Contains(protocols, g.at.scheme) {
 		return errors.New("is not a Git URL over " + strings.Join(protocols, ", "))
 	}
-	if g.credential, err = g.fetcher.credential(ctx, g.at); err != nil {
+	if g.credential, err = g.fetcher.choose(ctx, g.at, access.Credentials); err != nil {
 		return err
 	}
 	g.url = WithoutLogin(url)

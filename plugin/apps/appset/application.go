@@ -1,9 +1,12 @@
 package appset
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -49,6 +52,9 @@ func (x expansion) patched(app manifest.Map, patch string, p params) (manifest.M
 	text, err := x.text(patch, p)
 	if err != nil {
 		return nil, err
+	}
+	if strings.HasPrefix(strings.TrimSpace(text), "{") && !json.Valid([]byte(text)) {
+		return nil, errors.New("it starts with {, so Argo CD takes it for JSON, which it is not")
 	}
 	var changes manifest.Map
 	if err := yaml.Unmarshal([]byte(text), &changes); err != nil {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/slipway/slipway/internal/manifest"
@@ -94,6 +95,7 @@ func finish(apps []manifest.Object, namespace string) ([]manifest.Object, error)
 		}
 		seen[app.Name()] = true
 		metadata, _ := app.Data["metadata"].(manifest.Map)
+		maps.DeleteFunc(metadata, func(_ string, v manifest.Value) bool { m, isMap := v.(manifest.Map); return isMap && len(m) == 0 })
 		if delete(metadata, "namespace"); namespace != "" {
 			metadata["namespace"] = namespace
 		}
