@@ -82,11 +82,12 @@ func (i *Inputs) Files() (names []string) {
 func (i *Inputs) GeneratePaths(dir string) string {
 	var dirs []string
 	for _, r := range i.Reads {
-		switch parent := r.Name[:max(0, strings.LastIndexByte(r.Name, '/'))]; {
-		case r.Op == repo.OpList:
+		switch r.Op {
+		case repo.OpList:
 			dirs = append(dirs, r.Name)
-		case r.Op == repo.OpRead:
-			dirs = append(dirs, cmp.Or(parent, r.Name))
+		case repo.OpRead:
+			// For a file at the root, its directory would be the whole repository.
+			dirs = append(dirs, cmp.Or(r.Name[:max(0, strings.LastIndexByte(r.Name, '/'))], r.Name))
 		}
 	}
 	if slices.Contains(dirs, ".") && dir != "." {

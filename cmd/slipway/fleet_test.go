@@ -247,7 +247,7 @@ func TestThePullRequestWorkflow(t *testing.T) {
 	steps := workflow.Jobs["diff"].Steps
 	compare := steps[slices.IndexFunc(steps, func(s struct{ Name, Run string }) bool { return s.Name == "Compare" })].Run
 	f, temp := newFleet(t, map[string]string{"root.yaml": application("web", "path: web"), "web/a.yaml": cm("a")}), t.TempDir()
-	env := append(f.env, "BASE=main", "ROOT_APP=root.yaml", "RUNNER_TEMP="+temp, "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
+	env := append(slices.Clip(f.env), "BASE=main", "ROOT_APP=root.yaml", "RUNNER_TEMP="+temp, "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
 	remote.Git(t, f.dir, "checkout", "--quiet", "--detach")
 	remote.Commit(t, f.dir, map[string]string{"web/b.yaml": cm("b")})
 	f.shows(testenv.Output(t, f.dir, env, "bash", "-ec", compare+"; cat $RUNNER_TEMP/diff.md"), "0 deleted, 0 changed, 1 added")

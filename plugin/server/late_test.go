@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,7 +57,7 @@ func TestFilters(t *testing.T) {
 
 	// Under the stock server, init leaves only what comes before the filter.
 	dir := testenv.Write(t, t.TempDir(), files{"a.yaml": cm("PLACEHOLDER"), "slipway.yaml": "filters: [vault]"})
-	env := append(s.Cmd.Env, "TMPDIR="+s.WorkDir, "ARGOCD_APP_NAME=web", "ARGOCD_ENV_STEER=x")
+	env := append(slices.Clip(s.Cmd.Env), "TMPDIR="+s.WorkDir, "ARGOCD_APP_NAME=web", "ARGOCD_ENV_STEER=x")
 	testenv.Output(t, dir, env, s.Cmd.Path, "init")
 	if o := testenv.Run(t, s.Dir, nil, "grep", "-ra", "token", "cache", "work"); o.Status != 1 {
 		t.Errorf("a filter's result is on disk: %+v", o)

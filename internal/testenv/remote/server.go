@@ -59,7 +59,7 @@ func Start(t testing.TB, options Options) *Server {
 	if options.TLS {
 		s.StartTLS()
 	} else {
-		s.Server.Start()
+		s.Start()
 	}
 	t.Cleanup(s.Close)
 	return s
