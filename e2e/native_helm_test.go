@@ -21,7 +21,7 @@ var helmFiles = map[string]string{
 	"app/env/a/deep.yaml":     "image: {tag: deep}\n",
 	"app/shop.yaml":           "image: null\n",
 	"app/motd.txt":            "one, two\nthree\n",
-	"shared/values.yaml":      "size: 3\n",
+	"common/values.yaml":      "size: 3\n",
 }
 
 func valueFilesCase(name string, expect expectation, files ...string) parity {
@@ -34,7 +34,7 @@ func parametersCase(name string, expect expectation, values pairs) parity {
 
 var (
 	stringValues = pairs{"big": "5", "on": "true", "revision": "$ARGOCD_APP_REVISION_SHORT"}
-	fileValues   = pairs{"motd": "motd.txt", "image.tag": "/shared/values.yaml"}
+	fileValues   = pairs{"motd": "motd.txt", "image.tag": "/common/values.yaml"}
 
 	stringParametersCase = parity{
 		name:     "stringParameters",
@@ -64,8 +64,8 @@ var helmCases = []parity{
 
 	valueFilesCase("the last file wins", changed, "env/b.yaml", "env/a.yaml"),
 	valueFilesCase("a repeated file", changed, "env/a.yaml", "env/b.yaml", "env/a.yaml"),
-	valueFilesCase("a file from the root", changed, "/shared/values.yaml"),
-	valueFilesCase("a file above the app", changed, "../shared/values.yaml"),
+	valueFilesCase("a file from the root", changed, "/common/values.yaml"),
+	valueFilesCase("a file above the app", changed, "../common/values.yaml"),
 	valueFilesCase("a variable in a file's name", changed, "$ARGOCD_APP_NAME.yaml"),
 	valueFilesCase("a glob", changed, "env/*.yaml"),
 	valueFilesCase("a deep glob", changed, "env/**/*.yaml"),

@@ -45,9 +45,9 @@ data: {a: "${word}"}
 func TestKustomizationsMatchFlux(t *testing.T) {
 	testenv.Need(t, "flux")
 	files := map[string]string{
-		"base/kustomization.yaml": "resources: [web.yaml]\nnamePrefix: old-\nnamespace: old\nconfigMapGenerator: [{name: made, files: [../shared.txt]}]",
+		"base/kustomization.yaml": "resources: [web.yaml]\nnamePrefix: old-\nnamespace: old\nconfigMapGenerator: [{name: made, files: [../common.txt]}]",
 		"base/web.yaml":           workload,
-		"shared.txt":              "text",
+		"common.txt":              "text",
 		"part/kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncommonAnnotations: {part: added}",
 		"vars/a.yaml":             variables,
 		"bare/kustomization.yaml": "configMapGenerator: [{name: only, literals: [a=b]}]",

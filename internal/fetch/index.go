@@ -106,6 +106,9 @@ func parseReleases(text []byte, name string) ([]release, error) {
 	if yaml.Unmarshal(section(text, name), &own) == nil && len(own[name]) > 0 {
 		return own[name], nil
 	}
+	if bytes.Contains(text, []byte("entries")) && !bytes.Contains(text, []byte(name)) {
+		return nil, nil
+	}
 	var whole struct{ Entries map[string]yaml.Node }
 	if err := yaml.Unmarshal(text, &whole); err != nil || whole.Entries == nil {
 		return nil, errors.New("its index.yaml is not a Helm repository's index")
