@@ -97,7 +97,7 @@ func TestDryRunMatchesTheRepoServer(t *testing.T) {
 	}
 
 	t.Run("a chart with values from a ref", func(t *testing.T) {
-		const sourceChart, multipleSources, refSources, refRepo, refRevision field = 12, 22, 23, 1, 2
+		const multipleSources, refSources, refRepo, refRevision field = 22, 23, 1, 2
 		web := remote.Start(t, remote.Options{})
 		web.Publish("db", "1.2.0", remote.Chart("db", "1.2.0", chart(files{"Chart.yaml": "{apiVersion: v2, name: db, version: 1.2.0}", "own.yaml": "c: chart"})))
 		request := join(requestRevision.text("1.x"), multipleSources.on(),

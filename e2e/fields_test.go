@@ -56,6 +56,7 @@ const (
 	sourceKustomize field = 8
 	sourceDirectory field = 10
 	sourcePlugin    field = 11
+	sourceChart     field = 12
 )
 
 // ApplicationSourcePlugin and its parameters.

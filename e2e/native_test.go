@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/remote"
 	"github.com/slipway/slipway/plugin"
 )
 
@@ -42,8 +43,27 @@ func compareNative(t *testing.T, server *repoServer, source field, files map[str
 	}
 }
 
+func TestNativeRemoteChart(t *testing.T) {
+	testenv.Need(t, "helm")
+	server, web := startRepoServer(t, nil), remote.Start(t, remote.Options{})
+	policy := testenv.Write(t, t.TempDir(), map[string]string{"policy.yaml": "projects: {default: {hosts: [127.0.0.1]}}"})
+	startServe(t, server, "slipway", "SLIPWAY_POLICY="+policy+"/policy.yaml")
+	for _, version := range []string{"1.0.0", "1.2.0", "1.3.0-rc.1", "2.0.0"} {
+		web.Publish("db", version, revealing("db", version))
+	}
+	repo := newRepo(t, map[string]string{"app/README": "The chart is elsewhere."})
+	for _, version := range []string{"1.0.0", "1.x", "*", "1.3.0-rc.1"} {
+		want := server.mustRender(t, app{repo: web.URL, source: sourceChart.text("db"), request: requestRevision.text(version)})
+		settings := viaSlipway(textParam("helm.repoURL", web.URL), textParam("helm.chart", "db"), textParam("helm.chartVersion", version))
+		wantSame(t, server.mustRender(t, app{repo: repo, path: "app", source: settings}), want)
+	}
+}
+
 func TestEveryNativeSettingIsCompared(t *testing.T) {
-	covered := []string{"jsonnet.main"} // It has no native field.
+	covered := []string{
+		"jsonnet.main", "jsonnet.environment", // These have no native field.
+		"helm.repoURL", "helm.chart", "helm.chartVersion", // TestNativeRemoteChart
+	}
 	for _, c := range slices.Concat(helmCases, kustomizeCases, directoryCases) {
 		for _, parameter := range join(c.settings...).all(pluginParameters) {
 			covered = append(covered, string(parameter.get(parameterName)))
