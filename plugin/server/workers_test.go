@@ -3,6 +3,7 @@ package server_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,10 @@ func TestWorkersStayWarmAndAreReplaced(t *testing.T) {
 	if s.Find("slipway-worker") != first {
 		t.Error("the worker was not kept")
 	}
+	// While its standard error is held open, the server is slow to see it end.
+	held, err := os.OpenFile(fmt.Sprintf("/proc/%d/fd/2", first.PID), os.O_WRONLY, 0)
+	testenv.Must(t, err)
+	defer held.Close()
 	testenv.Must(t, syscall.Kill(first.PID, syscall.SIGKILL))
 	sidecar.Eventually(t, "the worker to be reaped", func() bool { return len(s.Descendants()) == 0 })
 	s.Want(t, plainApp(), "a")

@@ -113,6 +113,15 @@ func (pool *Pool) do(ctx context.Context, task order, took *time.Duration) (repl
 	}
 	began := time.Now()
 	r, err := p.do(ctx, task)
+	if p.unreached {
+		// It died while idle, too recently for take to see. That is not this task's fault.
+		pool.retire(p)
+		if p, err = start(pool.workDir); err != nil {
+			leave()
+			return reply{}, err
+		}
+		r, err = p.do(ctx, task)
+	}
 	*took = time.Since(began)
 	if p.usable() {
 		pool.give(p)

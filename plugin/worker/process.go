@@ -35,6 +35,8 @@ type process struct {
 	exited      chan struct{}
 	// spent is set once the worker must not be given another task.
 	spent bool
+	// unreached is set if it died before it had been given the whole task.
+	unreached bool
 }
 
 func start(workDir string) (*process, error) {
@@ -117,6 +119,7 @@ func (p *process) do(ctx context.Context, task order) (reply, error) {
 
 	step := task.Request.Path
 	if err := p.send(task); err != nil {
+		p.unreached = true
 		return reply{}, p.died(ctx, step, policy.Limits.Memory)
 	}
 	keep := context.AfterFunc(ctx, func() {
