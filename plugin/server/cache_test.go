@@ -152,7 +152,8 @@ func TestTheCacheIsBoundedAndKeepsWhatIsUsed(t *testing.T) {
 		}
 	}
 	off := sidecar.Start(t, "SLIPWAY_CACHE_SIZE=0")
-	if outcome(t, off, app(0)); outcome(t, off, app(0)) != "miss" || len(cacheFiles(t, off)) > 0 {
+	first, second := outcome(t, off, app(0)), outcome(t, off, app(0))
+	if first != "miss" || second != "miss" || len(cacheFiles(t, off)) > 0 {
 		t.Error("size 0 does not turn the cache off")
 	}
 }
