@@ -94,6 +94,8 @@ func (c *choice) Set(value string) error {
 	return nil
 }
 
+var manifestFormats = []string{string(plugin.YAML), string(plugin.List), string(plugin.JSON)}
+
 func addOutputFlag(cmd *cobra.Command, usage string, formats ...string) *choice {
 	format := &choice{formats[0], formats}
 	cmd.Flags().VarP(format, "output", "o", usage)

@@ -120,9 +120,12 @@ func (r *dryRun) close() {
 }
 
 func readWith(cmd *cobra.Command, name string, parse func(string, []byte) ([]manifest.Object, error)) ([]manifest.Object, error) {
-	data, err := os.ReadFile(name)
+	var data []byte
+	var err error
 	if name == "-" {
 		data, err = io.ReadAll(cmd.InOrStdin())
+	} else {
+		data, err = os.ReadFile(name)
 	}
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ With --app, render Applications and ApplicationSets as Argo CD would.`,
   slipway generate --app testdata/fleet/root.yaml --recursive --output-dir rendered \
     --repo-map https://git.example/platform/shop.git=.`,
 	}
-	format := addOutputFlag(cmd, "a YAML stream, one List in YAML, or that List in JSON", string(plugin.YAML), string(plugin.List), string(plugin.JSON))
+	format := addOutputFlag(cmd, "a YAML stream, one List in YAML, or that List in JSON", manifestFormats...)
 	flags := addTreeFlags(cmd, false)
 	outputDir := cmd.Flags().String("output-dir", "", "write a folder for each app and a file for each object into `DIR`")
 	cmd.MarkFlagsMutuallyExclusive("output", "output-dir")

@@ -13,7 +13,7 @@ the next generate with the same input.`,
 		Example: `  slipway init testdata/examples/autotools/apps/web --verbose`,
 	}
 	// One set of flags serves both commands.
-	addOutputFlag(cmd, "", "yaml", "list", "json")
+	addOutputFlag(cmd, "", manifestFormats...)
 	cobra.CheckErr(cmd.Flags().MarkHidden("output"))
 	app := addAppFlags(cmd)
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {

@@ -126,7 +126,7 @@ func (v treeView) mermaid() []byte {
 	out := bytes.NewBufferString("flowchart LR\n  classDef failed stroke:red,stroke-width:2px\n  classDef skipped stroke-dasharray:4\n")
 	ids := map[string]string{}
 	id := func(n *apps.Node) string {
-		key := n.Kind + n.Namespace + "/" + n.Name
+		key := n.ID()
 		if ids[key] == "" {
 			ids[key] = fmt.Sprint("app", len(ids))
 		}

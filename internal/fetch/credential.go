@@ -79,14 +79,11 @@ func readSecrets(name string) (found []Credential, err error) {
 	}
 	for _, secret := range secrets {
 		found = append(found, newCredential(func(key string) string {
-			if text := secret.Text("stringData", key); text != "" {
-				return text
-			}
-			decoded, decodeErr := base64.StdEncoding.DecodeString(secret.Text("data", key))
+			text, decodeErr := secret.SecretText(key)
 			if decodeErr != nil {
 				err = errors.Join(err, fmt.Errorf("%s: %s: data.%s is not base64", name, secret, key))
 			}
-			return string(decoded)
+			return text
 		}))
 	}
 	return found, err

@@ -3,6 +3,7 @@
 package manifest
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"strings"
 )
@@ -36,6 +37,15 @@ func Get(v Value, path ...string) Value {
 func (o Object) Text(path ...string) string {
 	s, _ := Get(o.Data, path...).(string)
 	return s
+}
+
+// SecretText returns a key of a Secret, in which stringData wins over data.
+func (o Object) SecretText(key string) (string, error) {
+	if text := o.Text("stringData", key); text != "" {
+		return text, nil
+	}
+	decoded, err := base64.StdEncoding.DecodeString(o.Text("data", key))
+	return string(decoded), err
 }
 
 // Kind returns the object's kind.

@@ -49,7 +49,7 @@ var dangers = map[string]string{
 func (s *Session) Changes(ctx context.Context, c Comparison) ([]Change, error) {
 	before := map[string]*Node{}
 	for n := range c.Before.All() {
-		before[n.id()] = n
+		before[n.ID()] = n
 	}
 	var changes []Change
 	add := func(old, now *Node) error {
@@ -61,10 +61,10 @@ func (s *Session) Changes(ctx context.Context, c Comparison) ([]Change, error) {
 		return err
 	}
 	for n := range c.After.All() {
-		if err := add(cmp.Or(before[n.id()], &Node{}), n); err != nil {
+		if err := add(cmp.Or(before[n.ID()], &Node{}), n); err != nil {
 			return nil, err
 		}
-		delete(before, n.id())
+		delete(before, n.ID())
 	}
 	for _, id := range slices.Sorted(maps.Keys(before)) {
 		if err := add(before[id], &Node{}); err != nil {

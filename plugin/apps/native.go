@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
@@ -98,7 +101,7 @@ func (s source) nativeType(files *repo.FS, dir string) (string, error) {
 		case e.Kind == repo.Dir:
 		case strings.HasSuffix(e.Name, "Chart.yaml"):
 			found = "helm"
-		case e.Name == "kustomization.yaml" || e.Name == "kustomization.yml" || e.Name == "Kustomization":
+		case slices.Contains(konfig.RecognizedKustomizationFileNames(), e.Name):
 			found = "kustomize"
 		}
 	}

@@ -39,14 +39,15 @@ func (w *walk) tasks(ctx context.Context, n *Node, spec applicationSpec) ([]task
 			return nil, fmt.Errorf("the source: %w", err)
 		}
 	}
+	// Only spec.sources can refer to one another.
+	var refs []source
+	if len(spec.Sources) > 0 {
+		refs = sources
+	}
 	var tasks []task
 	for i, s := range sources {
-		if len(spec.Sources) > 0 && s.Path == "" && s.Chart == "" && s.Ref != "" {
+		if refs != nil && s.Path == "" && s.Chart == "" && s.Ref != "" {
 			continue
-		}
-		var refs []source
-		if len(spec.Sources) > 0 {
-			refs = sources
 		}
 		t, err := w.task(ctx, n, s, raws[i], refs)
 		if err != nil && len(sources) > 1 {

@@ -36,7 +36,8 @@ type Node struct {
 	rendered bool
 }
 
-func (n *Node) id() string { return n.Kind + " " + n.Namespace + "/" + n.Name }
+// ID is the same for an app and its repeats.
+func (n *Node) ID() string { return n.Kind + " " + n.Namespace + "/" + n.Name }
 
 func (n *Node) String() string {
 	if n.Kind == kindSet {
@@ -47,6 +48,13 @@ func (n *Node) String() string {
 
 func (n *Node) objects() ([]manifest.Object, error) {
 	return (&plugin.Result{Manifests: n.Manifests}).Objects()
+}
+
+func (n *Node) setObjects(objects []manifest.Object) {
+	n.Manifests = nil
+	for _, o := range objects {
+		n.Manifests = append(n.Manifests, plugin.Manifest{Source: o.Source, JSON: string(manifest.AppendJSON(nil, o.Data))})
+	}
 }
 
 // Tree is the apps at one level, each with those below it.

@@ -90,7 +90,7 @@ func (w *walk) adopt(parent *Node, objects []manifest.Object) (fresh []*Node) {
 		}
 		n := &Node{Kind: o.Kind(), Name: o.Name(), Namespace: cmp.Or(o.Namespace(), parent.Destination.Namespace, w.argoNamespace), object: o, depth: parent.depth + 1}
 		parent.Children = append(parent.Children, n)
-		switch first := w.seen[n.id()]; {
+		switch first := w.seen[n.ID()]; {
 		case first != nil:
 			if n.Repeat = true; !reflect.DeepEqual(first.object.Data["spec"], o.Data["spec"]) {
 				n.Warnings = []string{fmt.Sprintf("%s defines it otherwise than %s, whose version was rendered", o.Source, first.object.Source)}
@@ -98,7 +98,7 @@ func (w *walk) adopt(parent *Node, objects []manifest.Object) (fresh []*Node) {
 		case n.depth > maxDepth || len(w.seen) > maxApps:
 			n.Error = fmt.Sprintf("the apps go on past %d levels or %d apps; does one make a new one each time?", maxDepth, maxApps)
 		default:
-			w.seen[n.id()], fresh = n, append(fresh, n)
+			w.seen[n.ID()], fresh = n, append(fresh, n)
 		}
 	}
 	return fresh
@@ -154,9 +154,7 @@ func (w *walk) expand(ctx context.Context, n *Node) error {
 		}
 		return p.files, nil
 	}})
-	for _, app := range apps {
-		n.Manifests = append(n.Manifests, plugin.Manifest{Source: app.Source, JSON: string(manifest.AppendJSON(nil, app.Data))})
-	}
+	n.setObjects(apps)
 	if err == nil && len(apps) == 0 {
 		n.Warnings = []string{"it generates no Applications"}
 	}
@@ -207,9 +205,6 @@ func (w *walk) renderTasks(ctx context.Context, n *Node, tasks []task) error {
 	if err == nil {
 		objects, err = manifest.Dedupe(objects, n.Destination.Namespace, func(warning string) { n.Warnings = append(n.Warnings, warning) })
 	}
-	n.Manifests = nil
-	for _, o := range objects {
-		n.Manifests = append(n.Manifests, plugin.Manifest{Source: o.Source, JSON: string(manifest.AppendJSON(nil, o.Data))})
-	}
+	n.setObjects(objects)
 	return err
 }

@@ -112,18 +112,3 @@ func fill(own, fallback manifest.Value) manifest.Value {
 	}
 	return out
 }
-
-// override returns base with over on top: maps merge, and all else is replaced.
-func override(base, over manifest.Value) manifest.Value {
-	baseMap, isMap := base.(manifest.Map)
-	overMap, alsoMap := over.(manifest.Map)
-	if !isMap || !alsoMap {
-		return over
-	}
-	out := manifest.Map{}
-	maps.Copy(out, baseMap)
-	for key, v := range overMap {
-		out[key] = override(out[key], v)
-	}
-	return out
-}

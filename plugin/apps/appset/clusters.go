@@ -1,7 +1,6 @@
 package appset
 
 import (
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,13 +19,9 @@ func IsCluster(o manifest.Object) bool {
 	return o.Kind() == "Secret" && o.Text("metadata", "labels", "argocd.argoproj.io/secret-type") == "cluster"
 }
 
-// ClusterField returns a key of a cluster's Secret.
-func ClusterField(secret manifest.Object, key string) string {
-	if text := secret.Text("stringData", key); text != "" {
-		return text
-	}
-	decoded, _ := base64.StdEncoding.DecodeString(secret.Text("data", key)) // The cluster would refuse such a Secret.
-	return string(decoded)
+func clusterField(secret manifest.Object, key string) string {
+	text, _ := secret.SecretText(key) // The cluster would refuse a Secret that is not base64.
+	return text
 }
 
 func (x expansion) clusters(config manifest.Value) ([]params, error) {
@@ -47,11 +42,11 @@ func (x expansion) clusters(config manifest.Value) ([]params, error) {
 		if err := manifest.Decode(secret.Data["metadata"], &metadata); err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", secret.Source, secret, err)
 		}
-		name, server := ClusterField(secret, "name"), ClusterField(secret, "server")
+		name, server := clusterField(secret, "name"), clusterField(secret, "server")
 		if addLocal = addLocal && server != LocalServer; !wanted.matches(metadata.Labels) {
 			continue
 		}
-		p := params{"name": name, "nameNormalized": normalize(name), "server": server, "project": ClusterField(secret, "project")}
+		p := params{"name": name, "nameNormalized": normalize(name), "server": server, "project": clusterField(secret, "project")}
 		if x.isGo() {
 			p["metadata"] = params{}
 		}

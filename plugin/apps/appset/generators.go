@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -121,8 +122,7 @@ func (x expansion) matrix(ctx context.Context, first, second manifest.Map, depth
 					return nil, fmt.Errorf("its generators give %s different values; set pathParamPrefix, or rename one", key)
 				}
 			}
-			both, _ := override(b, a).(params)
-			sets = append(sets, both)
+			sets = append(sets, helm.MergeValues(b, a))
 		}
 	}
 	return sets, nil
@@ -153,7 +153,8 @@ func (x expansion) interpolate(entry manifest.Map, p params) (manifest.Map, erro
 				}
 			}
 		}
-		out[kind] = override(rendered, manifest.Map{"values": values})
+		fields, _ = rendered.(manifest.Map)
+		out[kind] = helm.MergeValues(fields, manifest.Map{"values": values})
 	}
 	return out, nil
 }
@@ -178,7 +179,7 @@ func (x expansion) merge(ctx context.Context, entries []manifest.Map, keys []str
 			if place, found := at[id]; i == 0 {
 				at[id], base = len(base), append(base, p)
 			} else if found {
-				base[place], _ = override(base[place], p).(params)
+				base[place] = helm.MergeValues(base[place], p)
 			}
 		}
 	}
