@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"encoding/json"
-	goflag "flag"
 	"fmt"
 	"os"
 	"strings"
@@ -15,13 +14,11 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 )
 
-var update = goflag.Bool("update", false, "rewrite the files that come from the settings table")
-
 const generatedMark = "<!-- The rest is generated from plugin/table.go. -->\n"
 
 func golden(t *testing.T, name, want string) {
 	t.Helper()
-	if *update {
+	if *testenv.Update {
 		testenv.Must(t, os.WriteFile(name, []byte(want), 0o644))
 	}
 	if got, _ := os.ReadFile(name); string(got) != want {

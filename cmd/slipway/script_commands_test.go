@@ -54,11 +54,7 @@ func checkExit(ts *testscript.TestScript, args []string) {
 }
 
 func needPrograms(ts *testscript.TestScript, programs []string) {
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			ts.Value(scriptT{}).(testscript.T).Skip(program + " is not on PATH")
-		}
-	}
+	testenv.Need(ts.Value(scriptT{}).(testscript.T), programs...)
 }
 
 // scriptT is the key of a script's test among its values.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,8 +10,6 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 )
 
-var updateScripts = flag.Bool("update", false, "rewrite the expected output that tests compare with")
-
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 // TestScripts runs the built binary through testdata/scripts. A script's files
@@ -21,7 +18,7 @@ func TestScripts(t *testing.T) {
 	bin := filepath.Dir(testenv.Binary(t))
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join(testenv.Root(), "testdata", "scripts"),
-		UpdateScripts:       *updateScripts,
+		UpdateScripts:       *testenv.Update,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		Cmds:                scriptCommands,

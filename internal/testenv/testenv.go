@@ -59,12 +59,23 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Need skips the test unless the programs are on PATH.
-func Need(t testing.TB, programs ...string) {
-	t.Helper()
+// Ender is the part of a test that Need uses.
+type Ender interface {
+	Skip(reason ...any)
+	Fatal(reason ...any)
+}
+
+// Need skips the test unless the programs are on PATH. CI installs them all,
+// so there a missing one fails the test.
+func Need(t Ender, programs ...string) {
 	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("%s is not on PATH", program)
+		_, err := exec.LookPath(program)
+		switch {
+		case err == nil:
+		case os.Getenv("CI") != "":
+			t.Fatal(program + " is not on PATH; .ci/install must install it")
+		default:
+			t.Skip(program + " is not on PATH")
 		}
 	}
 }
