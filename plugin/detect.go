@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/generators/jsonnet"
 	"github.com/slipway/slipway/generators/kustomize"
+	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -138,15 +139,25 @@ func detect(in *generators.Input, s *settings) (choice, error) {
 		}
 	}
 	for _, e := range entries {
-		if e.Kind != repo.Dir && misnamedMarker.MatchString(e.Name) {
+		if e.Kind != repo.Dir && isMisnamedMarker(in, e.Name) {
 			in.Warnf("%s: is not named %s or kustomization.yaml, so the app is read as plain manifests; rename it, or set generator", in.Path(e.Name), helm.ChartFile)
 		}
 	}
 	return choice{name: useDirectory, why: "there is no configure, kustomization, chart or Jsonnet project"}, nil
 }
 
-// misnamedMarker matches the slips in the names that mark a chart or a kustomization.
-var misnamedMarker = regexp.MustCompile(`^(Chart\.(?i:ya?ml)|(?i:kustomi[sz]ation\.ya?ml))$`)
+// misnamedMarker matches typos in the names that mark a chart or a kustomization.
+var misnamedMarker = regexp.MustCompile(`(?i)^(chart|kustomi[sz]ation)\.(ya?ml|ymal)(\.txt|\s+)?$`)
+
+func isMisnamedMarker(in *generators.Input, name string) bool {
+	if name != "chart.yaml" && name != "chart.yml" {
+		return misnamedMarker.MatchString(name)
+	}
+	// That is also a natural name for a manifest, such as a HelmRelease.
+	data, _ := in.Repo.ReadFile(in.Path(name))
+	_, err := manifest.ParseFound(name, data)
+	return errors.Is(err, manifest.ErrNotManifests) && !in.IsNamed(in.Path(name))
+}
 
 // manifestFiles lists the files in the app's own directory that the directory
 // generator would take objects from, or fail on, but for those to skip.
@@ -164,7 +175,7 @@ func manifestFiles(in *generators.Input, skip func(name string) bool) ([]string,
 		}
 		if path.Ext(name) == ".jsonnet" {
 			found = append(found, name)
-		} else if objects, err := directory.Objects(name, data); err != nil || len(objects) > 0 {
+		} else if objects, err := directory.Objects(in.Report, name, data); err != nil || len(objects) > 0 {
 			found = append(found, name)
 		}
 	}

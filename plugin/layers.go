@@ -93,7 +93,11 @@ func (s *settings) checkInUse(c choice) error {
 	return nil
 }
 
-var misnamedSettings = regexp.MustCompile(`(?i)^\.?slipway\.ya?ml$`)
+// The first is surely meant as the settings file. The second may be a spare copy.
+var (
+	misnamedSettings = regexp.MustCompile(`(?i)^\.?slipway\.ya?ml$`)
+	nearlySettings   = regexp.MustCompile(`(?i)^\.?slipway\.(ya?ml(\.txt|\s+)|ymal|yam)$`)
+)
 
 func fromFile(in *generators.Input) ([]assignment, error) {
 	if in.Env.Native {
@@ -104,8 +108,14 @@ func fromFile(in *generators.Input) ([]assignment, error) {
 		return nil, err
 	}
 	if !slices.ContainsFunc(entries, func(e repo.Entry) bool { return e.Name == generators.SettingsFile }) {
-		if i := slices.IndexFunc(entries, func(e repo.Entry) bool { return misnamedSettings.MatchString(e.Name) }); i >= 0 {
-			return nil, fmt.Errorf("%s: settings are read only from %s; rename the file", in.Path(entries[i].Name), generators.SettingsFile)
+		for _, e := range entries {
+			const advice = "%s: settings are read only from %s; rename the file"
+			if misnamedSettings.MatchString(e.Name) {
+				return nil, fmt.Errorf(advice, in.Path(e.Name), generators.SettingsFile)
+			}
+			if nearlySettings.MatchString(e.Name) {
+				in.Warnf(advice, in.Path(e.Name), generators.SettingsFile)
+			}
 		}
 		return nil, nil
 	}

@@ -60,7 +60,7 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 // Decrypted is Objects for a file that may be encrypted. SOPS leaves keys in
 // the clear, so a file of other data is passed over without being decrypted.
 func Decrypted(in *generators.Input, name string, data []byte) ([]manifest.Object, error) {
-	objects, err := Objects(name, data)
+	objects, err := Objects(in.Report, name, data)
 	format, encrypted := sops.Detect(name, data)
 	if !encrypted || err == nil && len(objects) == 0 && (format != sops.Binary || Skipped(data)) {
 		return objects, err
@@ -72,16 +72,19 @@ func Decrypted(in *generators.Input, name string, data []byte) ([]manifest.Objec
 	if err != nil {
 		return nil, err
 	}
-	return Objects(name, plain)
+	return Objects(in.Report, name, plain)
 }
 
 // Objects returns those of a file that was found in a directory. It has none
 // if it holds other data, or asks to be skipped.
-func Objects(name string, data []byte) ([]manifest.Object, error) {
+func Objects(report *generators.Report, name string, data []byte) ([]manifest.Object, error) {
 	if Skipped(data) || generators.IsSettings(name) {
 		return nil, nil
 	}
 	objects, err := manifest.ParseFound(name, data)
+	if errors.Is(err, manifest.ErrMiscased) {
+		report.Warnf("%v; it is skipped", err)
+	}
 	if errors.Is(err, manifest.ErrNotManifests) {
 		return nil, nil
 	}

@@ -32,7 +32,7 @@ func nativeObjects(in *generators.Input, name string, data []byte) ([]manifest.O
 		if kind, _ := manifest.Get(append(docs, nil)[0], "kind").(string); kind != "" || hasAllKeys(text) {
 			break
 		}
-		if _, found := manifest.ParseFound(name, text); !errors.Is(found, manifest.ErrNotManifests) {
+		if _, found := manifest.ParseFound(name, text); !errors.Is(found, manifest.ErrNotManifests) || errors.Is(found, manifest.ErrMiscased) {
 			in.Warnf("%s: Argo CD passes over it, as its first document is no object", name)
 		}
 		return nil, nil

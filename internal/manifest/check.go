@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // maxProblems keeps an error short enough for Argo CD's UI.
@@ -32,15 +33,14 @@ func Validate(objects []Object) error {
 	return summarize(problems)
 }
 
-// Tolerate is Validate as Argo CD does it: it refuses an object with no kind, or
-// with an annotation that is no string, and leaves the rest to the cluster. It
-// lets a repeated object replace an earlier one.
+// Tolerate is Validate as Argo CD does it: it refuses an object that it cannot
+// decode or track, and leaves the rest to the cluster. It lets a repeated object
+// replace an earlier one.
 func Tolerate(objects []Object, warn func(string)) error {
 	var refused []Object
 	for i, o := range objects {
 		objects[i].Lenient = true
-		annotations, _ := Get(o.Data, "metadata", "annotations").(Map)
-		fatal := o.Kind() == "" || slices.ContainsFunc(slices.Collect(maps.Values(annotations)), func(v Value) bool { return !isString(v) })
+		fatal := o.Kind() == "" || strings.Count(o.Text("apiVersion"), "/") > 1 || !o.canBeTracked()
 		if err := Validate([]Object{o}); err != nil && fatal {
 			refused = append(refused, o)
 		} else if err != nil {
@@ -48,6 +48,17 @@ func Tolerate(objects []Object, warn func(string)) error {
 		}
 	}
 	return Validate(refused)
+}
+
+// canBeTracked reports whether Argo CD can add its tracking annotation, which
+// it does to every object but a CRD.
+func (o Object) canBeTracked() bool {
+	raw := Get(o.Data, "metadata", "annotations")
+	if raw == nil || o.IsCRD() {
+		return true
+	}
+	annotations, isMap := raw.(Map)
+	return isMap && !slices.ContainsFunc(slices.Collect(maps.Values(annotations)), func(v Value) bool { return !isString(v) })
 }
 
 func summarize(problems []error) error {
@@ -63,8 +74,13 @@ func (o Object) faults() []string {
 	}
 	var faults, unquoted []string
 	for _, key := range []string{"apiVersion", "kind"} {
-		if o.Text(key) == "" {
+		switch text := o.Text(key); {
+		case text == "":
 			faults = append(faults, "has no "+key)
+		case strings.ContainsFunc(text, unicode.IsSpace):
+			faults = append(faults, fmt.Sprintf("%s %q has white space in it", key, text))
+		case key == "apiVersion" && strings.Count(text, "/") > 1:
+			faults = append(faults, fmt.Sprintf("apiVersion %q is not GROUP/VERSION", text))
 		}
 	}
 	for _, key := range []string{"name", "generateName", "namespace"} {
@@ -81,8 +97,8 @@ func (o Object) faults() []string {
 		if !ok && v != nil {
 			faults = append(faults, fmt.Sprintf("%s is %s, not a map", strings.Join(field, "."), TypeOf(v)))
 		}
-		// Kubernetes reads null as ""; Argo CD refuses it where it adds its own marks.
-		nullIsFine := field[0] != "metadata"
+		// Kubernetes reads null as "", but Argo CD refuses it beside its tracking annotation.
+		nullIsFine := !slices.Equal(field, []string{"metadata", "annotations"}) || o.IsCRD()
 		bad := map[string]Value{}
 		for key, item := range m {
 			if !isString(item) && (item != nil || !nullIsFine) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,6 +64,10 @@ func (p Parser) decodeJSON(source string, raws []json.RawMessage) ([]Value, erro
 func (p Parser) decodeYAML(source string, text []byte) ([]Value, error) {
 	text = dropInnerMarks(text)
 	docs, err := readYAML(text, true)
+	if err != nil && strings.HasSuffix(err.Error(), "found incompatible YAML document") {
+		text = ignoreLaterDirectives(text)
+		docs, err = readYAML(text, true)
+	}
 	if _, ok := errors.AsType[*yaml2.TypeError](err); ok {
 		// Strict mode also objects to a key that overrides a merged one.
 		for _, message := range repeatedKeys(source, text) {
@@ -76,6 +81,15 @@ func (p Parser) decodeYAML(source string, text []byte) ([]Value, error) {
 		return nil, fmt.Errorf("%w%s", YAMLError(source, err), likelyCause(text, err))
 	}
 	return normalizeAll(source, docs)
+}
+
+var firstContent = regexp.MustCompile(`(?m)^[^#%\s]|\z`)
+
+// ignoreLaterDirectives follows kubectl, which cuts a stream at each --- and so
+// sees the %YAML line of the first document only.
+func ignoreLaterDirectives(text []byte) []byte {
+	at := firstContent.FindIndex(text)[0]
+	return slices.Concat(text[:at], bytes.ReplaceAll(text[at:], []byte("\n%YAML 1.2"), []byte("\n%YAML 1.1")))
 }
 
 func (p Parser) repeated(message string) error {
@@ -143,6 +157,8 @@ func YAMLError(source string, err error) error {
 		message = "nearly all of it comes from aliases, which kubectl refuses too; write some of it out"
 	case strings.Contains(message, "exceeded max depth"):
 		message = "its nesting is over the limit of 10000, which is kubectl's too and cannot be raised"
+	case message == "found incompatible YAML document":
+		message = "it asks for YAML 1.2, which kubectl refuses too; remove the %YAML line"
 	case strings.HasPrefix(message, "cannot decode"):
 		message = "a value does not fit its !! tag"
 	}

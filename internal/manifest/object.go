@@ -66,6 +66,11 @@ func (o Object) Group() string {
 	return group
 }
 
+// IsCRD reports whether the object is a CustomResourceDefinition.
+func (o Object) IsCRD() bool {
+	return o.Kind() == "CustomResourceDefinition" && o.Group() == "apiextensions.k8s.io"
+}
+
 // String names the object for messages, as Kind/name.
 func (o Object) String() string {
 	kind, name := o.Kind(), o.Name()

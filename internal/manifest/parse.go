@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 )
 
 // ErrNotManifests means that a file holds other data, such as Helm values.
 var ErrNotManifests = errors.New("holds no Kubernetes objects")
+
+// ErrMiscased is ErrNotManifests for a file that has an object's keys in the wrong case.
+var ErrMiscased = fmt.Errorf("%w, as apiVersion, kind and metadata must be spelled exactly so", ErrNotManifests)
 
 // Parser reads manifests the way kubectl does. The zero value is strict.
 type Parser struct {
@@ -78,10 +82,22 @@ func ParseFound(source string, data []byte) ([]Object, error) {
 	for _, doc := range docs {
 		meant = meant || meantAsObject(doc)
 	}
-	if !meant {
-		return nil, fmt.Errorf("%s: %w", source, ErrNotManifests)
+	switch {
+	case meant:
+		return objects(source, docs)
+	case slices.ContainsFunc(docs, isMiscased):
+		return nil, fmt.Errorf("%s: %w", source, ErrMiscased)
 	}
-	return objects(source, docs)
+	return nil, fmt.Errorf("%s: %w", source, ErrNotManifests)
+}
+
+func isMiscased(doc Value) bool {
+	m, _ := doc.(Map)
+	keys := map[string]bool{}
+	for key := range m {
+		keys[strings.ToLower(key)] = true
+	}
+	return keys["kind"] && (keys["apiversion"] || keys["metadata"])
 }
 
 func meantAsObject(doc Value) bool {
