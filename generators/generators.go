@@ -42,6 +42,8 @@ type Input struct {
 	Filtered bool
 	// Named holds the files that settings name, such as patches, with links resolved.
 	Named map[string]bool
+	// HelmVersion renders every chart, whichever generator asks for it.
+	HelmVersion HelmVersion
 	*Report
 }
 

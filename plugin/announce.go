@@ -58,6 +58,7 @@ func Parameters(req Request) ([]Parameter, error) {
 		s = defaults
 	}
 	c, _ := detect(in, s)
+	s.chooseHelm(in)
 	var form []Parameter
 	for _, row := range declared() {
 		if !c.uses(&row) || row.name == "helm.valuesObject" {

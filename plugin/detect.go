@@ -53,6 +53,9 @@ func (c choice) String() string {
 
 // uses reports whether a setting has any effect under this choice.
 func (c choice) uses(s *setting) bool {
+	if s.name == "helm.version" && c.name != useDirectory && c.name != useClusterAPI && !c.flux.delegates {
+		return true // Any of these may render a chart.
+	}
 	if c.name == useFlux && s.group() != "" {
 		return c.flux.takes(s)
 	}
@@ -65,6 +68,13 @@ func (c choice) uses(s *setting) bool {
 		return c.name == useDirectory && s.name != "jsonnet.main"
 	default:
 		return group == useHelm && c.afterHelm
+	}
+}
+
+// chooseHelm lets helm.version replace the default, for the part and its sources.
+func (s *settings) chooseHelm(in *generators.Input) {
+	if s.helm.Version != "" {
+		in.HelmVersion = generators.HelmVersion(s.helm.Version)
 	}
 }
 

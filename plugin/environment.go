@@ -59,6 +59,7 @@ func readPolicy(p Policy) (Policy, error) {
 		limit.FromEnv("SLIPWAY_CACHE_SIZE", &p.CacheSize, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_DOWNLOAD_CACHE_SIZE", &p.DownloadCacheSize, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_PLAIN_JSONNET", &p.PlainJsonnet, limit.ParseBool),
+		limit.FromEnv(generators.HelmVersionVariable, &p.HelmVersion, generators.ParseHelmVersion),
 	)
 	p.Sandbox.Protect = []string{os.TempDir(), p.CacheDir, os.Getenv("ARGOCD_CMP_WORKDIR"), os.Getenv("ARGOCD_PLUGINSOCKFILEPATH")}
 	if file := os.Getenv("SLIPWAY_POLICY"); file != "" && err == nil {

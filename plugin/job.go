@@ -151,7 +151,7 @@ func (j *job) input() (*generators.Input, error) {
 	if info.Kind != repo.Dir {
 		return nil, fmt.Errorf("%s: is a file; name the app's directory", j.Path)
 	}
-	in := &generators.Input{Repo: j.files, Dir: dir, Env: j.env, Remote: j.remote, Report: j.report()}
+	in := &generators.Input{Repo: j.files, Dir: dir, Env: j.env, Remote: j.remote, Report: j.report(), HelmVersion: j.Policy.HelmVersion}
 	if j.Policy.Enforced || j.Policy.File != "" {
 		in.AgeKeys = j.ageKeys
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -18,7 +19,7 @@ func (s *settings) noteNamed() {
 		}
 	}
 	for _, name := range slices.AppendSeq(slices.Clone(s.helm.ValueFiles), maps.Values(s.helm.FileParameters)) {
-		s.named[name] = true
+		s.named[helm.WithoutSecretsScheme(name)] = true
 	}
 	for _, name := range s.flux.Objects {
 		s.named[name] = true

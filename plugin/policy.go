@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/sandbox"
 )
@@ -33,7 +34,9 @@ type Policy struct {
 	File string
 	// PlainJsonnet leaves Jsonnet's standard library as go-jsonnet has it.
 	PlainJsonnet bool
-	Limits       limit.Limits
+	// HelmVersion is the default for every chart: "v3" or "v4". Empty means "v4".
+	HelmVersion generators.HelmVersion
+	Limits      limit.Limits
 	// Sandbox confines builds. With no Mode it is required if the policy is
 	// enforced, and otherwise best-effort.
 	Sandbox sandbox.Config
@@ -68,7 +71,7 @@ func (p *Policy) checkBuild(dir, url string) error {
 
 // affectsResults is the part of the policy under which a result was made.
 func (p *Policy) affectsResults(url string) string {
-	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path, p.PlainJsonnet, p.Limits, p.Sandbox.Mode, p.Sandbox.Network, p.Sandbox.Read, p.Sandbox.HideLandlockFrom)
+	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path, p.PlainJsonnet, p.HelmVersion, p.Limits, p.Sandbox.Mode, p.Sandbox.Network, p.Sandbox.Read, p.Sandbox.HideLandlockFrom)
 }
 
 // normalURL makes the spellings of one repository equal, as Argo CD does.

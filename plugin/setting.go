@@ -122,7 +122,7 @@ func pairs(name string, into *map[string]string, doc string) setting {
 	}}
 }
 
-func values(name string, into *helm.Values, doc string) setting {
+func values(name string, into *[]string, doc string) setting {
 	return setting{name, doc, shapeValues, nil, func(n *yaml.Node) (err error) {
 		// Helm's own parser decides what the values mean.
 		data := []byte(n.Value)
@@ -131,8 +131,8 @@ func values(name string, into *helm.Values, doc string) setting {
 				return err
 			}
 		}
-		more, err := helm.ParseValues("the value", data)
-		*into = helm.MergeValues(*into, more)
+		*into = append(*into, string(data))
+		_, err = helm.ParseValues("the value", data)
 		return err
 	}}
 }

@@ -52,6 +52,7 @@ func (p *part) expand(ctx context.Context, chain []string) error {
 		return fmt.Errorf("%s: sources: %w", chain[0], context.Cause(ctx))
 	}
 	p.settings.markNamed(p.in)
+	p.settings.chooseHelm(p.in)
 	if len(p.settings.sources) == 0 {
 		return nil
 	}

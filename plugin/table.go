@@ -89,7 +89,7 @@ func (s *settings) table() []setting {
 		text("helm.kubeVersion", &h.KubeVersion, "The version in `.Capabilities`. The default is the cluster's."),
 		list("helm.apiVersions", &h.APIVersions, "The API versions in `.Capabilities`, in place of the cluster's."),
 		flag("helm.passCredentials", &h.PassCredentials, "Sends a Helm repository's credentials also to the other hosts that its index names for charts."),
-		oneOf("helm.version", &h.Version, "Accepted for compatibility. The built-in Helm is always used.", "v3", "v4"),
+		oneOf("helm.version", &h.Version, "The Helm that renders every chart of the app, with any generator. The default is `SLIPWAY_HELM_VERSION`, or else `v4`.", "v3", "v4"),
 
 		text("jsonnet.main", &j.Main, "The entry file. The default is `main.jsonnet`."),
 		list("jsonnet.libs", &j.Libs, "Directories to import from; the last wins."),

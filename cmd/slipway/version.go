@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-jsonnet"
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/generators/kustomize"
 	"github.com/slipway/slipway/plugin"
@@ -19,8 +20,8 @@ func newVersion() *cobra.Command {
 		Example: `  slipway version`,
 		Args:    cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "slipway    %s\nhelm       %s\nkustomize  %s\njsonnet    %s\ngo         %s %s/%s\n",
-				plugin.Version(), helm.Version(), kustomize.Version, jsonnet.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "slipway    %s\nhelm       %s\nhelm3      %s\nkustomize  %s\njsonnet    %s\ngo         %s %s/%s\n",
+				plugin.Version(), helm.Version(generators.Helm4), helm.Version(generators.Helm3), kustomize.Version, jsonnet.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		}),
 	}

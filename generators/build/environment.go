@@ -26,6 +26,9 @@ func (g Generator) environment(in *generators.Input, s *scratch) ([]string, erro
 		"PATH": s.bin + string(os.PathListSeparator) + g.Host.Path, "HOME": s.home, "TMPDIR": s.tmp,
 		tools.FailureMark: s.failureMark,
 	}
+	if in.HelmVersion != "" {
+		vars[generators.HelmVersionVariable] = string(in.HelmVersion)
+	}
 	if g.Host.PlainJsonnet {
 		vars[tools.PlainJsonnet] = "true"
 	}

@@ -71,7 +71,7 @@ func (e *expansion) generatedChart(ctx context.Context, k key) (*chart.Chart, er
 	if entries, _ := files.ReadDir(dir); len(entries) == 1 && entries[0].Kind == repo.Dir {
 		dir = entries[0].Name
 	}
-	return helm.Load(ctx, e.in.At(files, dir), dir)
+	return helm.LoadAsFlux(ctx, e.in.At(files, dir), dir)
 }
 
 func (e *expansion) layerChart(ctx context.Context, o manifest.Object) (*chart.Chart, error) {
@@ -170,7 +170,7 @@ func (e *expansion) chart(ctx context.Context, spec chartSpec, namespace string,
 			return nil, err
 		}
 		files = repo.New(source.tree)
-		if c, err = helm.Load(ctx, e.in.At(files, within(spec.Chart)), within(spec.Chart)); err != nil {
+		if c, err = helm.LoadAsFlux(ctx, e.in.At(files, within(spec.Chart)), within(spec.Chart)); err != nil {
 			return nil, fmt.Errorf("%s%w", source.label, err)
 		}
 		if spec.ReconcileStrategy == "Revision" {

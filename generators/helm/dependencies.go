@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
@@ -29,13 +31,21 @@ type dependencies struct {
 	// dependents ends with the chart's own directory. It is nil for a chart
 	// that is not in the repository.
 	dependents []string
+	// rebuild replaces the archives in charts/ if any dependency is missing.
+	rebuild bool
 }
 
 // complete adds what charts/ lacks, at every depth: Helm would render a
 // subchart without its own dependencies and say nothing.
 func (d dependencies) complete(ctx context.Context) error {
+	if d.rebuild && slices.ContainsFunc(d.chart.Metadata.Dependencies, d.isAbsent) {
+		d.chart.SetDependencies(slices.DeleteFunc(d.chart.Dependencies(), d.isReplaced)...)
+	} else {
+		d.rebuild = false
+	}
 	for _, sub := range d.chart.Dependencies() {
-		if err := (dependencies{d.in, sub, path.Join(d.dir, "charts", sub.Name()), d.dependents}).complete(ctx); err != nil {
+		inner := dependencies{in: d.in, chart: sub, dir: path.Join(d.dir, "charts", sub.Name()), dependents: d.dependents}
+		if err := inner.complete(ctx); err != nil {
 			return err
 		}
 	}
@@ -64,7 +74,7 @@ func (d dependencies) file() string { return path.Join(d.dir, ChartFile) }
 func (d dependencies) missing() ([]chart.Dependency, error) {
 	var missing []chart.Dependency
 	for i, dep := range d.chart.Metadata.Dependencies {
-		if d.isVendored(dep) {
+		if !d.needs(dep) {
 			continue
 		}
 		wanted := *dep
@@ -82,21 +92,50 @@ func (d dependencies) missing() ([]chart.Dependency, error) {
 	return missing, nil
 }
 
-func (d dependencies) isVendored(dep *chart.Dependency) bool {
-	var other *chart.Chart
-	for _, sub := range d.chart.Dependencies() {
-		if sub.Name() == dep.Name {
-			if satisfies(sub, dep.Version) {
-				return true
-			}
-			other = sub
-		}
+// isAbsent is Helm's test for a missing dependency, which goes by name alone.
+// It is what makes Argo CD run `helm dependency build`.
+func (d dependencies) isAbsent(dep *chart.Dependency) bool {
+	return !slices.ContainsFunc(d.chart.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == dep.Name })
+}
+
+// isReplaced reports whether a subchart gives way to what a rebuild gets.
+func (d dependencies) isReplaced(sub *chart.Chart) bool {
+	declared := d.chart.Metadata.Dependencies
+	if slices.ContainsFunc(declared, func(dep *chart.Dependency) bool { return dep.Name == sub.Name() && dep.Repository == "" }) {
+		return false
 	}
-	// Argo CD never refreshes a vendored chart.
-	if other != nil && dep.Alias == "" {
-		d.in.Warnf("%s: dependency %s asks for version %s, but charts/ holds %s", d.file(), dep.Name, dep.Version, other.Metadata.Version)
+	// Helm deletes every other archive, and no directory. Of a directory and a
+	// download that both fit, it would render either; the download is the locked one.
+	return !d.isUnpacked(sub) ||
+		slices.ContainsFunc(declared, func(dep *chart.Dependency) bool { return dep.Name == sub.Name() && satisfies(sub, dep.Version) })
+}
+
+// isUnpacked reports whether a subchart was loaded from a directory in charts/.
+func (d dependencies) isUnpacked(sub *chart.Chart) bool {
+	own := sub.Raw[slices.IndexFunc(sub.Raw, func(f *common.File) bool { return f.Name == ChartFile || f.Name == "requirements.yaml" })]
+	return slices.ContainsFunc(d.chart.Raw, func(f *common.File) bool {
+		inSubchart, _ := path.Match("charts/*/"+own.Name, f.Name)
+		return inSubchart && bytes.Equal(f.Data, own.Data)
+	})
+}
+
+// needs reports whether a dependency must be obtained.
+func (d dependencies) needs(dep *chart.Dependency) bool {
+	if d.isAbsent(dep) || d.rebuild && dep.Repository != "" {
 		return true
 	}
+	var held string
+	for _, sub := range d.chart.Dependencies() {
+		if sub.Name() != dep.Name {
+			continue
+		}
+		if satisfies(sub, dep.Version) {
+			return false
+		}
+		held = sub.Metadata.Version
+	}
+	// Argo CD renders what is there.
+	d.in.Warnf("%s: dependency %s asks for version %s, but charts/ holds %s", d.file(), dep.Name, dep.Version, held)
 	return false
 }
 
@@ -128,7 +167,7 @@ func (d dependencies) obtain(ctx context.Context, dep chart.Dependency) (_ []*ch
 	local, isLocal := strings.CutPrefix(dep.Repository, "file://")
 	switch isVendored := d.chart.Parent() != nil; {
 	case isLocal && d.dependents != nil:
-		sub, err = load(ctx, d.in, repo.Join(d.dir, local), d.dependents)
+		sub, err = load(ctx, d.in, repo.Join(d.dir, local), d.dependents, false)
 		if isVendored && errors.Is(err, fs.ErrNotExist) {
 			return d.leaveOut(dep)
 		}

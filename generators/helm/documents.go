@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	releaseutil3 "helm.sh/helm/v3/pkg/releaseutil"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
@@ -38,7 +39,7 @@ func Objects(docs []Document) []manifest.Object {
 
 // documents orders the output as Helm does: CRDs, then manifests by kind, then
 // hooks. Helm's own sorter is not used because it would parse everything again.
-func documents(report *generators.Report, c *chart.Chart, dir string, files map[string]string, r Release) ([]Document, error) {
+func documents(in *generators.Input, c *chart.Chart, dir string, files map[string]string, r Release) ([]Document, error) {
 	var docs []Document
 	if r.IncludeCRDs {
 		for _, crd := range c.CRDObjects() {
@@ -48,19 +49,23 @@ func documents(report *generators.Report, c *chart.Chart, dir string, files map[
 	crds := len(docs)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !strings.HasSuffix(name, "NOTES.txt") {
-			docs = appendSplit(docs, name, files[name])
+			docs = appendSplit(docs, name, files[name], in.HelmVersion)
 		}
 	}
 	docs, err := generators.Collect(docs, func(doc Document) ([]Document, error) {
-		err := doc.parse(dir, report.Warn)
+		err := doc.parse(dir, in.Warn)
 		return []Document{doc}, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	rest := slices.DeleteFunc(docs[crds:], func(doc Document) bool { return !doc.wanted(report, r) })
+	rest := slices.DeleteFunc(docs[crds:], func(doc Document) bool { return !doc.wanted(in.Report, r) })
+	order := releaseutil.InstallOrder
+	if in.HelmVersion == generators.Helm3 {
+		order = releaseutil.KindSortOrder(releaseutil3.InstallOrder)
+	}
 	slices.SortStableFunc(rest, func(a, b Document) int {
-		return cmp.Or(cmp.Compare(min(len(a.hooks), 1), min(len(b.hooks), 1)), cmp.Compare(rank(a.kind), rank(b.kind)), cmp.Compare(a.kind, b.kind))
+		return cmp.Or(cmp.Compare(min(len(a.hooks), 1), min(len(b.hooks), 1)), cmp.Compare(rank(order, a.kind), rank(order, b.kind)), cmp.Compare(a.kind, b.kind))
 	})
 	docs = docs[:crds+len(rest)]
 	for i, doc := range slices.Backward(docs) {
@@ -86,14 +91,19 @@ func (d *Document) trimEnd(dir string) error {
 	return d.parse(dir, func(string) {}) // Its warnings have been given.
 }
 
-// appendSplit cuts where Helm does: at "---" at the start of a line, whatever follows.
-func appendSplit(docs []Document, name, text string) []Document {
-	for part := range strings.SplitAfterSeq("\n"+strings.TrimLeft(text, " \t\r\n"), "\n---") {
+// appendSplit cuts where Helm does: at "---" at the start of a line, whatever
+// follows. Helm's own splitter is a regular expression, and slow on large CRDs.
+func appendSplit(docs []Document, name, text string, version generators.HelmVersion) []Document {
+	for part := range strings.SplitAfterSeq("\n"+strings.TrimLeftFunc(text, unicode.IsSpace), "\n---") {
 		if strings.HasSuffix(part, "\n---") {
 			part = strings.TrimSuffix(part, "---") // The newline may belong to a block of text.
 		}
-		if strings.TrimSpace(part) != "" {
-			docs = append(docs, Document{Template: name, Text: strings.TrimLeft(part, " \t\r\n") + "\n"})
+		part = strings.TrimLeftFunc(part, unicode.IsSpace)
+		if version == generators.Helm3 {
+			part = strings.TrimRightFunc(part, unicode.IsSpace)
+		}
+		if part != "" {
+			docs = append(docs, Document{Template: name, Text: part + "\n"})
 		}
 	}
 	return docs
@@ -108,8 +118,10 @@ func (d *Document) parse(dir string, warn func(string)) error {
 	}
 	for _, v := range values {
 		d.kind, _ = manifest.Get(v, "kind").(string)
-		if hooks, ok := manifest.Get(v, "metadata", "annotations", "helm.sh/hook").(string); ok {
-			d.hooks = strings.Split(strings.ToLower(hooks), ",")
+		annotations, _ := manifest.Get(v, "metadata", "annotations").(manifest.Map)
+		if hooks, has := annotations["helm.sh/hook"]; has {
+			text, _ := hooks.(string) // To Helm, a null is a hook with no name.
+			d.hooks = strings.Split(strings.ToLower(text), ",")
 		}
 		if d.Objects, err = manifest.AppendObjects(d.Objects, source, "a document", v); err != nil {
 			return err
@@ -139,9 +151,9 @@ func (d *Document) wanted(report *generators.Report, r Release) bool {
 	return d.hooks == nil || !r.NoHooks
 }
 
-func rank(kind string) int {
-	if i := slices.Index(releaseutil.InstallOrder, kind); i >= 0 {
+func rank(order []string, kind string) int {
+	if i := slices.Index(order, kind); i >= 0 {
 		return i
 	}
-	return len(releaseutil.InstallOrder)
+	return len(order)
 }

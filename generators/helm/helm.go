@@ -37,7 +37,7 @@ type Generator struct {
 	APIVersions             []string
 	ValueFiles              []string
 	IgnoreMissingValueFiles bool
-	Values                  Values
+	Values                  []string // YAML texts, which the two versions of Helm read differently
 	Parameters              map[string]string
 	StringParameters        map[string]string
 	FileParameters          map[string]string
@@ -45,7 +45,8 @@ type Generator struct {
 	SkipTests               bool
 	SkipSchemaValidation    bool
 	PassCredentials         bool
-	Version                 string
+	// Version takes effect as Input.HelmVersion, which other generators follow too.
+	Version string
 }
 
 // Generate implements generators.Generator.
@@ -122,22 +123,33 @@ func (g Generator) values(ctx context.Context, in *generators.Input) (Values, er
 		return nil, fmt.Errorf("helm.valueFiles: %w", err)
 	}
 	values := Values{}
-	for _, name := range files {
-		data, err := ReadValues(ctx, in, name)
+	for _, file := range files {
+		data, err := file.read(ctx, in)
 		if err != nil {
 			return nil, fmt.Errorf("helm.valueFiles: %w", err)
 		}
-		more, err := DecryptValues(in, fetch.WithoutLogin(name), data)
+		more, err := DecryptValues(in, fetch.WithoutLogin(file.name), data)
 		if err != nil {
 			return nil, err
 		}
 		values = loader.MergeMaps(values, more)
 	}
-	values = loader.MergeMaps(values, g.Values)
+	for _, text := range g.Values {
+		more, err := ParseValuesFile(in, "helm.values", []byte(text))
+		if err != nil {
+			return nil, err
+		}
+		values = loader.MergeMaps(values, more)
+	}
 
-	readFile := func(name string) func([]rune) (manifest.Value, error) {
+	readFile := func(entry string) func([]rune) (manifest.Value, error) {
 		return func([]rune) (manifest.Value, error) {
-			data, err := ReadValues(ctx, in, locate(in, name))
+			file, err := parseEntry(entry)
+			if err != nil {
+				return nil, err
+			}
+			file.name = locate(in, file.name)
+			data, err := file.read(ctx, in)
 			return string(data), err
 		}
 	}
@@ -169,25 +181,29 @@ func escapeCommas(value string) string {
 
 // valueFiles expands globs in place. A file keeps its first position, and one
 // that is also named outright stands where it is named.
-func (g Generator) valueFiles(in *generators.Input) ([]string, error) {
-	var entries, files []string
+func (g Generator) valueFiles(in *generators.Input) ([]valuesFile, error) {
+	var entries, files []valuesFile
 	named := map[string]bool{}
-	for _, entry := range g.ValueFiles {
-		entry = in.Env.Expand(entry)
-		entries = append(entries, entry)
-		named[locate(in, entry)] = true
-	}
-	for _, entry := range entries {
-		matches, err := matchFiles(in, entry)
+	for _, text := range g.ValueFiles {
+		entry, err := parseEntry(in.Env.Expand(text))
 		if err != nil {
 			return nil, err
 		}
-		if len(matches) == 0 && !g.IgnoreMissingValueFiles {
-			return nil, errors.New(in.Path(entry) + ": no such file; add it, or set helm.ignoreMissingValueFiles")
+		entries = append(entries, entry)
+		named[locate(in, entry.name)] = true
+	}
+	for _, entry := range entries {
+		matches, err := matchFiles(in, entry.name)
+		if err != nil {
+			return nil, err
+		}
+		if len(matches) == 0 && !g.IgnoreMissingValueFiles && !entry.optional {
+			return nil, errors.New(in.Path(entry.name) + ": no such file; add it, or set helm.ignoreMissingValueFiles")
 		}
 		for _, name := range matches {
-			if !slices.Contains(files, name) && (name == locate(in, entry) || !named[name]) {
-				files = append(files, name)
+			file := valuesFile{name: name, secret: entry.secret}
+			if !slices.Contains(files, file) && (name == locate(in, entry.name) || !named[name]) {
+				files = append(files, file)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,11 +23,17 @@ import (
 )
 
 // Load reads the chart at a directory or archive, with all its dependencies.
+// If charts/ lacks one, it gets them all anew, as `helm dependency build` does.
 func Load(ctx context.Context, in *generators.Input, name string) (*chart.Chart, error) {
-	return load(ctx, in, name, nil)
+	return load(ctx, in, name, nil, true)
 }
 
-func load(ctx context.Context, in *generators.Input, name string, dependents []string) (*chart.Chart, error) {
+// LoadAsFlux is Load, but gets only the dependencies that charts/ lacks.
+func LoadAsFlux(ctx context.Context, in *generators.Input, name string) (*chart.Chart, error) {
+	return load(ctx, in, name, nil, false)
+}
+
+func load(ctx context.Context, in *generators.Input, name string, dependents []string, rebuild bool) (*chart.Chart, error) {
 	resolved, info, err := in.Repo.Resolve(name)
 	if err != nil {
 		return nil, err
@@ -38,18 +45,18 @@ func load(ctx context.Context, in *generators.Input, name string, dependents []s
 	if info.Kind == repo.File {
 		read = readArchive
 	}
-	files, err := read(in.Repo, name)
+	files, err := read(in, name)
 	if err == nil {
-		err = decryptOwnValues(in, name, files)
+		err = openOwnValues(in, name, files)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c, err := assemble(name, files)
+	c, err := assemble(in.HelmVersion, name, files)
 	if err != nil {
 		return nil, err
 	}
-	return c, dependencies{in, c, name, append(slices.Clip(dependents), resolved)}.complete(ctx)
+	return c, dependencies{in: in, chart: c, dir: name, dependents: append(slices.Clip(dependents), resolved), rebuild: rebuild}.complete(ctx)
 }
 
 // Fetch loads a remote chart. Its errors and objects are placed under ref.Name.
@@ -62,28 +69,33 @@ func Fetch(ctx context.Context, in *generators.Input, ref fetch.Ref) (*chart.Cha
 	if err != nil {
 		return nil, err
 	}
-	c, err := assemble(ref.Name, files)
+	c, err := assemble(in.HelmVersion, ref.Name, files)
 	if err != nil {
 		return nil, err
 	}
 	return c, dependencies{in: in, chart: c, dir: ref.Name}.complete(ctx)
 }
 
-func assemble(dir string, files []*archive.BufferedFile) (*chart.Chart, error) {
-	c, err := loader.LoadFiles(files)
-	if err != nil {
-		return nil, explainLoad(dir, c, err)
+func assemble(version generators.HelmVersion, dir string, files []*archive.BufferedFile) (*chart.Chart, error) {
+	loadFiles := loader.LoadFiles
+	if version == generators.Helm3 {
+		loadFiles = loadFiles3
 	}
-	if v := c.Metadata.APIVersion; v != chart.APIVersionV1 && v != chart.APIVersionV2 {
+	c, err := loadFiles(files)
+	if err != nil {
+		return nil, explainLoad(version, dir, files, err)
+	}
+	// Helm 3 takes any apiVersion.
+	if v := c.Metadata.APIVersion; version != generators.Helm3 && v != chart.APIVersionV1 && v != chart.APIVersionV2 {
 		return nil, fmt.Errorf("%s: apiVersion is %q; it must be v1 or v2", path.Join(dir, ChartFile), v)
 	}
 	return c, nil
 }
 
-func explainLoad(dir string, c *chart.Chart, err error) error {
-	for _, f := range c.Raw {
-		if path.Base(f.Name) == "values.yaml" && strings.Contains(err.Error(), "values.yaml") {
-			if _, err := ParseValues(path.Join(dir, f.Name), f.Data); err != nil {
+func explainLoad(version generators.HelmVersion, dir string, files []*archive.BufferedFile, err error) error {
+	for _, f := range files {
+		if ownValues.MatchString(f.Name) && strings.Contains(err.Error(), "values.yaml") {
+			if _, err := parseValues(version, path.Join(dir, f.Name), f.Data); err != nil {
 				return err
 			}
 		}
@@ -91,8 +103,8 @@ func explainLoad(dir string, c *chart.Chart, err error) error {
 	return fmt.Errorf("%s: %w", path.Join(dir, ChartFile), err)
 }
 
-func readArchive(files *repo.FS, name string) ([]*archive.BufferedFile, error) {
-	data, err := files.ReadFile(name)
+func readArchive(in *generators.Input, name string) ([]*archive.BufferedFile, error) {
+	data, err := in.Repo.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +120,8 @@ func unpack(name string, data []byte) ([]*archive.BufferedFile, error) {
 }
 
 // readDirectory stands in for Helm's, which follows links out of the repository.
-func readDirectory(files *repo.FS, dir string) ([]*archive.BufferedFile, error) {
+func readDirectory(in *generators.Input, dir string) ([]*archive.BufferedFile, error) {
+	files := in.Repo
 	rules, err := ignoreRules(files, path.Join(dir, ignore.HelmIgnore))
 	if err != nil {
 		return nil, err
@@ -132,7 +145,7 @@ func readDirectory(files *repo.FS, dir string) ([]*archive.BufferedFile, error) 
 		case kind == repo.Dir:
 			return nil
 		}
-		data, err := readChartFile(files, name, rel)
+		data, err := readChartFile(in, name, rel)
 		found = append(found, &archive.BufferedFile{Name: rel, Data: data})
 		return err
 	}
@@ -140,27 +153,43 @@ func readDirectory(files *repo.FS, dir string) ([]*archive.BufferedFile, error) 
 	return found, err
 }
 
-// readChartFile cleans the text that Helm interprets. Files that templates
-// embed keep their bytes.
-func readChartFile(files *repo.FS, name, rel string) ([]byte, error) {
-	data, err := files.ReadFile(name)
+// subchartDirs matches the way from a chart to the unpacked subchart that a file is in.
+var subchartDirs = regexp.MustCompile(`^(charts/[^/_.][^/]*/)*`)
+
+// readChartFile returns the bytes that Helm would read: all but a byte order
+// mark. Line ends count, as a template may be hashed or quoted. Only UTF-16,
+// which Helm cannot use, is converted.
+func readChartFile(in *generators.Input, name, rel string) ([]byte, error) {
+	data, err := in.Repo.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
-	for strings.HasPrefix(rel, "charts/") && strings.Count(rel, "/") > 1 {
-		rel = strings.SplitN(rel, "/", 3)[2]
-	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	rel = strings.TrimPrefix(rel, subchartDirs.FindString(rel))
 	switch top, _, _ := strings.Cut(rel, "/"); top {
-	case ChartFile, "Chart.lock", "requirements.yaml", "values.yaml", "values.schema.json", "crds", "templates":
-		data = manifest.Clean(data)
-		// Latin-1 in a template's comment never reaches the output.
-		return data, manifest.Screen(name, bytes.ToValidUTF8(data, nil))
+	case ChartFile, "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml":
+		// Helm parses these at once, so the limit on aliases must come first.
+		data = manifest.FromUTF16(data)
+		return data, manifest.Screen(name, data)
+	case "values.schema.json":
+		return manifest.FromUTF16(data), nil
+	case "crds":
+		if manifest.HasExtension(rel) {
+			return manifest.FromUTF16(data), nil
+		}
+	case "templates":
+		data = manifest.FromUTF16(data)
+		// Helm accepts anything that does not spoil the output, which is checked later.
+		err := manifest.Screen(name, bytes.ToValidUTF8(data, nil))
+		if err != nil && !strings.HasSuffix(rel, "NOTES.txt") {
+			in.Warn(err.Error())
+		}
 	case "charts":
-		if bytes.HasPrefix(data, []byte("version ")) {
-			return nil, manifest.Screen(name, data)
+		if path.Ext(rel) == ".tgz" && bytes.HasPrefix(data, []byte("version ")) {
+			return nil, manifest.Screen(name, data) // It is a Git LFS pointer.
 		}
 	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+	return data, nil
 }
 
 func ignoreRules(files *repo.FS, name string) (*ignore.Rules, error) {
@@ -168,7 +197,7 @@ func ignoreRules(files *repo.FS, name string) (*ignore.Rules, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	rules, err := ignore.Parse(bytes.NewReader(manifest.Clean(data)))
+	rules, err := ignore.Parse(bytes.NewReader(manifest.FromUTF16(data)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -2,6 +2,8 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,21 +11,23 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
 const schemaURL = "file:///values.schema.json"
 
 // validate checks values against the schemas of a chart and its subcharts.
-func validate(c *chart.Chart, values Values) error {
+func validate(ctx context.Context, in *generators.Input, c *chart.Chart, values Values) error {
 	if c.Schema != nil {
-		if err := validateOne(c, values); err != nil {
+		if err := validateOne(c, values, schemaLoader{ctx, in.Remote, c}); err != nil {
 			return fmt.Errorf("values.schema.json of %s: %w", c.Name(), err)
 		}
 	}
 	for _, sub := range c.Dependencies() {
 		if subValues, ok := values[sub.Name()].(Values); ok {
-			if err := validate(sub, subValues); err != nil {
+			if err := validate(ctx, in, sub, subValues); err != nil {
 				return err
 			}
 		}
@@ -31,13 +35,13 @@ func validate(c *chart.Chart, values Values) error {
 	return nil
 }
 
-func validateOne(c *chart.Chart, values Values) error {
+func validateOne(c *chart.Chart, values Values, refs schemaLoader) error {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(c.Schema))
 	if err != nil {
-		return err
+		return cmp.Or(manifest.Screen("the file", c.Schema), err)
 	}
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(chartFiles{c})
+	compiler.UseLoader(refs)
 	if err := compiler.AddResource(schemaURL, doc); err != nil {
 		return err
 	}
@@ -46,23 +50,34 @@ func validateOne(c *chart.Chart, values Values) error {
 		return err
 	}
 	if err := schema.Validate(values); err != nil {
-		_, faults, _ := strings.Cut(err.Error(), "\n")
-		return errors.New("the values do not fit:\n" + faults)
+		_, problems, _ := strings.Cut(err.Error(), "\n")
+		return errors.New("the values do not fit:\n" + problems)
 	}
 	return nil
 }
 
-// chartFiles resolves a $ref to the chart's own files, and to nothing else.
-type chartFiles struct{ chart *chart.Chart }
+// schemaLoader resolves a $ref to the chart's own files, or through the fetcher.
+type schemaLoader struct {
+	ctx    context.Context
+	remote *generators.Remote
+	chart  *chart.Chart
+}
 
-func (l chartFiles) Load(url string) (manifest.Value, error) {
-	if strings.HasPrefix(url, "urn:") {
+func (l schemaLoader) Load(url string) (manifest.Value, error) {
+	switch scheme, _, _ := strings.Cut(url, ":"); scheme {
+	case "urn":
 		return true, nil // Helm lets anything pass here.
+	case "http", "https":
+		download, err := l.remote.Get(l.ctx, fetch.Ref{Kind: fetch.File, URL: url})
+		if err != nil {
+			return nil, err
+		}
+		return jsonschema.UnmarshalJSON(bytes.NewReader(manifest.Clean(download.Data)))
 	}
 	for _, f := range l.chart.Files {
 		if url == "file:///"+f.Name {
 			return jsonschema.UnmarshalJSON(bytes.NewReader(manifest.Clean(f.Data)))
 		}
 	}
-	return nil, errors.New("a $ref may name only a file of the chart; add it there, or set helm.skipSchemaValidation")
+	return nil, errors.New("a $ref may name only a file of the chart or an HTTP URL; add the file there, or set helm.skipSchemaValidation")
 }

@@ -55,51 +55,89 @@ func Template(ctx context.Context, in *generators.Input, name string, r Release)
 // Render is Template for a chart that is loaded already, which it changes.
 // Errors and objects are placed under name.
 func Render(ctx context.Context, in *generators.Input, c *chart.Chart, name string, r Release) ([]Document, error) {
-	values, err := prepare(c, r)
+	p, err := prepare(ctx, in, c, name, r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path.Join(name, ChartFile), err)
 	}
-	files, err := engine.Engine{CustomTemplateFuncs: templateFuncs(in.Report, c, name)}.RenderWithContext(ctx, c, values)
+	files, err := p.render()
 	if err != nil {
 		return nil, explainTemplate(err, c.Name(), name)
 	}
-	return documents(in.Report, c, name, files, r)
+	return documents(in, c, name, files, r)
 }
 
-func prepare(c *chart.Chart, r Release) (common.Values, error) {
+// prepared is a chart that is ready for one version of Helm's engine.
+type prepared struct {
+	// values are the chart's and the release's, merged.
+	values Values
+	render func() (map[string]string, error)
+}
+
+func prepare(ctx context.Context, in *generators.Input, c *chart.Chart, dir string, r Release) (p *prepared, err error) {
 	if c.Metadata.Type == "library" {
 		return nil, errors.New("a library chart cannot be rendered on its own")
 	}
 	if err := chartutil.ValidateReleaseName(r.Name); err != nil {
 		return nil, fmt.Errorf("release name %q must be a lower-case DNS name of at most 53 characters; set helm.releaseName", r.Name)
 	}
+	if in.HelmVersion == generators.Helm3 {
+		p, err = prepare3(in, c, dir, r)
+	} else {
+		p, err = prepare4(ctx, in, c, dir, r)
+	}
+	if err != nil || r.SkipSchemaValidation {
+		return p, err
+	}
+	return p, validate(ctx, in, c, p.values)
+}
+
+// prepare4 merges the values, and applies aliases, conditions and tags to c's dependencies.
+func prepare4(ctx context.Context, in *generators.Input, c *chart.Chart, dir string, r Release) (*prepared, error) {
 	caps := common.DefaultCapabilities.Copy()
 	caps.APIVersions = slices.Concat(caps.APIVersions, r.APIVersions)
-	caps.HelmVersion.Version = Version()
+	caps.HelmVersion.Version = Version(generators.Helm4)
 	if r.KubeVersion != "" {
 		version, err := common.ParseKubeVersion(r.KubeVersion)
 		if err != nil {
-			return nil, fmt.Errorf("%q is no Kubernetes version, such as 1.33.2", r.KubeVersion)
+			return nil, badKubeVersion(r.KubeVersion)
 		}
 		caps.KubeVersion = *version
 	}
-	if want := c.Metadata.KubeVersion; want != "" && !chartutil.IsCompatibleRange(want, caps.KubeVersion.String()) {
-		return nil, fmt.Errorf("the chart needs Kubernetes %s, and the cluster has %s", want, caps.KubeVersion.Version)
+	if err := checkKubeVersion(c, caps.KubeVersion.String()); err != nil {
+		return nil, err
 	}
 	if err := chartutil.ProcessDependencies(c, r.Values); err != nil {
 		return nil, err
 	}
-	options := common.ReleaseOptions{
+	// Helm's own validation would follow a $ref to any file or URL.
+	top, err := util.ToRenderValuesWithSchemaValidation(c, r.Values, r.options(), caps, true)
+	if err != nil {
+		return nil, err
+	}
+	values, _ := top["Values"].(common.Values)
+	render := func() (map[string]string, error) {
+		return engine.Engine{CustomTemplateFuncs: templateFuncs(in.Report, c, dir)}.RenderWithContext(ctx, c, top)
+	}
+	return &prepared{values: values, render: render}, nil
+}
+
+func (r *Release) options() common.ReleaseOptions {
+	return common.ReleaseOptions{
 		Name: r.Name, Namespace: cmp.Or(r.Namespace, "default"), Revision: 1,
 		IsInstall: !r.IsUpgrade, IsUpgrade: r.IsUpgrade,
 	}
-	// Helm's own validation would follow a $ref to any file or URL.
-	top, err := util.ToRenderValuesWithSchemaValidation(c, r.Values, options, caps, true)
-	if err != nil || r.SkipSchemaValidation {
-		return top, err
+}
+
+func badKubeVersion(version string) error {
+	return fmt.Errorf("%q is no Kubernetes version, such as 1.33.2", version)
+}
+
+func checkKubeVersion(c *chart.Chart, have string) error {
+	want := c.Metadata.KubeVersion
+	if want != "" && !chartutil.IsCompatibleRange(want, have) {
+		return fmt.Errorf("the chart needs Kubernetes %s, and the cluster has %s", want, have)
 	}
-	merged, _ := top["Values"].(common.Values)
-	return top, validate(c, merged)
+	return nil
 }
 
 // explainTemplate turns Helm's chart-name/templates/x into a path in the repository.

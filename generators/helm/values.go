@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	chartutil3 "helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
@@ -21,13 +22,31 @@ import (
 // Values are a chart's values, in the types that Helm gives templates.
 type Values = map[string]manifest.Value
 
-// ParseValues reads a values file.
+// ParseValues reads values as Helm 4 does.
 func ParseValues(source string, data []byte) (Values, error) {
-	text := manifest.Clean(data)
+	return parseValues(generators.Helm4, source, manifest.FromUTF16(data))
+}
+
+// ParseValuesFile reads a user's values with the Input's version of Helm, and
+// warns of any part that Helm ignores.
+func ParseValuesFile(in *generators.Input, source string, data []byte) (Values, error) {
+	text := manifest.FromUTF16(data)
+	values, err := parseValues(in.HelmVersion, source, text)
+	if err == nil {
+		warnOfUnread(in, source, text)
+	}
+	return values, err
+}
+
+func parseValues(version generators.HelmVersion, source string, text []byte) (values Values, err error) {
 	if err := manifest.Screen(source, text); err != nil {
 		return nil, err
 	}
-	values, err := loader.LoadValues(bytes.NewReader(text))
+	if version == generators.Helm3 {
+		values, err = chartutil3.ReadValues(text)
+	} else {
+		values, err = loader.LoadValues(bytes.NewReader(text))
+	}
 	if err != nil {
 		return nil, explainValues(source, text, err)
 	}
@@ -37,28 +56,35 @@ func ParseValues(source string, data []byte) (Values, error) {
 	return values, nil
 }
 
-// DecryptValues is ParseValues for a file that SOPS may have encrypted.
+// DecryptValues is ParseValuesFile for a file that SOPS may have encrypted.
 func DecryptValues(in *generators.Input, source string, data []byte) (Values, error) {
 	plain, err := in.Decrypt(source, data)
 	if err != nil {
 		return nil, err
 	}
-	return ParseValues(source, plain)
+	return ParseValuesFile(in, source, plain)
 }
 
-var ownValues = regexp.MustCompile(`^(charts/[^/]+/)*values\.yaml$`)
+var ownValues = regexp.MustCompile(`^(charts/[^/_.][^/]*/)*values\.yaml$`)
 
-// decryptOwnValues decrypts the values.yaml of a chart and its unpacked subcharts.
-func decryptOwnValues(in *generators.Input, dir string, files []*archive.BufferedFile) (err error) {
+// openOwnValues decrypts the values.yaml of a chart and its unpacked subcharts,
+// and warns of any part that Helm ignores.
+func openOwnValues(in *generators.Input, dir string, files []*archive.BufferedFile) (err error) {
 	for _, f := range files {
-		if err == nil && ownValues.MatchString(f.Name) {
-			f.Data, err = in.Decrypt(path.Join(dir, f.Name), f.Data)
+		if !ownValues.MatchString(f.Name) {
+			continue
 		}
+		name := path.Join(dir, f.Name)
+		f.Data, err = in.Decrypt(name, f.Data)
+		if err != nil {
+			return err
+		}
+		warnOfUnread(in, name, f.Data)
 	}
-	return err
+	return nil
 }
 
-// explainValues prefers our parser's account of a fault, which has the line
+// explainValues prefers our parser's account of a problem, which has the line
 // and quotes no value.
 func explainValues(source string, text []byte, helmErr error) error {
 	docs, err := manifest.Parser{RepeatedKey: func(string) {}}.Documents(source, text)
@@ -87,7 +113,7 @@ func Defaults(in *generators.Input) (map[string]string, error) {
 	if _, encrypted := sops.Detect(name, data); encrypted {
 		return flat, nil // The UI's form is no place for secrets.
 	}
-	values, err := ParseValues(name, data)
+	values, err := ParseValuesFile(in, name, data)
 	flatten(flat, "", values)
 	return flat, err
 }

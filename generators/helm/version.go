@@ -1,21 +1,22 @@
 package helm
 
 import (
+	"cmp"
 	"runtime/debug"
-	"sync"
 
-	"helm.sh/helm/v4/pkg/chart/common"
+	"github.com/slipway/slipway/generators"
 )
 
-// Version returns the release of Helm that is linked. The library itself
-// knows only its major and minor number.
-var Version = sync.OnceValue(func() string {
+// Version returns the release of Helm that is linked for a major version. The
+// library itself knows only its major and minor number.
+func Version(major generators.HelmVersion) string {
+	name := string(cmp.Or(major, generators.Helm4))
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range info.Deps {
-			if module.Path == "helm.sh/helm/v4" {
+			if module.Path == "helm.sh/helm/"+name {
 				return module.Version
 			}
 		}
 	}
-	return common.DefaultCapabilities.HelmVersion.Version
-})
+	return name + ".0.0" // A test binary may list no modules.
+}

@@ -170,7 +170,7 @@ func (t *translation) helm(h *helmSource) {
 	t.text("releaseName", h.ReleaseName)
 	t.text("namespace", h.Namespace)
 	t.text("kubeVersion", h.KubeVersion)
-	t.text("version", h.Version)
+	// Argo CD ignores h.Version, and runs the Helm that it bundles.
 	t.list("apiVersions", h.APIVersions)
 	t.list("valueFiles", h.ValueFiles)
 	if values, err := manifest.FromJSON(string(h.ValuesObject)); err == nil && values != nil {

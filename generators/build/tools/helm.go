@@ -14,6 +14,7 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/helm"
+	"github.com/slipway/slipway/internal/limit"
 )
 
 func runHelm(args []string) error {
@@ -26,10 +27,7 @@ func runHelm(args []string) error {
 	case err != nil && slices.Contains(args, "template"):
 		return err
 	case err == nil && words[0] == "version":
-		if c.short {
-			return printLine(helm.Version())
-		}
-		return printLine(fmt.Sprintf("version.BuildInfo{Version:%q}", helm.Version()))
+		return c.version()
 	case err == nil && words[0] == "template":
 		return c.template(flags.Args()[1:])
 	case err == nil && isDependency && slices.Contains([]string{"build", "update", "up"}, words[1]):
@@ -72,7 +70,25 @@ func (c *helmCommand) flags() *pflag.FlagSet {
 	return f
 }
 
-func (c *helmCommand) template(args []string) (err error) {
+// helmVersion returns the version that the build was given.
+func helmVersion() (generators.HelmVersion, error) {
+	version := generators.Helm4
+	err := limit.FromEnv(generators.HelmVersionVariable, &version, generators.ParseHelmVersion)
+	return version, err
+}
+
+func (c *helmCommand) version() error {
+	major, err := helmVersion()
+	if err != nil {
+		return err
+	}
+	if c.short {
+		return printLine(helm.Version(major))
+	}
+	return printLine(fmt.Sprintf("version.BuildInfo{Version:%q}", helm.Version(major)))
+}
+
+func (c *helmCommand) template(args []string) error {
 	switch len(args) {
 	case 1:
 	case 2:
@@ -80,10 +96,10 @@ func (c *helmCommand) template(args []string) (err error) {
 	default:
 		return errors.New("usage: helm template [NAME] CHART")
 	}
-	if c.release.Values, err = c.values.merge(); err != nil {
-		return err
-	}
-	return withInput(args[len(args)-1], func(in *generators.Input) error {
+	return withInput(args[len(args)-1], func(in *generators.Input) (err error) {
+		if c.release.Values, err = c.values.merge(in); err != nil {
+			return err
+		}
 		docs, err := helm.Template(context.Background(), in, in.Dir, c.release)
 		if err == nil {
 			docs, err = showOnly(docs, c.showOnly)

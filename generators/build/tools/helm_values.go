@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 	"helm.sh/helm/v4/pkg/strvals"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/manifest"
 )
@@ -25,10 +26,10 @@ func (v *valueFlags) register(f *pflag.FlagSet) {
 }
 
 // merge applies the flags in Helm's order, whatever order they came in.
-func (v *valueFlags) merge() (helm.Values, error) {
+func (v *valueFlags) merge(in *generators.Input) (helm.Values, error) {
 	values := helm.Values{}
 	mergeText := func(source string, data []byte) error {
-		more, err := helm.ParseValues(source, data)
+		more, err := helm.ParseValuesFile(in, source, data)
 		values = helm.MergeValues(values, more)
 		return err
 	}
@@ -45,7 +46,7 @@ func (v *valueFlags) merge() (helm.Values, error) {
 			return mergeText(name, data)
 		}},
 		{"--set-json", v.json, func(arg string, into helm.Values) error {
-			if strings.HasPrefix(strings.TrimSpace(arg), "{") {
+			if in.HelmVersion != generators.Helm3 && strings.HasPrefix(strings.TrimSpace(arg), "{") {
 				return mergeText("the object", []byte(arg))
 			}
 			return strvals.ParseJSON(arg, into)

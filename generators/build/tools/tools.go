@@ -67,6 +67,9 @@ func withInput(target string, work func(*generators.Input) error) error {
 		return err
 	}
 	in := &generators.Input{Repo: repo.New(repo.Machine()), Env: generators.NewEnv(nil), Report: &generators.Report{}}
+	if in.HelmVersion, err = helmVersion(); err != nil {
+		return err
+	}
 	// What a tool decrypted would be written to the build's directory.
 	in.AgeKeys = func() ([]string, error) { return nil, errNoKeys }
 	relay := fetch.Relayed{Shared: sync.OnceValues(sandbox.SharedSocket)}
