@@ -1,11 +1,12 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
+	"os"
 	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/slipway/slipway/internal/testenv"
 )
@@ -49,54 +50,79 @@ var appsetCases = map[string]appsetCase{
 		`{list: {elements: [{size: 2, prune: true}]}}`, "a", "-"},
 }
 
+// text returns the ApplicationSet, with REPO for its repository.
+func (c appsetCase) text(name string) string {
+	return fmt.Sprintf(`---
+{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: %s, namespace: argocd}, spec: {%s generators: [%s], template: {
+  metadata: {name: "%[1]s-%[4]s", annotations: {show: %q}}, spec: {project: default, destination: {name: in-cluster, namespace: shop}, source: {repoURL: REPO, path: apps, helm: {}}}}}}
+`, name, c.options, c.generators, c.name, c.show)
+}
+
 func TestApplicationSetsMatchTheController(t *testing.T) {
-	argocdBin(t)
-	crds := argocdManifests(t, "crds")
-	if !inOwnNetwork(t) {
+	if os.Getenv(argocdPeer.Variable) != "" && !inOwnNetwork(t) {
 		return
 	}
+	record := argocdPeer.Record(t)
 	repo := newRepo(t, map[string]string{
 		"apps/One_App/a": "", "apps/two/deep/a": "", "apps/skip/a": "", "apps/.hidden/a": "", "config/deep/b.json": `{"name": "b"}`, "config/skipped.json": `{"name": "skipped"}`,
 		"config/a.json": `{"name": "a", "a": {"b": 1.10}, "l": [true], "none": null}`, "config/list.yaml": "- name: c\n- name: d\n",
 	})
-	sets := clusterSecrets
-	for name, c := range appsetCases {
-		sets += strings.ReplaceAll(fmt.Sprintf(`---
-{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: %s, namespace: argocd}, spec: {%s generators: [%s], template: {
-  metadata: {name: "%[1]s-%[4]s", annotations: {show: %q}}, spec: {project: default, destination: {name: in-cluster, namespace: shop}, source: {repoURL: REPO, path: apps, helm: {}}}}}}
-`, name, c.options, c.generators, c.name, c.show), "REPO", "'file://"+repo+"'")
+	url := "file://" + repo
+	withRepo := strings.NewReplacer("REPO", "'"+url+"'").Replace
+	var generated map[string]string
+	if record.Path != "" {
+		sets := clusterSecrets
+		for name, c := range appsetCases {
+			sets += c.text(name)
+		}
+		generated = runSetController(t, withRepo(sets), len(appsetCases))
 	}
-	got, err := renderWith(t, repo, testenv.Isolated(t), testenv.Binary(t), "generate", "--app", testenv.Write(t, t.TempDir(), map[string]string{"f": sets})+"/f")
-	testenv.Must(t, err)
+	for name, c := range appsetCases {
+		t.Run(name, func(t *testing.T) {
+			input := clusterSecrets + c.text(name)
+			answer, err := record.Answer(t, headOf(t, repo)+input, func() (string, error) {
+				return strings.ReplaceAll(generated[name], url, "REPO"), nil
+			})
+			testenv.Must(t, err)
+			want := parseObjects(t, strings.ReplaceAll(answer, "REPO", url))
+			if len(want) == 0 {
+				t.Error("the controller gave no Application")
+			}
+			file := testenv.Write(t, t.TempDir(), map[string]string{"f": withRepo(input)}) + "/f"
+			got, err := renderWith(t, repo, testenv.Isolated(t), testenv.Binary(t), "generate", "--app", file)
+			testenv.Must(t, err)
+			wantSame(t, got, want)
+		})
+	}
+}
 
-	c := startCluster(t)
+// runSetController returns the Applications of each of n sets as lines of JSON,
+// without the fields that the cluster adds.
+func runSetController(t *testing.T, manifests string, n int) map[string]string {
+	crds, c := argocdManifests(t, "crds"), startCluster(t)
 	for _, name := range []string{"application", "appproject", "applicationset"} {
 		c.define(t, crds+"/"+name+"-crd.yaml")
 	}
-	c.kubectl(t, applying(t, argocdSettings+"---"+sets)...)
+	c.kubectl(t, applying(t, argocdSettings+"---"+manifests)...)
 	s := startRepoServer(t, nil)
 	startProcess(t, "tcp", "127.0.0.1:8081", []string{"ARGOCD_BINARY_NAME=argocd-applicationset-controller", "KUBECONFIG=" + c.kubeconfig, "HOME=" + t.TempDir()},
 		argocdBin(t), "--argocd-repo-server", strings.TrimPrefix(s.conn.Target(), "passthrough:///"), "--repo-server-plaintext", "--namespace", "argocd", "--loglevel", "warn")
 	poll(t, "the controller", func() (string, bool) {
 		states := c.kubectl(t, "get", "applicationsets", "-o", `jsonpath={range .items[*]}{.metadata.name} {.status.conditions[?(@.type=="ResourcesUpToDate")]}{"\n"}{end}`)
-		return states, strings.Count(states, `"status":"True"`) == len(appsetCases)
+		return states, strings.Count(states, `"status":"True"`) == n
 	})
-	var list struct{ Items []json.RawMessage }
-	testenv.Must(t, json.Unmarshal([]byte(c.kubectl(t, "get", "applications", "-o", "json")), &list))
-	want := objects{}
+	var list unstructured.UnstructuredList
+	testenv.Must(t, list.UnmarshalJSON([]byte(c.kubectl(t, "get", "applications", "-o", "json"))))
+	bySet := map[string]string{}
 	for _, item := range list.Items {
-		want.add(t, item)
+		set := item.GetOwnerReferences()[0].Name
+		unstructured.RemoveNestedField(item.Object, "status")
+		for _, added := range []string{"uid", "generation", "creationTimestamp", "resourceVersion", "ownerReferences"} {
+			unstructured.RemoveNestedField(item.Object, "metadata", added)
+		}
+		line, err := item.MarshalJSON()
+		testenv.Must(t, err)
+		bySet[set] += string(line)
 	}
-	for _, fields := range want {
-		maps.DeleteFunc(fields, func(path, _ string) bool {
-			for _, added := range []string{".status", ".metadata.uid", ".metadata.generation", ".metadata.creationTimestamp", ".metadata.resourceVersion", ".metadata.ownerReferences"} {
-				if strings.HasPrefix(path, added) {
-					return true
-				}
-			}
-			return false
-		})
-	}
-	t.Logf("%d sets gave %d Applications", len(appsetCases), len(want))
-	wantSame(t, got, want)
+	return bySet
 }

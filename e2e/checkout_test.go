@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/internal/testenv"
@@ -68,12 +69,17 @@ func copyOf(t testing.TB, dir string) string {
 func commit(t testing.TB, dir string) string {
 	t.Helper()
 	testenv.Need(t, "git")
-	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
+	env := testenv.FixedGit()
 	testenv.Output(t, dir, env, "git", "init", "--quiet", "--initial-branch=main")
 	testenv.Output(t, dir, env, "git", "add", "--all", "--force")
-	testenv.Output(t, dir, env, "git", "-c", "user.name=Test", "-c", "user.email=test@example.test", "-c", "maintenance.auto=false",
-		"commit", "--quiet", "--message", "Test")
+	testenv.Output(t, dir, env, "git", "-c", "maintenance.auto=false", "commit", "--quiet", "--message", "Test")
 	return dir
+}
+
+// headOf returns a repository's commit, which for those of commit depends only on their files.
+func headOf(t testing.TB, repo string) string {
+	t.Helper()
+	return strings.TrimSpace(testenv.Output(t, repo, testenv.FixedGit(), "git", "rev-parse", "HEAD"))
 }
 
 // newRepo returns a Git repository of these files.

@@ -29,7 +29,8 @@ func inOwnNetwork(t *testing.T) bool {
 	if o := testenv.Run(t, "", nil, "unshare", "--net", "--map-root-user", "true"); o.Status != 0 {
 		t.Skipf("this user cannot make a network namespace: %s", o.Stderr)
 	}
-	o := testenv.Run(t, "", []string{mark + "=1"}, "unshare", "--net", "--map-root-user", os.Args[0], "-test.v", "-test.timeout=8m", "-test.run=^"+t.Name()+"$")
+	o := testenv.Run(t, "", []string{mark + "=1"}, "unshare", "--net", "--map-root-user", os.Args[0], "-test.v", "-test.timeout=8m",
+		fmt.Sprint("-update=", *testenv.Update), "-test.run=^"+t.Name()+"$")
 	t.Log("\n" + o.Stdout + o.Stderr)
 	switch {
 	case o.Status != 0:

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -20,22 +21,18 @@ func dryRun(t testing.TB, repo, fields string) (objects, error) {
 	return renderWith(t, repo, testenv.Isolated(t), testenv.Binary(t), "generate", "--app", file+"/app.yaml", "--kube-version", kubeVersion, "--api-versions", clusterAPI)
 }
 
-func sameAsRepoServer(t *testing.T, s *repoServer, a app, fields string) error {
+// compareDryRun holds a dry run of an app to the repo-server's objects, or to its refusal.
+func compareDryRun(t *testing.T, argo argocd, a app, expect refusal) objects {
 	t.Helper()
-	want, wantErr := s.manifests(t, a)
-	got, err := dryRun(t, a.repo, fields)
-	if (err == nil) != (wantErr == nil) {
-		t.Fatalf("slipway says %v, and the repo-server %v", err, wantErr)
-	}
-	if len(want)+len(got) > 0 {
-		wantSame(t, got, want)
-	}
-	return err
+	want, wantErr := argo.manifests(t, a)
+	got, err := dryRun(t, a.repo, fmt.Sprintf("source: {repoURL: %q, path: %q, targetRevision: HEAD}", a.url(), a.path))
+	expect.check(t, err, wantErr)
+	wantSame(t, got, want)
+	return got
 }
 
 // Each case gives its source's fields in an override file, which both sides read.
 func TestDryRunMatchesTheRepoServer(t *testing.T) {
-	testenv.Need(t, "helm", "kustomize")
 	type files = map[string]string
 	const source = ".argocd-source.yaml"
 	cm := testenv.ConfigMap
@@ -76,38 +73,54 @@ func TestDryRunMatchesTheRepoServer(t *testing.T) {
 		"slipway": chart(files{source: `plugin: {name: slipway, env: [{name: helm.releaseName, value: "x-$ARGOCD_APP_NAME$unknown"}],
   parameters: [{name: helm.stringParameters, map: {a: "$ARGOCD_APP_REVISION $ARGOCD_APP_SOURCE_REPO_URL $ARGOCD_APP_SOURCE_TARGET_REVISION $ARGOCD_APP_PROJECT_NAME"}}]}`}),
 	}
-	repo, s := t.TempDir(), startRepoServer(t, nil)
-	startServe(t, s, "slipway")
-	for name, files := range cases {
-		testenv.Write(t, filepath.Join(repo, name), files)
+	refusals := map[string]refusal{
+		"refused-json":     {"a.json: document 1 is a list", "cannot unmarshal array"},
+		"refused-document": {"a.yaml: document 2 is a string", "cannot unmarshal string"},
+		"refused-number":   {"metadata.annotations.a is a number", "contains non-string value"},
+		"refused-two":      {"has both kustomize and helm", "multiple application sources defined"},
+		"refused-override": {".argocd-source.yaml: must be a map", ".argocd-source.yaml: Invalid JSON Patch"},
+		"refused-map":      {"has no kind", "Object 'Kind' is missing"},
+		"refused-vendor":   {`cannot find import "x.libsonnet"`, `couldn't open import "x.libsonnet"`},
 	}
-	commit(t, repo)
+	argo := recordedArgoCD(t)
+	if argo.live != nil {
+		startServe(t, argo.live, "slipway")
+	}
+	repoOf := func(t *testing.T, name string) string {
+		repo := t.TempDir()
+		testenv.Write(t, filepath.Join(repo, name), cases[name])
+		return commit(t, repo)
+	}
 	for name := range cases {
 		t.Run(name, func(t *testing.T) {
-			fields := fmt.Sprintf("source: {repoURL: 'file://%s', path: %s, targetRevision: HEAD}", repo, name)
-			a, refused := app{repo: repo, path: name}, strings.HasPrefix(name, "refused")
+			a := app{repo: repoOf(t, name), path: name}
+			expect, refused := refusals[name]
 			if refused {
 				const labelKey field = 4 // It makes the repo-server add its tracking annotation.
 				a.request = labelKey.text("tracking")
 			}
-			if err := sameAsRepoServer(t, s, a, fields); (err != nil) != refused {
-				t.Errorf("both sides give %v", err)
+			got := compareDryRun(t, argo, a, expect)
+			if (len(got) == 0) != (refused || name == "empty") {
+				t.Errorf("both sides give %d objects", len(got))
 			}
 		})
 	}
 
 	t.Run("a chart with values from a ref", func(t *testing.T) {
 		const multipleSources, refSources, refRepo, refRevision field = 22, 23, 1, 2
-		web := remote.Start(t, remote.Options{})
-		web.Publish("db", "1.2.0", remote.Chart("db", "1.2.0", chart(files{"Chart.yaml": "{apiVersion: v2, name: db, version: 1.2.0}", "own.yaml": "c: chart"})))
+		repo, web := repoOf(t, "helm"), remote.Start(t, remote.Options{})
+		db := chart(files{"Chart.yaml": "{apiVersion: v2, name: db, version: 1.2.0}", "own.yaml": "c: chart"})
+		web.Publish("db", "1.2.0", remote.Chart("db", "1.2.0", db))
+		helm := sourceHelm.of(helmValueFiles.text("/own.yaml", "$values/helm/v.yaml"))
 		request := join(requestRevision.text("1.x"), multipleSources.on(),
 			refSources.of(entryKey.text("$values"), entryValue.of(refRepo.of(only.text("file://"+repo)), refRevision.text("HEAD"))))
-		want, err := s.manifests(t, app{repo: web.URL, request: request,
-			source: join(sourceChart.text("db"), sourceRevision.text("1.x"), sourceHelm.of(helmValueFiles.text("/own.yaml", "$values/helm/v.yaml")))})
+		want, err := argo.manifestsFor(t, fmt.Sprint(headOf(t, repo), db, helm),
+			app{repo: web.URL, request: request, source: join(sourceChart.text("db"), sourceRevision.text("1.x"), helm)})
 		testenv.Must(t, err)
 		got, err := dryRun(t, repo, fmt.Sprintf(`sources: [{repoURL: %q, chart: db, targetRevision: 1.x, helm: {valueFiles: [/own.yaml, $values/helm/v.yaml]}}, {repoURL: 'file://%s', ref: values}]`, web.URL, repo))
 		testenv.Must(t, err)
 		wantSame(t, got, want)
+		wantLeaf(t, got, "ConfigMap/"+appName, ".data.values", strconv.Quote(`{"a":"default","b":"file","c":"chart"}`))
 	})
 }
 
@@ -120,9 +133,10 @@ func TestDryRunOfArgoCDsExampleApps(t *testing.T) {
 		// That one needs a chart from the internet.
 		if e.IsDir() && !strings.HasPrefix(e.Name(), ".") && e.Name() != "helm-dependency" {
 			t.Run(e.Name(), func(t *testing.T) {
-				if err := sameAsRepoServer(t, s, app{repo: repo, path: e.Name()}, fmt.Sprintf("source: {repoURL: 'file://%s', path: %s}", repo, e.Name())); err != nil {
-					t.Log("both sides refuse it:", err)
-				}
+				want, wantErr := s.manifests(t, app{repo: repo, path: e.Name()})
+				got, err := dryRun(t, repo, fmt.Sprintf("source: {repoURL: 'file://%s', path: %s}", repo, e.Name()))
+				refusal{}.check(t, err, wantErr)
+				wantSame(t, got, want)
 			})
 		}
 	}

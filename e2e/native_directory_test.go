@@ -36,7 +36,7 @@ var recurse = flagCase("directory.recurse", directoryRecurse, changed)
 
 var directoryCases = []parity{
 	{name: "nothing set", expect: unchanged},
-	{name: "a broken document", path: "broken", expect: refused},
+	{name: "a broken document", path: "broken", expect: refused("broken/truncated.yaml", `Failed to unmarshal "truncated.yaml"`)},
 	recurse,
 	flagCase("directory.disableExtensionFilter", directoryDisableExtensionFilter, changed),
 	textCase("directory.include", directoryInclude, "{a.yaml,*.json}", changed),
@@ -46,7 +46,7 @@ var directoryCases = []parity{
 	recurse.with(textCase("directory.exclude", directoryExclude, "sub/*", unchanged)),
 	recurse.with(textCase("directory.include", directoryInclude, "sub/*", changed)).with(textCase("directory.exclude", directoryExclude, "*/deep/*", changed)),
 
-	{name: "a variable that is not set", path: "ext", expect: refused},
+	{name: "a variable that is not set", path: "ext", expect: refused("Undefined external variable: v", "Undefined external variable: v")},
 	variableCase("ext", "jsonnet.extVars", jsonnetExtVars, "1 + $ARGOCD_APP_NAME"),
 	variableCase("ext", "jsonnet.extCode", jsonnetExtVars, "{'${ARGOCD_APP_NAMESPACE}': 1 + 1}", entryCode.on()),
 	variableCase("tla", "jsonnet.tlas", jsonnetTLAs, "1 + $ARGOCD_APP_NAME"),

@@ -89,7 +89,7 @@ var kustomizeCases = []parity{
 		settings: all(textParam("kustomize.version", kustomize.Version)), native: all(kustomizeVersion.text(kustomize.Version)),
 		request: requestKustomize.of(optionsVersions.pairs(pairs{kustomize.Version: "kustomize"})),
 	},
-	{name: "a file above the app", path: "loose", expect: refused},
+	{name: "a file above the app", path: "loose", expect: refused("is not in or below", "is not in or below")},
 	{
 		name: "loadRestrictor", path: "loose", settings: all(textParam("kustomize.loadRestrictor", "none")),
 		request: requestKustomize.of(optionsBuild.text("--load-restrictor LoadRestrictionsNone")),
@@ -104,26 +104,26 @@ var kustomizeCases = []parity{
 	imagesCase(changed, "mirror.example/web:3", "web=mirror.example/web:4"),
 	imagesCase(changed, "web=first:5", "web=*:6"),
 	imagesCase(changed, "web:7").in("old"),
-	imagesCase(refused, "web"),
+	imagesCase(refused(`"web" changes nothing`, "invalid format of image"), "web"),
 	replicasCase(changed, "web", 0),
-	replicasCase(refused, "absent", 3),
+	replicasCase(refused("name absent does not match", "name absent does not match"), "absent", 3),
 
 	labelsCase(changed, pairs{"app.example/name": "$ARGOCD_APP_NAME", "number": "1", "empty": ""}),
-	labelsCase(refused, pairs{"team": "new"}),
-	labelsCase(refused, pairs{"team": "new"}).with(forceLabels),
+	labelsCase(refused("team is already set", "label team already in"), pairs{"team": "new"}),
+	labelsCase(changed, pairs{"team": "new"}).with(forceLabels),
 	labelsCase(changed, pairs{"zone": "new"}),
 	labelsCase(changed, pairs{"new": "yes"}).with(withoutSelector),
 	labelsCase(changed, pairs{"new": "yes"}).with(withoutSelector).in("fields"),
 	labelsCase(changed, pairs{"zone": "new"}).with(withoutSelector).with(forceLabels),
-	labelsCase(changed, pairs{"zone": "new"}).with(flagCase("kustomize.labelWithoutSelector", kustomizeLabelWithoutSelector, refused)),
+	labelsCase(changed, pairs{"zone": "new"}).with(flagCase("kustomize.labelWithoutSelector", kustomizeLabelWithoutSelector, refused("zone is already set", "label zone already in"))),
 	labelsCase(changed, pairs{"new": "yes"}).with(withoutSelector).with(withTemplates),
 	labelsCase(changed, pairs{"rack": "new"}).with(withoutSelector).with(withTemplates).with(forceLabels).in("fields"),
-	labelsCase(changed, pairs{"new": "yes"}).with(flagCase("kustomize.labelIncludeTemplates", kustomizeLabelIncludeTemplates, refused)),
+	labelsCase(changed, pairs{"new": "yes"}).with(flagCase("kustomize.labelIncludeTemplates", kustomizeLabelIncludeTemplates, refused("needs kustomize.labelWithoutSelector", "--without-selector flag must be specified"))),
 	annotationsCase(changed, pairs{"raw": "$ARGOCD_APP_NAME", "text": "a: b, c", "on": "true"}),
 	annotationsCase(changed, pairs{"quoted": `"in quotes"`, "json": `{"a": "b"}`}),
 	annotationsCase(changed, pairs{"app": "$ARGOCD_APP_NAME"}).with(flagCase("kustomize.commonAnnotationsEnvsubst", kustomizeCommonAnnotationsEnvsubst, changed)),
-	annotationsCase(refused, pairs{"owner": "new"}),
-	annotationsCase(refused, pairs{"owner": "new"}).with(flagCase("kustomize.forceCommonAnnotations", kustomizeForceCommonAnnotations, changed)),
+	annotationsCase(refused("owner is already set", "annotation owner already in"), pairs{"owner": "new"}),
+	annotationsCase(changed, pairs{"owner": "new"}).with(flagCase("kustomize.forceCommonAnnotations", kustomizeForceCommonAnnotations, changed)),
 
 	patchCase("a patch file", "{path: pause.yaml}", patchPath.text("pause.yaml")),
 	patchCase("an inline patch", "{patch: '"+pausePatch+"'}", patchText.text(pausePatch)),
@@ -134,7 +134,7 @@ var kustomizeCases = []parity{
 
 	listCase("kustomize.components", kustomizeComponents, changed, "../extra"),
 	listCase("kustomize.components", kustomizeComponents, changed, "../ext*"),
-	listCase("kustomize.components", kustomizeComponents, refused, "../absent"),
-	listCase("kustomize.components", kustomizeComponents, refused, "../absent", "../extra").
+	listCase("kustomize.components", kustomizeComponents, refused("absent: no such file", "../absent has no match"), "../absent"),
+	listCase("kustomize.components", kustomizeComponents, changed, "../absent", "../extra").
 		with(flagCase("kustomize.ignoreMissingComponents", kustomizeIgnoreMissingComponents, changed)),
 }

@@ -13,14 +13,21 @@ type parity struct {
 	expect  expectation
 }
 
-type expectation int
+type expectation struct {
+	unchanged bool
+	refusal   refusal
+}
 
-const (
+var (
 	// changed objects prove that the case tests something.
-	changed expectation = iota
-	unchanged
-	refused
+	changed   = expectation{}
+	unchanged = expectation{unchanged: true}
 )
+
+// refused takes a part of each side's error, which names the cause.
+func refused(slipway, native string) expectation {
+	return expectation{refusal: refusal{slipway, native}}
+}
 
 func all(fields ...message) []message { return fields }
 
