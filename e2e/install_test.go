@@ -8,13 +8,62 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 )
 
-// TestInstall gives a real API server what each way of installing yields.
+// minimalArgoCD has what the components in deploy/ rely on in Argo CD's manifests.
+const minimalArgoCD = `
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: argocd-repo-server}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cmd-params-cm}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: argocd-repo-server}
+spec:
+  selector: {matchLabels: {app: repo}}
+  template:
+    metadata: {labels: {app: repo}}
+    spec:
+      serviceAccountName: argocd-repo-server
+      securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: argocd-repo-server
+          image: registry.example/argocd
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+          volumeMounts:
+            - {name: plugins, mountPath: /home/argocd/cmp-server/plugins}
+            - {name: tmp, mountPath: /tmp}
+            - {name: ssh-known-hosts, mountPath: /app/config/ssh}
+            - {name: tls-certs, mountPath: /app/config/tls}
+      volumes: [{name: plugins}, {name: tmp}, {name: var-files}, {name: ssh-known-hosts}, {name: tls-certs}]
+`
+
+func startRestrictedCluster(t *testing.T) cluster {
+	c := startCluster(t)
+	c.kubectl(t, "label", "namespace", "argocd", "pod-security.kubernetes.io/enforce=restricted")
+	return c
+}
+
+// TestInstall has a real API server admit the sidecar's pod. TestDeployHasOneSidecar
+// holds the other ways of installing to the same container.
 func TestInstall(t *testing.T) {
+	testenv.Need(t, "kustomize")
 	if !inOwnNetwork(t) {
 		return
 	}
-	c := startCluster(t)
-	c.kubectl(t, "label", "namespace", "argocd", "pod-security.kubernetes.io/enforce=restricted")
+	c := startRestrictedCluster(t)
+	for _, component := range []string{"kustomize", "kustomize-stock-server"} {
+		t.Run(component, func(t *testing.T) {
+			c.wantSidecar(t, testenv.Output(t, withComponent(t, component, minimalArgoCD), nil, "kustomize", "build"))
+		})
+	}
+}
+
+// TestInstallOnUpstream gives a real API server what each way of installing yields.
+func TestInstallOnUpstream(t *testing.T) {
+	argocdManifests(t, "")
+	if !inOwnNetwork(t) {
+		return
+	}
+	c := startRestrictedCluster(t)
 
 	for _, component := range []string{"kustomize", "kustomize-stock-server"} {
 		for _, upstream := range []string{"install.yaml", "ha/install.yaml"} {
