@@ -3,6 +3,7 @@ package generators
 import (
 	"fmt"
 
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/sops"
 )
@@ -62,6 +63,7 @@ func (in *Input) decrypter() sops.Decrypter {
 	return sops.Decrypter{Keys: in.keys, OnValue: in.decrypted.Add}
 }
 
-// Redact hides what this render has decrypted. Helm's and Kustomize's errors
-// quote their input, and Argo CD shows errors to people who may not read Secrets.
-func (r *Report) Redact(message string) string { return r.decrypted.Redact(message) }
+// Redact hides what this render has decrypted, and the secrets in URLs. Helm's and
+// Kustomize's errors quote their input, and Argo CD shows errors to people who
+// may not read Secrets.
+func (r *Report) Redact(message string) string { return fetch.Redact(r.decrypted.Redact(message)) }

@@ -19,6 +19,7 @@ const (
 	stockServerTimeout       = 50 * time.Second
 	defaultCacheSize         = 256 << 20
 	defaultDownloadCacheSize = 1 << 30
+	defaultVersionCheck      = 5 * time.Minute
 )
 
 // PolicyFromEnv reads the policy from this process's environment. It is
@@ -44,6 +45,7 @@ func ServerPolicy() (Policy, error) {
 func readPolicy(p Policy) (Policy, error) {
 	p.Path, p.CacheSize, p.DownloadCacheSize = os.Getenv("PATH"), defaultCacheSize, defaultDownloadCacheSize
 	p.AllowBuild = strings.Fields(strings.ReplaceAll(os.Getenv("SLIPWAY_ALLOW_BUILD"), ",", " "))
+	p.VersionCheckInterval = defaultVersionCheck
 	var err error
 	p.Limits, err = limit.Read()
 	p.Sandbox.Read = filepath.SplitList(os.Getenv("SLIPWAY_BUILD_READ"))
@@ -58,6 +60,7 @@ func readPolicy(p Policy) (Policy, error) {
 		limit.FromEnv("SLIPWAY_CACHE_DIR", &p.CacheDir, func(dir string) (string, error) { return dir, nil }),
 		limit.FromEnv("SLIPWAY_CACHE_SIZE", &p.CacheSize, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_DOWNLOAD_CACHE_SIZE", &p.DownloadCacheSize, limit.ParseSize),
+		limit.FromEnv("SLIPWAY_VERSION_CHECK_INTERVAL", &p.VersionCheckInterval, limit.ParseDuration),
 		limit.FromEnv("SLIPWAY_PLAIN_JSONNET", &p.PlainJsonnet, limit.ParseBool),
 		limit.FromEnv(generators.HelmVersionVariable, &p.HelmVersion, generators.ParseHelmVersion),
 	)

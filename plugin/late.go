@@ -31,6 +31,7 @@ func (l late) pending() bool { return l.PinDigests || len(l.Filters) > 0 }
 // complete does the late steps. Init leaves them to generate, and so returns no manifests.
 func (j *job) complete(ctx context.Context, d *draft) (*Result, error) {
 	result := d.Result
+	result.Decrypted = result.Decrypted || len(d.Late.Filters) > 0 // Most filters fetch secrets.
 	if j.Init {
 		result.Manifests = nil
 		return &result, nil

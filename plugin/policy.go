@@ -30,6 +30,9 @@ type Policy struct {
 	CacheSize limit.Size
 	// DownloadCacheSize bounds the cache of downloads. Zero means no bound.
 	DownloadCacheSize limit.Size
+	// VersionCheckInterval is how long a chart's version or a release's tag is
+	// used before it is checked for new content. Zero checks on every render.
+	VersionCheckInterval time.Duration
 	// File holds each project's hosts, credentials and keys, and the filters.
 	File string
 	// PlainJsonnet leaves Jsonnet's standard library as go-jsonnet has it.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/fetch"
@@ -36,6 +37,18 @@ func (j *job) unmoved(ctx context.Context, moving []fetch.Resolution) bool {
 		return nil, err
 	})
 	return err == nil
+}
+
+const downloadsDir = "downloads"
+
+// knownUnmoved is unmoved without a connection: it holds for versions and tags
+// that were checked a short while ago.
+func (j *job) knownUnmoved(moving []fetch.Resolution) bool {
+	access, accessErr := j.access()
+	parent, dirErr := cache.Private(cmp.Or(j.Policy.CacheDir, os.TempDir()))
+	f := fetch.Fetcher{Access: access, Offline: j.Offline, CheckInterval: j.Policy.VersionCheckInterval}
+	f.Store.Dir = filepath.Join(parent, downloadsDir)
+	return accessErr == nil && dirErr == nil && f.Unmoved(moving)
 }
 
 func (j *job) access() (fetch.Access, error) {
@@ -70,19 +83,23 @@ func (j *job) makeFetcher() (*fetch.Fetcher, error) {
 	if err := errors.Join(accessErr, dirErr); err != nil {
 		return nil, err
 	}
-	f := &fetch.Fetcher{Access: access, Offline: j.Offline, TempDir: tempDir}
+	f := &fetch.Fetcher{Access: access, Offline: j.Offline, TempDir: tempDir, CheckInterval: j.Policy.VersionCheckInterval}
+	if j.NoCache {
+		f.CheckedSince = time.Now()
+	}
 	f.Store = fetch.Store{Size: j.Policy.DownloadCacheSize, MaxDownload: j.Policy.Limits.Download}
 	parent, err := cache.Private(cmp.Or(j.Policy.CacheDir, os.TempDir()))
 	if err != nil {
 		j.noteCacheFault(err)
 		parent = tempDir
 	}
-	f.Store.Dir = filepath.Join(parent, "downloads")
+	f.Store.Dir = filepath.Join(parent, downloadsDir)
 	if err := os.MkdirAll(f.Store.Dir, 0o700); err != nil {
 		return nil, err
 	}
 	if j.Observe != nil {
 		f.Progress = func(text string) { j.Observe(Event{Progress: cmp.Or(text, " ")}) }
+		f.Warn = func(text string) { j.Observe(Event{Trouble: text}) }
 	}
 	j.later(f.Close)
 	return f, nil

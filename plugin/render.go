@@ -78,6 +78,7 @@ func (j *job) render(ctx context.Context) (*draft, error) {
 		d.Result.Warnings[i] = in.Redact(warning)
 	}
 	d.secret, d.redact = in.Secret.Load(), in.Redact
+	d.Result.Decrypted = d.secret
 	if j.Frontend.Inputs || j.Frontend.Explain {
 		reads, _ := j.files.Reads()
 		d.inputs = &Inputs{Reads: reads, Vars: j.env.Used()}

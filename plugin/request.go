@@ -28,7 +28,8 @@ type Request struct {
 	Init bool
 	// Offline forbids network connections.
 	Offline bool
-	// NoCache renders without reading or writing the render cache.
+	// NoCache renders without reading or writing the render cache, and checks
+	// every download that can have moved.
 	NoCache bool
 	// Observe, if set, follows the work. It may be called from several goroutines.
 	Observe func(Event)
@@ -81,6 +82,8 @@ type Result struct {
 	Volatile []string
 	// Reused is true if the work was done earlier.
 	Reused bool
+	// Decrypted is true if the manifests may hold values that were encrypted.
+	Decrypted bool
 
 	// Inputs and Explanation are for slipway's own commands.
 	Inputs      *Inputs      `json:"-"`

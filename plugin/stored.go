@@ -76,7 +76,7 @@ func (j *job) stored(unmoved func([]fetch.Resolution) bool) *draft {
 	if renders, on := j.renders(); e == nil && on {
 		sameScope := now.SameRemote
 		now.SameRemote = func(scope string, moving []fetch.Resolution) bool {
-			return sameScope(scope, nil) && (len(moving) == 0 || unmoved(moving))
+			return sameScope(scope, nil) && (len(moving) == 0 || j.knownUnmoved(moving) || unmoved(moving))
 		}
 		e = cache.Get[draft](renders, j.key(), now)
 	}

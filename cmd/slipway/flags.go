@@ -50,7 +50,7 @@ func addAppFlags(cmd *cobra.Command) *appFlags {
 		return err
 	})
 	f.BoolVar(&a.offline, "offline", false, "make no network connection")
-	f.BoolVar(&a.noCache, "no-cache", false, "neither read nor write the render cache")
+	f.BoolVar(&a.noCache, "no-cache", false, "skip the render cache, and check versions and tags for new content")
 
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)

@@ -157,7 +157,7 @@ func (e *expansion) git(ctx context.Context, o manifest.Object, chain []key) (a 
 }
 
 func (e *expansion) clone(ctx context.Context, spec gitSpec) (a artifact, err error) {
-	ref := fetch.Ref{Kind: fetch.Git, URL: spec.URL, Submodules: spec.RecurseSubmodules}
+	ref := fetch.Ref{Kind: fetch.Git, URL: spec.URL, Submodules: spec.RecurseSubmodules, AllSubmodules: true}
 	switch r := spec.Ref; {
 	case r.Commit+r.Name != "":
 		ref.Version = cmp.Or(r.Commit, r.Name)

@@ -1,51 +1,19 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/Masterminds/semver/v3"
+	"time"
 )
 
 // ChartMediaType is that of a chart's layer in a registry.
 const ChartMediaType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-
-// isExact reports whether a version is one release, which is taken never to change.
-func isExact(version string) bool {
-	_, err := semver.StrictNewVersion(strings.TrimPrefix(strings.ReplaceAll(version, "_", "+"), "v"))
-	return err == nil
-}
-
-// Newest returns the version that is wanted, or else the highest in that range.
-// An empty range is every release.
-func Newest(versions []string, wanted string) (string, error) {
-	if slices.Contains(versions, wanted) && wanted != "" {
-		return wanted, nil
-	}
-	if wanted == "" {
-		wanted = "*"
-	}
-	constraint, err := semver.NewConstraint(wanted)
-	if err != nil {
-		return "", fmt.Errorf("%q is neither a version nor a range", wanted)
-	}
-	var best *semver.Version
-	for _, text := range versions {
-		if v, err := semver.NewVersion(text); err == nil && constraint.Check(v) && (best == nil || v.GreaterThan(best)) {
-			best = v
-		}
-	}
-	if best == nil {
-		return "", errNoVersion
-	}
-	return best.Original(), nil
-}
-
-var errNoVersion = errors.New("no version matches")
 
 func (f *Fetcher) chart(ctx context.Context, ref Ref) (n note, err error) {
 	if ref.URL, err = f.repositoryURL(ref.URL); err != nil {
@@ -55,79 +23,138 @@ func (f *Fetcher) chart(ctx context.Context, ref Ref) (n note, err error) {
 		return n, errors.New("that is not a chart's name")
 	}
 	if strings.HasPrefix(ref.URL, "http://") || strings.HasPrefix(ref.URL, "https://") {
-		n, err = f.indexedChart(ctx, ref)
-	} else {
-		n, err = f.registryChart(ctx, ref)
+		return f.indexedChart(ctx, ref)
 	}
-	n.Pinned = isExact(ref.Version)
-	return n, err
+	return f.registryChart(ctx, ref)
 }
 
 // repositoryURL resolves Helm's @name and alias:name.
 func (f *Fetcher) repositoryURL(text string) (string, error) {
 	name := strings.TrimPrefix(strings.TrimPrefix(text, "@"), "alias:")
 	if name == text {
-		return strings.TrimRight(text, "/"), nil
+		return text, nil
 	}
 	known := f.helmCredentials()
 	if i := slices.IndexFunc(known, func(c Credential) bool { return c.Name == name }); i >= 0 {
-		return strings.TrimRight(known[i].URL, "/"), nil
+		return known[i].URL, nil
 	}
 	return "", fmt.Errorf("no repository is named %q; write its URL instead", name)
 }
 
+// registryChart takes a name that may end in :TAG or @DIGEST, which then decides.
 func (f *Fetcher) registryChart(ctx context.Context, ref Ref) (note, error) {
-	artifact := Ref{Kind: ArtifactTags, URL: "oci://" + strings.TrimPrefix(ref.URL, "oci://") + "/" + ref.Name, PlainHTTP: ref.PlainHTTP}
-	version := ref.Version
+	name, digest, _ := strings.Cut(ref.Name, "@")
+	name, tag, _ := strings.Cut(name, ":")
+	registry := strings.TrimRight(strings.TrimPrefix(ref.URL, "oci://"), "/")
+	artifact := Ref{Kind: ArtifactTags, URL: "oci://" + registry + "/" + name, PlainHTTP: ref.PlainHTTP}
+	version := cmp.Or(digest, tag, ref.Version)
 	if !isExact(version) && !strings.HasPrefix(version, "sha256:") {
 		_, tags, err := f.load(ctx, artifact)
 		if err != nil {
 			return note{}, err
 		}
-		// A tag cannot hold a plus sign.
-		if version, err = Newest(strings.Fields(strings.ReplaceAll(string(tags), "_", "+")), version); err != nil {
+		version, err = newestTag(strings.Fields(string(tags)), version, ref.LooseTags)
+		if err != nil {
 			return note{}, err
 		}
+		n, err := f.ensure(ctx, chartLayer(artifact, version))
+		return note{Resolved: n.Resolved, Blob: n.Blob}, err
 	}
-	artifact.Kind, artifact.MediaType, artifact.Version = Artifact, ChartMediaType, strings.ReplaceAll(version, "+", "_")
-	return f.ensure(ctx, artifact)
+	return f.ensure(ctx, chartLayer(artifact, version))
+}
+
+func chartLayer(repository Ref, version string) Ref {
+	// A tag cannot hold a plus sign.
+	tag := strings.ReplaceAll(version, "+", "_")
+	return Ref{Kind: Artifact, URL: repository.URL, PlainHTTP: repository.PlainHTTP, MediaType: ChartMediaType, Version: tag}
 }
 
 func (f *Fetcher) indexedChart(ctx context.Context, ref Ref) (note, error) {
-	release, err := f.findRelease(ctx, ref)
+	base, err := url.Parse(ref.URL)
+	if err != nil {
+		return note{}, errBadURL
+	}
+	indexRef := Ref{Kind: index, URL: base.JoinPath("index.yaml").String()}
+	began := time.Now()
+	for isRetry := false; ; isRetry = true {
+		listing, err := f.ensure(ctx, indexRef)
+		if err != nil {
+			return note{}, err
+		}
+		n, err := f.listedChart(ctx, ref, base, indexRef, listing)
+		mayBeStale := errors.Is(err, errNoVersion) || errors.Is(err, errDigest)
+		if !mayBeStale || isRetry || !listing.Checked.Before(began) {
+			return n, err
+		}
+		// The chart may be newer than an index that was taken on trust.
+		listing.Checked = time.Time{}
+		if err := f.Store.writeNote(f.key(indexRef), listing); err != nil {
+			return note{}, err
+		}
+	}
+}
+
+func (f *Fetcher) listedChart(ctx context.Context, ref Ref, base *url.URL, indexRef Ref, listing note) (note, error) {
+	r, err := retry(ctx, func() (release, error) { return f.pickRelease(ctx, indexRef, listing, ref) })
 	if err != nil {
 		return note{}, err
 	}
-	exact := ref
-	if exact.Version = release.Version; isExact(exact.Version) && !isExact(ref.Version) {
-		return f.remember(ctx, exact, func(note) (note, error) { return f.chartArchive(ctx, exact, release) })
+	archive, err := f.releaseArchive(ctx, ref, base, r)
+	if err != nil {
+		return note{}, err
 	}
-	return f.chartArchive(ctx, exact, release)
+	n := note{Resolved: archive.Resolved, Blob: archive.Blob, Release: isExact(r.Version), Checked: listing.Checked}
+	if !isExact(ref.Version) {
+		// A lock file may name this version next, perhaps with --offline.
+		exact := ref
+		exact.Version = r.Version
+		err = f.Store.writeNote(f.key(exact), n)
+		n.Release = false
+	}
+	return n, err
 }
 
-func (f *Fetcher) chartArchive(ctx context.Context, ref Ref, r release) (note, error) {
-	base, err := url.Parse(ref.URL)
-	if err != nil || len(r.URLs) == 0 {
-		return note{}, errors.New("the index gives no URL for it")
-	}
-	target, err := base.JoinPath("/").Parse(r.URLs[0])
+var (
+	errDigest    = errors.New("the archive does not match the digest in the repository's index")
+	sha256Digest = regexp.MustCompile(`^(?i:sha256:)?([0-9a-fA-F]{64})$`)
+)
+
+// releaseArchive downloads an archive once for each digest that the index gives
+// it. With no digest, the archive's own server is asked whether it has changed.
+func (f *Fetcher) releaseArchive(ctx context.Context, ref Ref, base *url.URL, r release) (note, error) {
+	target, err := archiveURL(base, r.URLs[0])
 	if err != nil {
 		return note{}, errors.New("the index gives no valid URL for it")
 	}
-	var n note
 	if target.Scheme == "oci" {
-		name := target.Path
-		if colon := strings.LastIndexByte(name, ':'); colon >= 0 {
-			name = name[:colon]
-		}
-		n, err = f.registryChart(ctx, Ref{URL: target.Host, Name: strings.TrimPrefix(name, "/"), Version: r.Version})
-	} else if n, err = f.downloadChart(ctx, ref, base, target); err == nil && r.Digest != "" && !strings.EqualFold(strings.TrimPrefix(r.Digest, "sha256:"), n.Blob) {
-		err = errors.New("the archive does not match the digest in the repository's index")
+		return f.registryChart(ctx, Ref{URL: target.Host, Name: strings.TrimPrefix(target.Path, "/"), Version: r.Version})
 	}
-	return note{Resolved: n.Resolved, Blob: n.Blob, Pinned: true}, err
+	archive := Ref{Kind: chartArchive, URL: target.String()}
+	if m := sha256Digest.FindStringSubmatch(r.Digest); m != nil {
+		archive.Version = strings.ToLower(m[1])
+	}
+	return f.remember(ctx, archive, func(ctx context.Context, old note) (note, error) {
+		n, err := f.downloadChart(ctx, ref, base, target, old)
+		n.Pinned = archive.Version != ""
+		if err == nil && n.Pinned && n.Blob != archive.Version {
+			err = errDigest
+		}
+		return n, err
+	})
 }
 
-func (f *Fetcher) downloadChart(ctx context.Context, ref Ref, base, target *url.URL) (note, error) {
+// archiveURL resolves an index's URL. As in Helm, a relative one gets the repository's query.
+func archiveURL(base *url.URL, text string) (*url.URL, error) {
+	listed, err := url.Parse(text)
+	if err != nil || listed.IsAbs() {
+		return listed, err
+	}
+	target := base.JoinPath("/").ResolveReference(listed)
+	target.RawQuery = cmp.Or(base.RawQuery, listed.RawQuery)
+	return target, nil
+}
+
+func (f *Fetcher) downloadChart(ctx context.Context, ref Ref, base, target *url.URL, old note) (note, error) {
 	repository, err := addressOf(base)
 	if err != nil {
 		return note{}, err
@@ -143,5 +170,5 @@ func (f *Fetcher) downloadChart(ctx context.Context, ref Ref, base, target *url.
 	if err != nil {
 		return note{}, err
 	}
-	return f.download(ctx, Ref{Kind: File, URL: target.String()}, at, c, note{})
+	return f.download(ctx, Ref{Kind: chartArchive, URL: target.String()}, at, c, old)
 }

@@ -16,10 +16,17 @@ type Fetcher struct {
 	Store  Store
 	// Offline serves what was fetched last, and never connects.
 	Offline bool
+	// CheckInterval is how long a version or a release's tag is used before its
+	// server is asked whether it was published again.
+	CheckInterval time.Duration
+	// CheckedSince, if set, distrusts every check that was made before it.
+	CheckedSince time.Time
 	// TempDir is scratch space for Git.
 	TempDir string
 	// Progress, if set, is told how a download is going, and "" at its end.
 	Progress func(text string)
+	// Warn, if set, is told of a problem that does not stop the download.
+	Warn func(text string)
 	// Resolver stands in for the system's.
 	Resolver Resolver
 
@@ -34,19 +41,6 @@ type Resolution struct {
 	Resolved string
 }
 
-// note is what the Store remembers of a Ref.
-type note struct {
-	Resolved string
-	// Blob is the digest of the data.
-	Blob string
-	// Pinned means that the Ref can never resolve to anything else.
-	Pinned bool
-	// ETag and Modified let a server say that nothing changed.
-	ETag, Modified string
-	// Until is how long a note that has neither is trusted.
-	Until time.Time
-}
-
 // Get implements Getter.
 func (f *Fetcher) Get(ctx context.Context, ref Ref) (Download, error) {
 	n, data, err := f.load(ctx, ref)
@@ -57,7 +51,7 @@ func (f *Fetcher) Get(ctx context.Context, ref Ref) (Download, error) {
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
-		return Download{}, errors.New(WithoutLogin(fmt.Sprintf("%s: %v", ref, err)))
+		return Download{}, errors.New(Redact(fmt.Sprintf("%s: %v", ref, err)))
 	}
 	if !n.Pinned {
 		f.mu.Lock()
@@ -67,7 +61,7 @@ func (f *Fetcher) Get(ctx context.Context, ref Ref) (Download, error) {
 	return Download{data, n.Resolved}, nil
 }
 
-// Moving returns what the branches, ranges and URLs fetched so far resolved to.
+// Moving returns what the Refs fetched so far resolved to, but for commits and digests.
 func (f *Fetcher) Moving() []Resolution {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -98,37 +92,7 @@ func (f *Fetcher) load(ctx context.Context, ref Ref) (n note, data []byte, err e
 
 // ensure makes the Store hold what ref stands for now.
 func (f *Fetcher) ensure(ctx context.Context, ref Ref) (note, error) {
-	return f.remember(ctx, ref, func(old note) (note, error) { return f.refresh(ctx, ref, old) })
-}
-
-// remember calls refresh unless the note on ref still holds. The lock makes
-// concurrent requests, in any process, share one download.
-func (f *Fetcher) remember(ctx context.Context, ref Ref, refresh func(old note) (note, error)) (note, error) {
-	key := f.key(ref)
-	if old := f.Store.readNote(key); old.Pinned || f.Offline && old.Blob != "" {
-		return old, nil
-	}
-	if f.Offline && !ref.Kind.derived() {
-		return note{}, errors.New("is not in the download cache, and --offline forbids fetching it")
-	}
-	unlock, err := f.Store.lock(ctx, key)
-	if err != nil {
-		return note{}, err
-	}
-	defer unlock()
-	old := f.Store.readNote(key)
-	if old.Pinned || time.Now().Before(old.Until) {
-		return old, nil
-	}
-	n, err := refresh(old)
-	if err != nil {
-		return note{}, err
-	}
-	return n, f.Store.writeNote(key, n)
-}
-
-func (f *Fetcher) key(ref Ref) string {
-	return digest(fmt.Appendf(nil, "1 %s %#v", f.Access.Scope(), ref))
+	return f.remember(ctx, ref, func(ctx context.Context, old note) (note, error) { return f.refresh(ctx, ref, old) })
 }
 
 func (f *Fetcher) refresh(ctx context.Context, ref Ref, old note) (note, error) {
@@ -149,25 +113,4 @@ func (f *Fetcher) refresh(ctx context.Context, ref Ref, old note) (note, error) 
 		return f.image(ctx, ref)
 	}
 	return note{}, errors.ErrUnsupported
-}
-
-// transient marks a failure that another try may not meet.
-type transient struct{ error }
-
-func (t transient) Unwrap() error { return t.error }
-
-var backoff = []time.Duration{250 * time.Millisecond, time.Second, 3 * time.Second}
-
-func retry[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
-	for tries := 0; ; tries++ {
-		result, err := attempt()
-		if _, again := errors.AsType[transient](err); !again || tries == len(backoff) {
-			return result, err
-		}
-		select {
-		case <-ctx.Done():
-			return result, err
-		case <-time.After(backoff[tries]):
-		}
-	}
 }

@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"archive/tar"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,8 +17,8 @@ import (
 )
 
 var (
-	fullCommit  = regexp.MustCompile(`^[0-9a-f]{40}$`)
-	shortCommit = regexp.MustCompile(`^[0-9a-f]{7,39}$`)
+	fullCommit  = regexp.MustCompile(`^[0-9a-fA-F]{40}$`)
+	shortCommit = regexp.MustCompile(`^[0-9a-fA-F]{7,39}$`)
 )
 
 func (f *Fetcher) gitTags(ctx context.Context, ref Ref) (note, error) {
@@ -60,10 +59,9 @@ func (f *Fetcher) gitTree(ctx context.Context, ref Ref) (note, error) {
 	}
 	exact := ref
 	exact.Version = commit
-	n, err := f.remember(ctx, exact, func(note) (note, error) { return g.export(ctx, exact, name) })
+	n, err := f.remember(ctx, exact, func(ctx context.Context, _ note) (note, error) { return g.export(ctx, exact, name) })
 	tag, isTag := strings.CutPrefix(name, "refs/tags/")
-	n.Pinned = isTag && isExact(path.Base(tag))
-	return n, err
+	return note{Resolved: n.Resolved, Blob: n.Blob, Release: isTag && isExact(path.Base(tag))}, err
 }
 
 func (g *git) list(ctx context.Context, patterns ...string) (map[string]string, error) {
@@ -163,49 +161,4 @@ func copyEntries(to *tar.Writer, from io.Reader, prefix string) error {
 			return err
 		}
 	}
-}
-
-func (g *git) packSubmodules(ctx context.Context, to *tar.Writer, ref Ref, commit string) error {
-	config, _ := g.run(ctx, nil, "config", "--null", "--no-includes", "--blob", commit+":.gitmodules", "--list") // There may be none.
-	settings := map[string]string{}
-	var keys []string
-	for entry := range strings.SplitSeq(config, "\x00") {
-		key, value, _ := strings.Cut(entry, "\n")
-		settings[key], keys = value, append(keys, key)
-	}
-	for _, key := range keys {
-		module, isPath := strings.CutSuffix(key, ".path")
-		if !isPath {
-			continue
-		}
-		listed, err := g.run(ctx, nil, "ls-tree", commit, "--", settings[key])
-		fields := strings.Fields(listed)
-		if err != nil || len(fields) < 3 || fields[1] != "commit" {
-			continue // It was removed from the tree.
-		}
-		sub := Ref{Kind: Git, URL: submoduleURL(ref.URL, settings[module+".url"]), Version: fields[2], Submodules: true}
-		if strings.HasPrefix(sub.URL, "file:") && !strings.HasPrefix(ref.URL, "file:") {
-			return errors.New("its submodule " + settings[key] + " is a local path")
-		}
-		download, err := g.fetcher.Get(ctx, sub)
-		if err != nil {
-			return err
-		}
-		inner, err := gzip.NewReader(bytes.NewReader(download.Data))
-		if err = cmp.Or(err, copyEntries(to, inner, settings[key]+"/")); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func submoduleURL(parent, url string) string {
-	if !strings.HasPrefix(url, "./") && !strings.HasPrefix(url, "../") {
-		return url
-	}
-	parent, url = strings.TrimRight(parent, "/")+"/", path.Clean(url)
-	for strings.HasPrefix(url, "../") && parent != "" {
-		parent, url = parent[:strings.LastIndexAny(parent[:len(parent)-1], "/:")+1], url[len("../"):]
-	}
-	return parent + url
 }

@@ -9,10 +9,6 @@ import (
 	"time"
 )
 
-// indexTrust is how long an index is used without asking, if its server has no
-// way to say that it has not changed.
-const indexTrust = time.Minute
-
 func (f *Fetcher) file(ctx context.Context, ref Ref, old note) (note, error) {
 	at, err := parseAddress(ref.URL)
 	if err != nil {
@@ -27,8 +23,16 @@ func (f *Fetcher) file(ctx context.Context, ref Ref, old note) (note, error) {
 
 // download fetches ref.URL, unless the server says that old still holds.
 func (f *Fetcher) download(ctx context.Context, ref Ref, at address, c Credential, old note) (note, error) {
+	headers := map[string]string{"If-None-Match": old.ETag}
+	// A date misses a file that was replaced by an older one.
+	if f.CheckedSince.IsZero() {
+		headers["If-Modified-Since"] = old.Modified
+	}
+	if ref.Kind == chartArchive {
+		headers["Accept"] = "application/gzip,application/octet-stream" // As Helm asks.
+	}
 	return retry(ctx, func() (note, error) {
-		reply, err := f.request(ctx, ref.URL, at, c, map[string]string{"If-None-Match": old.ETag, "If-Modified-Since": old.Modified})
+		reply, err := f.request(ctx, ref.URL, at, c, headers)
 		if err != nil {
 			return note{}, err
 		}
@@ -45,11 +49,12 @@ func (f *Fetcher) download(ctx context.Context, ref Ref, at address, c Credentia
 		sent, _ := http.ParseTime(reply.Header.Get("Date"))
 		switch {
 		case n.ETag != "":
-		case undated == nil && sent.Sub(modified) > time.Second:
+		case undated != nil || reply.Request.Response != nil:
+			// The next redirect may lead to another file, whatever its date.
+			n.Unvalidated = ref.Kind == index
+		case sent.Sub(modified) > time.Second:
 			// A newer file could change again within the same second.
 			n.Modified = reply.Header.Get("Last-Modified")
-		case undated != nil && ref.Kind == index:
-			n.Until = time.Now().Add(indexTrust)
 		}
 		return n, err
 	})

@@ -6,11 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
-	"time"
 
 	"go.yaml.in/yaml/v3"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/slipway/slipway/internal/manifest"
 )
@@ -20,44 +19,25 @@ const (
 	index Kind = "index"
 	// releases is one chart's part of an index, whose digest is the Version.
 	releases Kind = "releases"
+	// chartArchive is a file that an index lists, with its digest as the Version.
+	chartArchive Kind = "chart archive"
 )
-
-// derived kinds are worked out from other downloads.
-func (k Kind) derived() bool { return k == releases }
 
 // release is an entry of an index.
 type release struct {
-	Version, Digest string
-	URLs            []string
+	Name, Version, Type, Digest string
+	URLs                        []string
 }
 
-func (f *Fetcher) findRelease(ctx context.Context, ref Ref) (release, error) {
-	base, err := url.Parse(ref.URL)
-	if err != nil {
-		return release{}, errBadURL
-	}
-	indexRef := Ref{Kind: index, URL: base.JoinPath("index.yaml").String()}
-	for stale := true; ; stale = false {
-		began := time.Now()
-		n, err := f.ensure(ctx, indexRef)
-		if err != nil {
-			return release{}, err
-		}
-		found, err := retry(ctx, func() (release, error) { return f.pickRelease(ctx, indexRef, n, ref) })
-		if trusted := !n.Until.IsZero() && n.Until.Before(began.Add(indexTrust)); !errors.Is(err, errNoVersion) || !stale || !trusted {
-			return found, err
-		}
-		// The version may be newer than an index that was taken on trust.
-		n.Until = time.Time{}
-		if err := f.Store.writeNote(f.key(indexRef), n); err != nil {
-			return release{}, err
-		}
-	}
+// isInvalid reports whether Helm would skip the entry.
+func (r release) isInvalid() bool {
+	metadata := chart.Metadata{APIVersion: chart.APIVersionV1, Name: r.Name, Version: r.Version, Type: r.Type}
+	return metadata.Validate() != nil || len(r.URLs) == 0
 }
 
 // pickRelease reads an index once for each chart, however many apps use it.
 func (f *Fetcher) pickRelease(ctx context.Context, indexRef Ref, n note, ref Ref) (release, error) {
-	parsed, err := f.remember(ctx, Ref{Kind: releases, Name: ref.Name, Version: n.Blob}, func(note) (note, error) {
+	parsed, err := f.remember(ctx, Ref{Kind: releases, Name: ref.Name, Version: n.Blob}, func(ctx context.Context, _ note) (note, error) {
 		text, err := f.Store.readBlob(n.Blob)
 		if err != nil {
 			_, text, err = f.load(ctx, indexRef)
@@ -88,6 +68,7 @@ func (f *Fetcher) pickRelease(ctx context.Context, indexRef Ref, n note, ref Ref
 	if len(list) == 0 {
 		return release{}, fmt.Errorf("%w: the repository has no such chart", errNoVersion)
 	}
+	list = slices.DeleteFunc(list, release.isInvalid)
 	var versions []string
 	for _, r := range list {
 		versions = append(versions, r.Version)
@@ -108,6 +89,11 @@ func parseReleases(text []byte, name string) ([]release, error) {
 	}
 	if bytes.Contains(text, []byte("entries")) && !bytes.Contains(text, []byte(name)) {
 		return nil, nil
+	}
+	// Not all JSON is YAML: an escaped emoji, for one.
+	var asJSON struct{ Entries map[string][]release }
+	if json.Unmarshal(text, &asJSON) == nil && asJSON.Entries != nil {
+		return asJSON.Entries[name], nil
 	}
 	var whole struct{ Entries map[string]yaml.Node }
 	if err := yaml.Unmarshal(text, &whole); err != nil || whole.Entries == nil {

@@ -99,7 +99,9 @@ func (f *Fetcher) artifact(ctx context.Context, ref Ref, old note) (note, error)
 			return note{}, fmt.Errorf("its manifest: %w", err)
 		}
 		n, err := f.layer(ctx, r, ref, m.Layers)
-		n.Resolved, n.Pinned = descriptor.Digest.String(), isExact(version) || version == descriptor.Digest.String()
+		n.Resolved = descriptor.Digest.String()
+		n.Pinned = strings.HasSuffix(version, n.Resolved)
+		n.Release = isExact(version)
 		return n, err
 	})
 }

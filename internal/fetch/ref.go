@@ -4,7 +4,6 @@ package fetch
 
 import (
 	"context"
-	"regexp"
 )
 
 // Kind says what a Ref names, and so what its Download holds.
@@ -44,6 +43,10 @@ type Ref struct {
 	PlainHTTP bool
 	// Submodules adds those of a Git tree.
 	Submodules bool
+	// AllSubmodules includes those with update = none, as Flux does.
+	AllSubmodules bool
+	// LooseTags lets a Chart's range take tags such as v1.2.3 or 20240101, as Argo CD does.
+	LooseTags bool
 	// Export applies a Git tree's export attributes, as a forge's archives do.
 	Export bool
 	// PassCredentials sends a Helm repository's login to wherever its index says the chart is.
@@ -55,7 +58,7 @@ func (r Ref) String() string {
 	if r.Name != "" {
 		text += " " + r.Name + " from"
 	}
-	if text += " " + WithoutLogin(r.URL); r.Version != "" {
+	if text += " " + Redact(r.URL); r.Version != "" {
 		text += " at " + r.Version
 	}
 	return text
@@ -73,8 +76,3 @@ type Download struct {
 type Getter interface {
 	Get(ctx context.Context, ref Ref) (Download, error)
 }
-
-var login = regexp.MustCompile(`(?i)\b(https?|oci)://[^/\s]*@`)
-
-// WithoutLogin removes user names and passwords from the URLs in text.
-func WithoutLogin(text string) string { return login.ReplaceAllString(text, "$1://") }

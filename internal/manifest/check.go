@@ -69,7 +69,7 @@ func summarize(problems []error) error {
 }
 
 func (o Object) faults() []string {
-	if Get(o.Data, "sops", "mac") != nil {
+	if o.NeedsDecryption() {
 		return []string{"is still encrypted with SOPS; keep it in a file of its own, outside any template, for slipway to decrypt"}
 	}
 	var faults, unquoted []string

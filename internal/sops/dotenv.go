@@ -38,7 +38,7 @@ func (f *dotenvFile) decrypt(w *walker) ([]byte, error) {
 	for _, line := range f.lines {
 		if text, ok := strings.CutPrefix(line, "#"); ok {
 			at = at.after(text)
-			out = fmt.Appendf(out, "#%s\n", w.comment(at, text))
+			out = fmt.Appendf(out, "#%s\n", w.comment(at, text, "\n"))
 			continue
 		}
 		key, value, _ := strings.Cut(line, "=")

@@ -45,7 +45,8 @@ var (
 
 // Detect reports whether a file is encrypted, and in which format. It goes by
 // the content, since names such as values.yaml.enc say nothing; the name only
-// tells Binary from JSON that has the one key "data".
+// tells Binary from JSON that has the one key "data". A file in which only
+// SopsSecrets are encrypted does not count, as those are for the cluster.
 func Detect(name string, data []byte) (format Format, encrypted bool) {
 	text := manifest.Clean(data)
 	if !bytes.Contains(text, []byte(cipherPrefix)) {
@@ -57,6 +58,10 @@ func Detect(name string, data []byte) (format Format, encrypted bool) {
 		if json.Unmarshal(top["sops"], &meta) != nil || meta.MAC == "" {
 			return "", false
 		}
+		var head struct{ APIVersion, Kind string }
+		if json.Unmarshal(text, &head) == nil && manifest.IsSopsSecret(head.APIVersion, head.Kind) {
+			return "", false
+		}
 		if len(top) == 2 && bytes.HasPrefix(top["data"], []byte(`"`)) && FormatOf(name) != JSON {
 			return Binary, true
 		}
@@ -64,7 +69,7 @@ func Detect(name string, data []byte) (format Format, encrypted bool) {
 	}
 	switch {
 	case yamlMark.Match(text):
-		return YAML, true
+		return YAML, !onlySopsSecrets(text)
 	case dotenvMark.Match(text):
 		return Dotenv, true
 	case iniMark.Match(text):

@@ -6,6 +6,7 @@
 package sops
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,8 +22,21 @@ type Decrypter struct {
 }
 
 // Decrypt returns what `sops decrypt` prints for a file, and verifies its MAC.
+// A document that an operator decrypts in the cluster is left as it is.
 func (d Decrypter) Decrypt(data []byte, format Format) ([]byte, error) {
-	f, err := parse(manifest.Clean(data), format)
+	// In these formats SOPS can take a CR or a byte order mark for part of a value
+	// or a key. If an editor or Git added them later, the file only opens without.
+	cleaned := manifest.Clean(data)
+	if (format == Dotenv || format == INI) && !bytes.Equal(cleaned, data) {
+		if plain, err := d.decrypt(data, format); err == nil {
+			return plain, nil
+		}
+	}
+	return d.decrypt(cleaned, format)
+}
+
+func (d Decrypter) decrypt(data []byte, format Format) ([]byte, error) {
+	f, err := parse(data, format)
 	if err != nil {
 		return nil, err
 	}
@@ -40,8 +54,10 @@ func (d Decrypter) Decrypt(data []byte, format Format) ([]byte, error) {
 	return plain, nil
 }
 
-// IsEncryptedObject reports whether a parsed document carries SOPS's metadata.
-func IsEncryptedObject(object manifest.Map) bool { return manifest.Get(object, "sops", "mac") != nil }
+// IsEncryptedObject reports whether a parsed document is for slipway to decrypt.
+func IsEncryptedObject(object manifest.Map) bool {
+	return manifest.Object{Data: object}.NeedsDecryption()
+}
 
 // DecryptObject returns a decrypted copy of a parsed document. It cannot verify
 // the MAC, which depends on the order of the keys; each value is still

@@ -31,7 +31,7 @@ func TestStringsSurviveBeingWritten(t *testing.T) {
 		"no", "Y", "off", "~", "null", "0", "7", "9", "_", ".", "e", "x", "o", "b", "-", "+", ":", "<<", "=", "#", "---", "2024-01-02",
 		" ", "\t", "\n", "\r", "\x00", "\u0085", "\u00a0", "\u2028", "\ufeff", `"`, "'", "|",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		want := strings.Join(rapid.SliceOfN(pieces, 0, 5).Draw(t, "pieces"), "")
 		list := &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Tag: "!!str", Value: want}}}
 		top := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "list"}, list}}

@@ -67,9 +67,10 @@ func (w *walker) value(at place, v scalar) (scalar, error) {
 
 // comment returns a comment in the clear. One that will not decrypt is left as
 // it is, as SOPS leaves it: YAML parsers differ on which map a comment is in.
-func (w *walker) comment(at place, text string) string {
+// So is one that holds any of lineEnds, after which it would be read as data.
+func (w *walker) comment(at place, text, lineEnds string) string {
 	v, _ := unseal(w.block, text, at.additionalData())
-	if plain, ok := v.(comment); ok && !strings.ContainsAny(string(plain), "\r\n") {
+	if plain, ok := v.(comment); ok && !strings.ContainsAny(string(plain), lineEnds) {
 		return string(plain)
 	}
 	return text

@@ -2,6 +2,7 @@ package sops
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,27 +20,50 @@ import (
 type yamlFile struct {
 	docs []*yaml.Node
 	meta fields
+	// kept holds a copy of each SopsSecret, which is written out still encrypted.
+	kept map[*yaml.Node]*yaml.Node
+	// foreign marks those of them that are no part of the file's MAC.
+	foreign map[*yaml.Node]bool
 }
 
 func parseYAML(text []byte) (file, error) {
-	f := &yamlFile{}
+	docs, err := yamlDocuments(text)
+	if err != nil {
+		return nil, err
+	}
+	f := &yamlFile{docs: docs, kept: map[*yaml.Node]*yaml.Node{}, foreign: map[*yaml.Node]bool{}}
+	macs := map[*yaml.Node]string{}
+	for _, doc := range docs {
+		if isSopsSecret(doc) {
+			f.kept[doc] = cloneNode(doc)
+		}
+		meta := takeMetadata(doc.Content[0])
+		macs[doc] = meta["mac"]
+		if f.meta == nil && f.kept[doc] == nil {
+			f.meta = meta
+		}
+	}
+	for _, doc := range docs {
+		f.foreign[doc] = macs[doc] != f.meta["mac"]
+		if f.foreign[doc] && f.kept[doc] == nil {
+			return nil, errors.New("its documents were not encrypted together; keep them in separate files, or encrypt the whole file with sops")
+		}
+	}
+	return f, nil
+}
+
+// yamlDocuments leaves out those that are empty.
+func yamlDocuments(text []byte) (docs []*yaml.Node, err error) {
 	for dec := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		doc := &yaml.Node{}
 		if err := dec.Decode(doc); err == io.EOF {
-			return f, nil
+			return docs, nil
 		} else if err != nil {
 			return nil, manifest.YAMLError("before decryption", err)
 		}
-		if doc.Content[0].ShortTag() == "!!null" {
-			continue
+		if doc.Content[0].ShortTag() != "!!null" {
+			docs = append(docs, doc)
 		}
-		meta := takeMetadata(doc.Content[0])
-		if f.meta == nil {
-			f.meta = meta
-		} else if meta["mac"] != f.meta["mac"] {
-			return nil, errors.New("its documents were not encrypted together; keep them in separate files, or encrypt the whole file with sops")
-		}
-		f.docs = append(f.docs, doc)
 	}
 }
 
@@ -68,12 +92,14 @@ func (f *yamlFile) decrypt(w *walker) ([]byte, error) {
 	var out bytes.Buffer
 	enc := yaml.NewEncoder(&out)
 	for _, doc := range f.docs {
-		at := w.comments(place{}, &doc.HeadComment)
-		w.comments(place{}, &doc.FootComment)
-		if err := w.mapping(place{}, at.comments, doc.Content[0]); err != nil {
-			return nil, err
+		if !f.foreign[doc] {
+			at := w.comments(place{}, &doc.HeadComment)
+			w.comments(place{}, &doc.FootComment)
+			if err := w.mapping(place{}, at.comments, doc.Content[0]); err != nil {
+				return nil, err
+			}
 		}
-		if enc.Encode(doc) != nil {
+		if enc.Encode(cmp.Or(f.kept[doc], doc)) != nil {
 			return nil, errors.New("cannot be written as YAML once decrypted")
 		}
 	}
@@ -88,7 +114,7 @@ func (w *walker) comments(at place, blocks ...*string) place {
 		for i, line := range lines {
 			if text, ok := strings.CutPrefix(line, "#"); ok {
 				at = at.after(text)
-				lines[i] = "#" + w.comment(at, text)
+				lines[i] = "#" + w.comment(at, text, "\r\n")
 			}
 		}
 		*block = strings.Join(lines, "\n")

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/plugin"
 )
 
 // listFile names all that WriteFolders wrote, and so all that it may remove.
@@ -38,6 +39,7 @@ func (taken namer) name(ext string, parts ...string) string {
 // place of what an earlier call wrote to dir.
 func (t Tree) WriteFolders(dir string) error {
 	files, folders := map[string][]byte{}, namer{}
+	modes, decrypted := map[string]fs.FileMode{}, t.decrypted()
 	var names []string
 	for n := range t.All() {
 		objects, err := n.objects()
@@ -48,6 +50,10 @@ func (t Tree) WriteFolders(dir string) error {
 		for _, o := range objects {
 			name := filepath.Join(folder, inFolder.name(".yaml", o.Kind(), o.Namespace(), cmp.Or(o.Name(), o.Text("metadata", "generateName"))))
 			files[name], names = manifest.AppendYAML(nil, o.Data), append(names, name)
+			modes[name] = 0o644
+			if decrypted || o.Kind() == "Secret" {
+				modes[name] = 0o600
+			}
 		}
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -64,10 +70,28 @@ func (t Tree) WriteFolders(dir string) error {
 	err = root.WriteFile(listFile, []byte(strings.Join(names, "\n")), 0o644)
 	for _, name := range names {
 		if err == nil {
-			err = errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), root.WriteFile(name, files[name], 0o644))
+			err = errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), replaceFile(root, name, files[name], modes[name]))
 		}
 	}
 	return err
+}
+
+// decrypted is asked of the whole tree, as an app can hand a secret to its children.
+func (t Tree) decrypted() bool {
+	for n := range t.All() {
+		if slices.ContainsFunc(n.results, func(r *plugin.Result) bool { return r != nil && r.Decrypted }) {
+			return true
+		}
+	}
+	return false
+}
+
+// replaceFile removes the old file first, since writing to it would keep its mode.
+func replaceFile(root *os.Root, name string, data []byte, mode fs.FileMode) error {
+	if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return root.WriteFile(name, data, mode)
 }
 
 func clearFolders(root *os.Root) error {

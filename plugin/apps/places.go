@@ -149,7 +149,7 @@ func (ps *places) chart(ctx context.Context, s source) (*place, error) {
 	if s.TargetRevision == "" {
 		return nil, fmt.Errorf("the chart %s has no targetRevision", s.Chart)
 	}
-	ref := fetch.Ref{Kind: fetch.Chart, URL: s.RepoURL, Name: s.Chart, Version: s.TargetRevision, PassCredentials: s.Helm != nil && s.Helm.PassCredentials}
+	ref := fetch.Ref{Kind: fetch.Chart, URL: s.RepoURL, Name: s.Chart, Version: s.TargetRevision, LooseTags: true, PassCredentials: s.Helm != nil && s.Helm.PassCredentials}
 	return ps.once(fmt.Sprintf("%#v", ref), func() (*place, error) {
 		tree, _, err := ps.remote.Tree(ctx, ref)
 		if err != nil {

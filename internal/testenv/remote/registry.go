@@ -6,6 +6,7 @@ import (
 	"net"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -81,5 +82,5 @@ func (r *Registry) Push(repository, tag, configType, config, layerType string, l
 // Publish stores a chart's archive under charts/.
 func (r *Registry) Publish(name, version string, archive []byte) string {
 	config := fmt.Sprintf(`{"apiVersion": "v2", "name": %q, "version": %q}`, name, version)
-	return r.Push("charts/"+name, version, "application/vnd.cncf.helm.config.v1+json", config, fetch.ChartMediaType, archive)
+	return r.Push("charts/"+name, strings.ReplaceAll(version, "+", "_"), "application/vnd.cncf.helm.config.v1+json", config, fetch.ChartMediaType, archive)
 }

@@ -38,12 +38,15 @@ type Server struct {
 	mu      sync.Mutex
 	log     []string
 	hook    func(http.ResponseWriter, *http.Request) bool
-	entries map[string]string
+	entries map[string][]entry
 }
+
+// entry is one version's lines in the index.
+type entry struct{ version, text string }
 
 // Start returns a Server that ends with the test.
 func Start(t testing.TB, options Options) *Server {
-	s := &Server{t: t, Dir: t.TempDir(), entries: map[string]string{}}
+	s := &Server{t: t, Dir: t.TempDir(), entries: map[string][]entry{}}
 	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		s.log = append(s.log, strings.TrimSpace(r.URL.Path+" "+r.Header.Get("Authorization")))
@@ -146,13 +149,19 @@ func Chart(name, version string, files map[string]string) []byte {
 	return sidecar.Pack(sidecar.Entries(all)...)
 }
 
-// Publish adds a chart's archive to the Helm repository at the server's root.
+// Publish adds a chart's archive to the Helm repository at the server's root,
+// in place of any of the same version.
 func (s *Server) Publish(name, version string, archive []byte) {
 	file := fmt.Sprintf("%s-%s.tgz", name, version)
-	s.entries[name] = fmt.Sprintf("  - apiVersion: v2\n    name: %s\n    version: %s\n    digest: %x\n    urls:\n    - %s\n", name, version, sha256.Sum256(archive), file) + s.entries[name]
+	text := fmt.Sprintf("  - apiVersion: v2\n    name: %s\n    version: %q\n    digest: %x\n    urls:\n    - %s\n", name, version, sha256.Sum256(archive), file)
+	others := slices.DeleteFunc(s.entries[name], func(e entry) bool { return e.version == version })
+	s.entries[name] = slices.Insert(others, 0, entry{version, text})
 	index := "apiVersion: v1\nentries:\n"
 	for name, entries := range s.entries {
-		index += "  " + name + ":\n" + entries
+		index += "  " + name + ":\n"
+		for _, e := range entries {
+			index += e.text
+		}
 	}
 	testenv.Write(s.t, s.Dir, map[string]string{file: string(archive), "index.yaml": index})
 }
