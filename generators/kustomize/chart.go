@@ -1,8 +1,10 @@
 package kustomize
 
 import (
+	"bytes"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -19,7 +21,28 @@ const chartOutputFile = "slipway-chart-output.yaml"
 // HasHelmCharts reports whether a kustomization inflates charts itself.
 func HasHelmCharts(files *repo.FS, name string) (bool, error) {
 	k, err := readKustomization(files, name)
-	return len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0, err
+	return len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0 || namesChartGenerator(files, path.Dir(name), k.Generators, nil), err
+}
+
+// namesChartGenerator looks for a HelmChartInflationGenerator in entries that
+// are inline, files or directories.
+func namesChartGenerator(files *repo.FS, dir string, entries, parents []string) bool {
+	return slices.ContainsFunc(entries, func(entry string) bool {
+		if isInline(entry) {
+			return strings.Contains(entry, chartGeneratorKind)
+		}
+		name, info, _ := files.Resolve(path.Join(dir, entry)) // The build reports a broken entry.
+		switch {
+		case info.Kind == repo.File:
+			data, _ := files.ReadFile(name)
+			return bytes.Contains(manifest.Clean(data), []byte(chartGeneratorKind))
+		case info.Kind == repo.Dir && !slices.Contains(parents, name):
+			k, _ := readKustomization(files, Find(files, name))
+			k.FixKustomization()
+			return namesChartGenerator(files, name, k.Resources, append(parents, name))
+		}
+		return false
+	})
 }
 
 func (b *build) renderChart() error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,23 +18,73 @@ import (
 // parser, which names the line and prints no value.
 func (f *fileSystem) explain(err error) error {
 	message := err.Error()
+	if clash := f.explainClash(message); clash != nil {
+		return clash
+	}
 	for _, v := range f.volumes {
 		if strings.Contains(message, "accumulating resources from") {
-			if fault := v.brokenResource(); fault != nil {
-				return fmt.Errorf("%s%w", v.label, fault)
+			if problem := v.brokenResource(); problem != nil {
+				return problem
 			}
 		}
 		if v.label != "" {
 			message = regexp.MustCompile(`(\.\./)*(\.\.)?`+v.mount+`\b/?`).ReplaceAllLiteralString(message, v.label)
 		}
 	}
+	message = virtualName.ReplaceAllStringFunc(message, func(name string) string { return cmp.Or(f.standIns[name].source, "(generated)") })
 	return fmt.Errorf("%s: %s", f.top, tidy(errors.New(fetch.WithoutLogin(message))))
+}
+
+var clashes = []*regexp.Regexp{
+	regexp.MustCompile(`already registered id: (?P<kind>\w+)\.[^/]*/(?P<name>\S+)\.[^.\s]+`),
+	regexp.MustCompile(`produces ID conflict: .*?"kind":"(?P<kind>\w+)","metadata":\{.*?"name":"(?P<name>[^"]+)"`),
+}
+
+// explainClash names the files that define an object twice. Kustomize names at
+// most one of them.
+func (f *fileSystem) explainClash(message string) error {
+	for _, clash := range clashes {
+		m := clash.FindStringSubmatch(message)
+		if m == nil {
+			continue
+		}
+		kind, name := m[1], m[2]
+		// A base may have added a prefix or a suffix to the name.
+		for _, matches := range []func(string, string) bool{strings.EqualFold, strings.Contains} {
+			files := f.filesWith(func(o manifest.Object) bool { return o.Kind() == kind && matches(name, o.Name()) })
+			if len(files) > 1 {
+				return fmt.Errorf("%s: %s/%s is defined or included twice, in %s; remove or rename one", f.top, kind, name, strings.Join(files, " and "))
+			}
+		}
+	}
+	return nil
+}
+
+// filesWith names the resource file of each object that matches.
+func (f *fileSystem) filesWith(match func(manifest.Object) bool) []string {
+	var files []string
+	for _, v := range f.volumes {
+		for _, name := range v.resources {
+			data, _ := v.read(name) // Only files that Kustomize could read matter.
+			objects, _ := manifest.Parse(v.sourceOf(name), data)
+			for _, o := range objects {
+				if o.Name() != "" && match(o) {
+					files = append(files, o.Source)
+				}
+			}
+		}
+	}
+	return files
+}
+
+func (v *volume) sourceOf(name string) string {
+	return cmp.Or(v.standIns[path.Base(name)].source, v.label+name)
 }
 
 func (v *volume) brokenResource() error {
 	for _, name := range v.resources {
 		data, _ := v.read(name) // A failed read was reported before this.
-		objects, err := manifest.Parse(name, data)
+		objects, err := manifest.Parse(v.sourceOf(name), data)
 		if v.asFlux {
 			objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return sops.IsEncryptedObject(o.Data) })
 		}
@@ -58,6 +109,7 @@ var rewordings = []struct {
 	{regexp.MustCompile(`(?s)(map\[|\{"|\[patch: "|\napiVersion:|\[\]interface).*`), "…"},
 	{regexp.MustCompile(`(?s)literal sources \[.*`), "a literal is not of the form KEY=VALUE"},
 	{regexp.MustCompile(`unknown anchor '[^']*' referenced`), "an alias has no anchor"},
+	{regexp.MustCompile(regexp.QuoteMeta(copySuffix)), ""},
 	{regexp.MustCompile(mount + `/`), ""},
 	{regexp.MustCompile(mount), "."},
 }

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,9 +9,9 @@ import (
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -32,6 +31,14 @@ type fileSystem struct {
 	namespaces map[string][]string
 	// refusal is the first thing denied, which ends the build.
 	refusal error
+	// standIns is keyed by the base names of files in memory, which virtualCount keeps apart.
+	standIns     map[string]standIn
+	virtualCount int
+	// building holds the directories of generators that are being built.
+	building []string
+	// buildMetadata and keepsOrder are what the top kustomization asks for.
+	buildMetadata []string
+	keepsOrder    bool
 }
 
 // volume is one tree in the file system.
@@ -41,16 +48,19 @@ type volume struct {
 	mount string
 	// label starts the names of its files in messages.
 	label string
+	// origin has the repository and ref of a remote base.
+	origin resource.Origin
 	// kustomizations maps what a kustomization file's name resolves to, to that name.
 	kustomizations map[string]string
 	interpreted    map[string]bool
+	envFiles       map[string]bool
 	resources      []string
 	// virtual holds files that exist only in memory.
 	virtual map[string][]byte
 }
 
 func newFileSystem(b *build) *fileSystem {
-	f := &fileSystem{build: b, namespaces: map[string][]string{}}
+	f := &fileSystem{build: b, namespaces: map[string][]string{}, standIns: map[string]standIn{}}
 	f.addVolume(b.in.Repo, mount, "")
 	return f
 }
@@ -58,7 +68,7 @@ func newFileSystem(b *build) *fileSystem {
 func (f *fileSystem) addVolume(files *repo.FS, mount, label string) *volume {
 	v := &volume{
 		fileSystem: f, files: files, mount: mount, label: label,
-		kustomizations: map[string]string{}, interpreted: map[string]bool{}, virtual: map[string][]byte{},
+		kustomizations: map[string]string{}, interpreted: map[string]bool{}, envFiles: map[string]bool{}, virtual: map[string][]byte{},
 	}
 	f.volumes = append(f.volumes, v)
 	return v
@@ -86,15 +96,22 @@ func (f *fileSystem) resolve(abs string) (v *volume, name string, kind repo.Kind
 	if _, ok := v.virtual[name]; ok {
 		return v, name, repo.File, nil
 	}
+	if _, ok := v.virtual[path.Join(name, konfig.DefaultKustomizationFileName())]; ok {
+		return v, name, repo.Dir, nil
+	}
 	resolved, info, err := v.files.Resolve(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, "", repo.Missing, v.fail(err)
 	}
 	// Kustomize resolves a link before it reads, and the target may have any name.
-	if err == nil && slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name)) {
+	if err == nil && isKustomizationName(name) {
 		v.kustomizations[resolved] = name
 	}
 	return v, resolved, info.Kind, err
+}
+
+func isKustomizationName(name string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
 }
 
 // CleanedAbs implements filesys.FileSystem.
@@ -137,37 +154,6 @@ func (v *volume) read(name string) ([]byte, error) {
 		return data, err
 	}
 	return v.prepare(name, data)
-}
-
-// prepare makes a file that Kustomize will parse safe for it.
-func (v *volume) prepare(name string, data []byte) ([]byte, error) {
-	data, err := v.decrypted(name, data)
-	if err != nil {
-		return nil, err
-	}
-	data = manifest.Clean(data)
-	if err := manifest.Screen(name, data); err != nil {
-		return nil, err
-	}
-	return separated(name, data)
-}
-
-// separated puts "---" between all documents. Kustomize would take only the
-// first of several JSON values, or of documents with "..." between them.
-func separated(name string, text []byte) ([]byte, error) {
-	isFlow := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
-	if !manifest.HasExtension(name) || !isFlow && !bytes.Contains(text, []byte("\n...")) {
-		return text, nil
-	}
-	docs, err := manifest.Parser{RepeatedKey: func(string) {}}.Documents(name, text)
-	if err != nil || len(docs) < 2 || bytes.Contains(text, []byte("\n---")) {
-		return text, err
-	}
-	var stream []byte
-	for _, doc := range docs {
-		stream = manifest.AppendYAML(append(stream, "---\n"...), doc)
-	}
-	return stream, nil
 }
 
 // IsDir implements filesys.FileSystem.

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
-	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
+	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/helm"
@@ -40,36 +40,103 @@ func (f *fileSystem) inheritedNamespace(dir string) string {
 	return waiting[len(waiting)-1]
 }
 
-// inflateCharts replaces helmCharts by their output. Kustomize would run the
-// helm program, and unpack charts into the checkout.
-func (v *volume) inflateCharts(dir, namespace string, k *types.Kustomization) error {
+const chartGeneratorKind = "HelmChartInflationGenerator"
+
+// chartRequest is an entry of helmCharts, or a HelmChartInflationGenerator.
+type chartRequest struct {
+	types.HelmGlobals
+	types.HelmChart
+	// title starts its errors.
+	title  string
+	origin resource.Origin
+}
+
+// takeHelmCharts removes the charts from the named kustomization. Kustomize
+// would run the helm program, and unpack them into the checkout.
+func takeHelmCharts(name, namespace string, k *types.Kustomization) []chartRequest {
 	old, globals := types.SplitHelmParameters(k.HelmChartInflationGenerator)
 	if k.HelmGlobals != nil {
 		globals = *k.HelmGlobals
 	}
-	in := v.in.At(v.files, dir)
-	streams, err := generators.Collect(slices.Concat(k.HelmCharts, old), func(entry types.HelmChart) ([][]byte, error) {
-		entry.Namespace = cmp.Or(entry.Namespace, namespace, in.Env.Get(generators.AppNamespace))
-		stream, err := v.inflate(in, cmp.Or(globals.ChartHome, types.HelmDefaultHome), entry)
-		if err != nil {
-			return nil, fmt.Errorf("helmCharts: %s: %w", entry.Name, err)
-		}
-		return [][]byte{stream}, nil
-	})
-	for _, stream := range streams {
-		k.Resources = append(k.Resources, v.addVirtual(dir, stream))
+	origin := resource.Origin{ConfiguredIn: path.Base(name)}
+	origin.ConfiguredBy.TypeMeta = kyaml.TypeMeta{APIVersion: konfig.BuiltinPluginApiVersion, Kind: chartGeneratorKind}
+	var requests []chartRequest
+	for _, entry := range slices.Concat(k.HelmCharts, old) {
+		entry.Namespace = cmp.Or(entry.Namespace, namespace)
+		requests = append(requests, chartRequest{globals, entry, "helmCharts", origin})
 	}
 	k.HelmCharts, k.HelmChartInflationGenerator, k.HelmGlobals = nil, nil, nil
-	return err
+	return requests
 }
 
-func (v *volume) inflate(in *generators.Input, home string, entry types.HelmChart) ([]byte, error) {
-	c, name, err := v.loadChart(in, home, entry)
+// chartFromConfig reads a HelmChartInflationGenerator. Unlike an entry of
+// helmCharts, it takes nothing from its kustomization.
+func chartFromConfig(source string, c generatorConfig) (chartRequest, error) {
+	request := chartRequest{title: source, origin: c.origin()}
+	text, err := c.MarshalJSON()
+	if err == nil {
+		err = yaml.Unmarshal(text, &request)
+	}
+	if err != nil {
+		return request, fmt.Errorf("%s: %s", source, tidy(err))
+	}
+	return request, nil
+}
+
+// inflateCharts renders the charts, and adds their output to k.
+func (v *volume) inflateCharts(dir string, k *types.Kustomization, requests []chartRequest) error {
+	if len(requests) == 0 {
+		return nil
+	}
+	in := v.in.At(v.files, dir)
+	parts, err := generators.Collect(requests, func(request chartRequest) ([]chartPart, error) {
+		parts, err := v.inflate(in, request)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", request.title, request.Name, err)
+		}
+		return parts, nil
+	})
+	if err != nil {
+		return err
+	}
+	// The output goes in as a base, which marks it without our parsing it. The
+	// mark keeps Kustomize from setting a namespace that the chart did not.
+	name := v.newVirtualName()
+	base := types.Kustomization{Transformers: []string{annotator(konfig.HelmGeneratedAnnotation, "true")}}
+	for _, part := range parts {
+		base.Resources = append(base.Resources, v.addStandIn(path.Join(dir, name), part.text, part.standIn))
+	}
+	if err := v.addKustomization(path.Join(dir, name), base); err != nil {
+		return err
+	}
+	if !v.keepsOrder || len(k.Generators) > 0 {
+		k.Resources = append(k.Resources, name)
+		return nil
+	}
+	// Where the order shows, a chart follows the generated ConfigMaps and
+	// Secrets, as a component does.
+	component := v.newVirtualName()
+	k.Components = slices.Insert(k.Components, 0, component)
+	return v.addKustomization(path.Join(dir, component), types.Kustomization{
+		TypeMeta: types.TypeMeta{Kind: types.ComponentKind}, Resources: []string{"../" + name},
+	})
+}
+
+// chartPart is a document of a chart's output.
+type chartPart struct {
+	text []byte
+	standIn
+}
+
+func (v *volume) inflate(in *generators.Input, request chartRequest) ([]chartPart, error) {
+	entry := request.HelmChart
+	c, name, err := v.loadChart(in, cmp.Or(request.ChartHome, types.HelmDefaultHome), entry)
 	if err != nil {
 		return nil, err
 	}
+	namespace := in.Env.Get(generators.AppNamespace)
 	release := helm.Release{
-		Name: cmp.Or(entry.NameTemplate, entry.ReleaseName, "release-name"), Namespace: entry.Namespace,
+		Name: cmp.Or(entry.NameTemplate, entry.ReleaseName, "release-name"), Namespace: cmp.Or(entry.Namespace, namespace),
 		KubeVersion: cmp.Or(entry.KubeVersion, v.generator.KubeVersion), APIVersions: v.generator.APIVersions,
 		IncludeCRDs: entry.IncludeCRDs, SkipTests: entry.SkipTests, NoHooks: entry.SkipHooks,
 	}
@@ -77,7 +144,8 @@ func (v *volume) inflate(in *generators.Input, home string, entry types.HelmChar
 		release.APIVersions = entry.ApiVersions
 	}
 	release.UseCluster(in.Env)
-	if release.Values, err = v.chartValues(in, c, entry); err != nil {
+	release.Values, err = chartValues(v.ctx, in, c, name, entry)
+	if err != nil {
 		return nil, err
 	}
 	docs, err := helm.Render(v.ctx, in, c, name, release)
@@ -85,18 +153,29 @@ func (v *volume) inflate(in *generators.Input, home string, entry types.HelmChar
 		return nil, err
 	}
 	objects := helm.Objects(docs)
-	for _, o := range objects {
-		// The mark keeps Kustomize from setting a namespace that the chart did not.
-		if metadata, ok := o.Data["metadata"].(manifest.Map); ok {
-			if metadata["annotations"] == nil {
-				metadata["annotations"] = manifest.Map{}
+	unique, err := manifest.Dedupe(objects, namespace, in.Warn)
+	var parts []chartPart
+	add := func(source string, text []byte) {
+		parts = append(parts, chartPart{append([]byte("\n---\n"), text...), standIn{v.label + source, request.origin}})
+	}
+	// Kustomize reads Helm's text as YAML 1.2, so it gets that text. Only what it
+	// would refuse, a repeated object or key, is written anew.
+	if len(unique) < len(objects) {
+		for _, o := range unique {
+			add(o.Source, manifest.AppendYAML(nil, o.Data))
+		}
+		return parts, err
+	}
+	for _, doc := range docs {
+		if _, repeatedKey := manifest.Parse(doc.Template, []byte(doc.Text)); repeatedKey != nil {
+			for _, o := range doc.Objects {
+				add(o.Source, manifest.AppendYAML(nil, o.Data))
 			}
-			if annotations, ok := metadata["annotations"].(manifest.Map); ok {
-				annotations[konfig.HelmGeneratedAnnotation] = "true"
-			}
+		} else if len(doc.Objects) > 0 {
+			add(doc.Objects[0].Source, []byte(doc.Text))
 		}
 	}
-	return chartStream(in, objects)
+	return parts, err
 }
 
 func (v *volume) loadChart(in *generators.Input, home string, entry types.HelmChart) (c *chart.Chart, name string, err error) {
@@ -120,70 +199,4 @@ func (v *volume) loadChart(in *generators.Input, home string, entry types.HelmCh
 	}
 	c, err = helm.Fetch(v.ctx, in, ref)
 	return c, entry.Name, err
-}
-
-func (v *volume) chartValues(in *generators.Input, c *chart.Chart, entry types.HelmChart) (values helm.Values, err error) {
-	source, data := "values.yaml", []byte(nil)
-	read := func(name string) {
-		if source = name; !helm.IsURL(name) {
-			source = in.Path(name)
-		}
-		data, err = helm.ReadValues(v.ctx, in, source)
-		source = fetch.WithoutLogin(source)
-	}
-	if entry.ValuesFile != "" {
-		read(entry.ValuesFile)
-	} else {
-		for _, f := range c.Raw {
-			if f.Name == source {
-				data = f.Data
-			}
-		}
-	}
-	if err == nil {
-		values, err = helm.DecryptValues(in, source, data)
-	}
-	if err == nil && len(entry.ValuesInline) > 0 {
-		values, err = mergeInline(values, entry)
-	}
-	for _, name := range entry.AdditionalValuesFiles {
-		if err == nil {
-			read(name)
-		}
-		if err == nil {
-			var more helm.Values
-			more, err = helm.DecryptValues(in, source, data)
-			values = helm.MergeValues(values, more)
-		}
-	}
-	return values, err
-}
-
-// mergeInline uses Kustomize's own merge, in which a null removes a key rather than setting it.
-func mergeInline(fromFile helm.Values, entry types.HelmChart) (helm.Values, error) {
-	stronger, weaker := entry.ValuesInline, fromFile
-	switch entry.ValuesMerge {
-	case "", "override":
-	case "merge":
-		stronger, weaker = weaker, stronger
-	case "replace":
-		return entry.ValuesInline, nil
-	default:
-		return nil, fmt.Errorf("valuesMerge is %q, not one of override, merge, replace", entry.ValuesMerge)
-	}
-	from, fromErr := kyaml.FromMap(stronger)
-	into, intoErr := kyaml.FromMap(weaker)
-	if err := errors.Join(fromErr, intoErr); err != nil {
-		return nil, err
-	}
-	merged, err := merge2.Merge(from, into, kyaml.MergeOptions{})
-	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\n")
-		return nil, errors.New("valuesInline does not fit the values file: " + cause)
-	}
-	text, err := merged.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	return helm.ParseValues("valuesInline", text)
 }

@@ -28,8 +28,6 @@ type ksopsSecret struct {
 	Files, BinaryFiles, Envs []string
 }
 
-func isKsops(o manifest.Object) bool { return o.Group() == "viaduct.ai" && o.Kind() == "ksops" }
-
 // runKsops returns what ksops would print, with paths relative to in.Dir.
 func runKsops(in *generators.Input, config manifest.Object) ([]manifest.Object, error) {
 	var k ksops

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -24,44 +23,26 @@ const (
 	hashSuffixMark      = konfig.ConfigAnnoDomain + "/needsHashSuffix"
 )
 
-// replaceKsops takes the ksops generators out of the named kustomization, and
-// puts in what they make.
-func (v *volume) replaceKsops(name string, k *types.Kustomization) error {
-	dir, entries := path.Dir(name), k.Generators
-	k.Generators = nil
-	for _, entry := range entries {
-		source, text, isFile := v.peek(dir, entry)
-		if !isFile {
-			source, text = name, []byte(entry)
-		}
-		var configs []manifest.Object
-		if bytes.Contains(text, []byte("viaduct.ai/")) {
-			configs, _ = manifest.Parse(source, text) // Kustomize reports a broken one.
-		}
-		if !slices.ContainsFunc(configs, isKsops) {
-			k.Generators = append(k.Generators, entry)
-			continue
-		}
-		for _, config := range configs {
-			if !isKsops(config) {
-				k.Generators = append(k.Generators, string(manifest.AppendYAML(nil, config.Data)))
-				continue
-			}
-			objects, err := runKsops(v.in.At(v.files, dir), config)
-			if err != nil {
-				return err
-			}
-			for _, o := range objects {
-				if err := v.addGenerated(name, k, o); err != nil {
-					return fmt.Errorf("%s: %s: %w", o.Source, o, err)
-				}
-			}
+// replaceKsops adds what a ksops generator makes to the named kustomization.
+func (v *volume) replaceKsops(name string, k *types.Kustomization, c generatorConfig) error {
+	dir := path.Dir(name)
+	config, err := c.object(path.Join(dir, c.file))
+	if err != nil {
+		return err
+	}
+	objects, err := runKsops(v.in.At(v.files, dir), config)
+	if err != nil {
+		return err
+	}
+	for _, o := range objects {
+		if err := v.addGenerated(name, k, o, standIn{v.label + o.Source, c.origin()}); err != nil {
+			return fmt.Errorf("%s: %s: %w", o.Source, o, err)
 		}
 	}
 	return nil
 }
 
-func (v *volume) addGenerated(name string, k *types.Kustomization, o manifest.Object) error {
+func (v *volume) addGenerated(name string, k *types.Kustomization, o manifest.Object, of standIn) error {
 	annotations, _ := manifest.Get(o.Data, "metadata", "annotations").(manifest.Map)
 	behavior, hashed := o.Text("metadata", "annotations", behaviorAnnotation), false
 	if text, ok := annotations[needsHashAnnotation].(string); ok {
@@ -74,13 +55,13 @@ func (v *volume) addGenerated(name string, k *types.Kustomization, o manifest.Ob
 	delete(annotations, behaviorAnnotation)
 	if behavior == "merge" || behavior == "replace" {
 		config, err := v.asBuiltIn(name, o, behavior, hashed)
-		k.Generators = append(k.Generators, config)
+		k.Generators = append(k.Generators, v.addStandIn(path.Dir(name), []byte(config), of))
 		return err
 	}
 	if hashed {
 		annotations[hashSuffixMark] = "enabled"
 	}
-	k.Resources = append(k.Resources, v.addVirtual(path.Dir(name), manifest.AppendYAML(nil, o.Data)))
+	k.Resources = append(k.Resources, v.addStandIn(path.Dir(name), manifest.AppendYAML(nil, o.Data), of))
 	return nil
 }
 

@@ -46,6 +46,8 @@ func (v *volume) kustomization(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	data, _ := v.files.ReadFile(name) // It has just been read.
+	v.warnOfSkipped(name, manifest.Clean(data))
 	if len(k.OpenAPI) > 0 && !v.ownSchema {
 		return nil, errOwnSchema
 	}
@@ -78,15 +80,27 @@ func (v *volume) adapt(name string, k *types.Kustomization) error {
 		}
 	}
 	namespace := cmp.Or(k.Namespace, v.inheritedNamespace(v.abs(dir)))
-	if err := v.inflateCharts(dir, namespace, k); err != nil {
+	if err := v.locateEntries(dir, k); err != nil {
 		return err
 	}
 	if err := v.decryptSecretSources(dir, k); err != nil {
 		return err
 	}
-	if err := v.replaceKsops(name, k); err != nil {
+	v.keepSources(dir, k)
+	charts, err := v.replaceGenerators(name, namespace, k)
+	if err != nil {
 		return err
 	}
+	for _, entry := range slices.Concat(k.Resources, k.Components, k.Generators, k.Transformers, k.Validators) {
+		v.passNamespace(path.Join(v.abs(dir), entry), namespace)
+	}
+	v.markFiles(dir, interpreted(k), v.interpreted)
+	v.markFiles(dir, envFiles(k), v.envFiles)
+	return v.inflateCharts(dir, k, append(takeHelmCharts(name, namespace, k), charts...))
+}
+
+// locateEntries fetches the remote entries, and checks that the local resources exist.
+func (v *volume) locateEntries(dir string, k *types.Kustomization) error {
 	for i, list := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
 		for j, entry := range list {
 			var err error
@@ -98,21 +112,28 @@ func (v *volume) adapt(name string, k *types.Kustomization) error {
 			if err != nil {
 				return err
 			}
-			v.passNamespace(path.Join(v.abs(dir), list[j]), namespace)
-		}
-	}
-	for _, entry := range interpreted(k) {
-		if resolved, _, err := v.files.Resolve(path.Join(dir, entry)); err == nil {
-			v.interpreted[resolved] = true
 		}
 	}
 	return nil
+}
+
+func (v *volume) markFiles(dir string, entries []string, marked map[string]bool) {
+	for _, entry := range entries {
+		if entry == "" || isInline(entry) {
+			continue
+		}
+		if resolved, _, err := v.files.Resolve(path.Join(dir, entry)); err == nil {
+			marked[resolved] = true
+		}
+	}
 }
 
 func (v *volume) adaptTop(k *types.Kustomization) error {
 	if err := v.generator.apply(v.in, k); err != nil {
 		return err
 	}
+	v.buildMetadata = k.BuildMetadata
+	v.keepsOrder = k.SortOptions != nil && k.SortOptions.Order == types.FIFOSortOrder
 	if v.trackOrigins {
 		k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 	}
@@ -153,12 +174,16 @@ func interpreted(k *types.Kustomization) []string {
 	for _, replacement := range k.Replacements {
 		names = append(names, replacement.Path)
 	}
+	return append(names, envFiles(k)...)
+}
+
+func envFiles(k *types.Kustomization) []string {
+	var names []string
 	for _, g := range k.ConfigMapGenerator {
 		names = append(append(names, g.EnvSources...), g.EnvSource)
 	}
 	for _, g := range k.SecretGenerator {
 		names = append(append(names, g.EnvSources...), g.EnvSource)
 	}
-	// An entry of several lines is inline YAML.
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" || strings.Contains(name, "\n") })
+	return names
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -50,7 +51,7 @@ func Find(files *repo.FS, dir string) string {
 
 // Generate implements generators.Generator.
 func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
-	b := &build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir), trackOrigins: in.Explaining}
+	b := &build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir)}
 	if g.Version != "" && g.Version != Version {
 		in.Warnf("kustomize.version asks for %s, but the built-in %s is used", g.Version, Version)
 	}
@@ -61,12 +62,40 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 	}
 	in.Step("kustomize build " + in.Dir)
 	objects, err := b.objects()
-	if err == nil && !in.Env.Native && manifest.Validate(objects) != nil {
-		// Tracking origins is slow, so it waits until an error needs them.
-		b.trackOrigins = true
-		return b.objects()
+	if err == nil && (in.Explaining || !in.Env.Native && manifest.Validate(objects) != nil || mayClash(objects)) {
+		b.findSources(objects)
 	}
 	return objects, err
+}
+
+// findSources builds again to learn each object's file. Tracking origins is slow,
+// and shows in what patches see, so the objects are never that build's.
+func (b *build) findSources(objects []manifest.Object) {
+	b.trackOrigins = true
+	tracked, err := b.objects()
+	if err != nil || len(tracked) != len(objects) {
+		return
+	}
+	for i := range objects {
+		objects[i].Source = tracked[i].Source
+	}
+}
+
+// mayClash reports whether two objects could be one in the cluster, where one
+// with no namespace gets the destination's.
+func mayClash(objects []manifest.Object) bool {
+	namespaces := map[manifest.Identity][]string{}
+	for _, o := range objects {
+		id := o.Identity("")
+		namespace := id.Namespace
+		id.Namespace = ""
+		others := namespaces[id]
+		if len(others) > 0 && (namespace == "" || others[0] == "" || slices.Contains(others, namespace)) {
+			return true
+		}
+		namespaces[id] = append(others, namespace)
+	}
+	return false
 }
 
 // File is one object as the kustomize program would write it into a directory.
@@ -103,6 +132,8 @@ type build struct {
 	asFlux bool
 	// ownSchema is set once a kustomization is known to name an OpenAPI schema.
 	ownSchema bool
+	// sources names the file of each object that the last run gave.
+	sources map[*resource.Resource]string
 }
 
 // process guards Kustomize's global schema and the HTTP transport.
@@ -137,12 +168,7 @@ func (b *build) attempt() (resources resmap.ResMap, err error) {
 			resources, err = nil, fmt.Errorf("%s: Kustomize gave up: %v", b.top, cause)
 		}
 	}()
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
-	if b.generator.LoadRestrictor == "none" {
-		options.LoadRestrictions = types.LoadRestrictionsNone
-	}
-	resources, err = krusty.MakeKustomizer(options).Run(files, mounted(b.in.Dir))
+	resources, err = files.kustomize(mounted(b.in.Dir))
 	// Kustomize takes some failed reads for absence, so ours count first.
 	if files.refusal != nil {
 		return nil, files.refusal
@@ -150,7 +176,23 @@ func (b *build) attempt() (resources resmap.ResMap, err error) {
 	if err != nil {
 		return nil, files.explain(err)
 	}
+	b.sources = make(map[*resource.Resource]string, resources.Size())
+	for _, r := range resources.Resources() {
+		b.sources[r] = files.source(r)
+		if err := files.fixBuildMetadata(r); err != nil {
+			return nil, files.explain(err)
+		}
+	}
 	return resources, nil
+}
+
+func (f *fileSystem) kustomize(dir string) (resmap.ResMap, error) {
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	if f.generator.LoadRestrictor == "none" {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	return krusty.MakeKustomizer(options).Run(f, dir)
 }
 
 func (b *build) objects() ([]manifest.Object, error) {
@@ -159,10 +201,7 @@ func (b *build) objects() ([]manifest.Object, error) {
 		return nil, err
 	}
 	return generators.Collect(resources.Resources(), func(r *resource.Resource) ([]manifest.Object, error) {
-		source := b.top
-		if origin, _ := r.GetOrigin(); origin != nil && origin.Path != "" && !strings.Contains(origin.Path, "slipway-") {
-			source = path.Join(b.in.Dir, origin.Path)
-		}
+		source := b.sources[r]
 		text, err := r.MarshalJSON()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s/%s: %s", source, r.GetKind(), r.GetName(), tidy(err))

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/resource"
+
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
@@ -49,6 +51,8 @@ func (v *volume) localize(dir, entry string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	base.origin = *new(resource.Origin).Append(entry)
+	base.origin.Repo = fetch.WithoutLogin(base.origin.Repo)
 	if kind, err := base.files.Kind(sub); kind != repo.Dir {
 		return "", fmt.Errorf("%s: %s: %w", ref, sub, cmp.Or(err, errors.New("is not a directory there")))
 	}
@@ -66,14 +70,7 @@ func (v *volume) remoteFile(dir, address string) (string, error) {
 		return "", err
 	}
 	data, err := v.prepare(source, download.Data)
-	return v.addVirtual(dir, data), err
-}
-
-// addVirtual makes a file in dir that exists only in memory, and returns its name.
-func (v *volume) addVirtual(dir string, data []byte) string {
-	name := fmt.Sprintf("slipway-%d.yaml", len(v.virtual))
-	v.virtual[path.Join(dir, name)] = data
-	return name
+	return v.addStandIn(dir, data, standIn{source, *new(resource.Origin).Append(source)}), err
 }
 
 func (f *fileSystem) mountRemote(ref fetch.Ref) (*volume, error) {

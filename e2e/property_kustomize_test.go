@@ -1,0 +1,117 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"pgregory.net/rapid"
+
+	"github.com/slipway/slipway/generators/kustomize"
+	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/kustomizations"
+)
+
+// kustomizeRefusals pairs kustomize's words for each mistake with slipway's.
+var kustomizeRefusals = []struct{ theirs, ours string }{
+	{`already registered id|produces ID conflict`, `is defined or included twice, in \S+ and \S+|already registered id`},
+	{`no matches for Id|no resource matches strategic merge patch`, `no matches for Id|no resource matches strategic merge patch`},
+	{`multiple matches for`, `multiple matches for`},
+	{`nothing selected by`, `nothing selected by`},
+	{`does not exist; cannot merge or replace`, `does not exist; cannot merge or replace`},
+	{`could not merge values|could not parse merged values`, `valuesInline does not fit`},
+}
+
+func TestKustomizeProperty(t *testing.T) {
+	t.Run("v4", func(t *testing.T) { checkKustomizations(t, 45, "helm", "v4") })
+}
+
+// checkKustomizations holds slipway to kustomize: the same objects in the same
+// order, or a refusal for the same reason.
+func checkKustomizations(t *testing.T, n int, helm, helmVersion string) {
+	testenv.Need(t, "kustomize", helm)
+	built, refused := 0, 0
+	testenv.PropertyN(t, n, func(r *rapid.T) {
+		tree := kustomizations.Draw(r, kustomizations.Options{Charts: true})
+		got, want := buildBothWays(t, tree, helm, helmVersion)
+		if want.Status != 0 {
+			refused++
+			if got.Status == 0 || !sameRefusal(got.Stderr, want.Stderr) {
+				r.Fatalf("slipway: %s\nkustomize: %s\n%s", got.Stderr, want.Stderr, tree)
+			}
+			return
+		}
+		built++
+		if got.Status != 0 {
+			r.Fatalf("only slipway refuses: %s\n%s", got.Stderr, tree)
+		}
+		if difference := firstDifference(t, got.Stdout, want.Stdout); difference != "" {
+			r.Fatalf("%s\n%s", difference, tree)
+		}
+	})
+	t.Logf("%d built alike, %d refused alike", built, refused)
+	if built < 2*refused {
+		t.Error("too few of the inputs build")
+	}
+}
+
+var managedBy = regexp.MustCompile(`(?m)(app.kubernetes.io/managed-by: kustomize-).*$`)
+
+func buildBothWays(t *testing.T, tree kustomizations.Tree, helm, helmVersion string) (got, want testenv.Outcome) {
+	t.Helper()
+	root := testenv.Write(t, t.TempDir(), tree)
+	got = testenv.Run(t, root, append(testenv.Isolated(t), "SLIPWAY_HELM_VERSION="+helmVersion),
+		testenv.Binary(t), "generate", kustomizations.App, "--repo-root", root, "--namespace", "default")
+	want = testenv.Run(t, filepath.Join(root, kustomizations.App), helmHome(t), "kustomize", "build", "--enable-helm", "--helm-command", helm)
+	// The program on PATH may be another release than the linked one.
+	want.Stdout = managedBy.ReplaceAllString(want.Stdout, "${1}"+kustomize.Version)
+	return got, want
+}
+
+func sameRefusal(ours, theirs string) bool {
+	for _, words := range kustomizeRefusals {
+		if regexp.MustCompile(words.theirs).MatchString(theirs) {
+			return regexp.MustCompile(words.ours).MatchString(ours)
+		}
+	}
+	return false
+}
+
+// firstDifference compares two streams in order, and returns "" if they agree.
+func firstDifference(t *testing.T, gotStream, wantStream string) string {
+	t.Helper()
+	got, want := objectsInOrder(t, gotStream), objectsInOrder(t, wantStream)
+	if len(got) != len(want) {
+		return fmt.Sprintf("got %d objects, want %d", len(got), len(want))
+	}
+	for i := range got {
+		for _, d := range differences(got[i], want[i]) {
+			return fmt.Sprintf("object %d, %s%s\n got: %s\nwant: %s", i+1, d.id, d.path, got[i][d.id][d.path], want[i][d.id][d.path])
+		}
+	}
+	return ""
+}
+
+func objectsInOrder(t *testing.T, stream string) []objects {
+	t.Helper()
+	var list []objects
+	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(stream), 4096); ; {
+		var raw json.RawMessage
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return list
+		}
+		testenv.Must(t, err)
+		one := objects{}
+		one.add(t, raw)
+		if len(one) > 0 {
+			list = append(list, one)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package kustomize
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/sops"
+)
+
+// prepare returns a file that Kustomize will parse: as it is, unless it is
+// encrypted or Kustomize would misread it.
+func (v *volume) prepare(name string, data []byte) ([]byte, error) {
+	data, err := v.decrypted(name, data)
+	if err != nil {
+		return nil, err
+	}
+	data, err = readable(name, data)
+	switch {
+	case err != nil || v.envFiles[name]:
+	case slices.Contains(v.resources, name) || holdsObjects(data):
+		v.warnOfSkippedObjects(name, data)
+	default:
+		v.warnOfSkipped(name, data)
+	}
+	return data, err
+}
+
+// readable converts only the files that Kustomize cannot read whole, such as UTF-16.
+func readable(name string, data []byte) ([]byte, error) {
+	text := manifest.Clean(data)
+	if err := manifest.Screen(name, text); err != nil {
+		return nil, err
+	}
+	stream, err := separated(name, text)
+	if stream != nil || err != nil {
+		return stream, err
+	}
+	// Kustomize itself understands a byte order mark and CRLF.
+	own := bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	if bytes.Equal(own, text) {
+		return data, nil
+	}
+	return text, nil
+}
+
+// separated puts "---" between documents that lack it, and otherwise returns nil.
+// Kustomize would take only the first of several JSON values, or of documents
+// with "..." between them.
+func separated(name string, text []byte) ([]byte, error) {
+	isFlow := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
+	if !manifest.HasExtension(name) || !isFlow && !bytes.Contains(text, []byte("\n...")) {
+		return nil, nil
+	}
+	docs, err := manifest.Parser{RepeatedKey: func(string) {}}.Documents(name, text)
+	if err != nil || len(docs) < 2 || bytes.Contains(text, []byte("\n---")) {
+		return nil, err
+	}
+	var stream []byte
+	for _, doc := range docs {
+		stream = manifest.AppendYAML(append(stream, "---\n"...), doc)
+	}
+	return stream, nil
+}
+
+// copySuffix ends the name of a file's untouched copy in memory.
+const copySuffix = ".slipway-copy"
+
+// keepSources makes sure that generators embed their files byte for byte, even
+// one that is also a resource or a patch, and so is converted or decrypted.
+func (v *volume) keepSources(dir string, k *types.Kustomization) {
+	var lists [][]string
+	for _, g := range k.ConfigMapGenerator {
+		lists = append(lists, g.FileSources)
+	}
+	for _, g := range k.SecretGenerator {
+		lists = append(lists, g.FileSources)
+	}
+	for _, list := range lists {
+		for i, entry := range list {
+			list[i] = v.keptSource(dir, entry)
+		}
+	}
+}
+
+// keptSource points a KEY=FILE entry at a copy, if the file itself may be served changed.
+func (v *volume) keptSource(dir, entry string) string {
+	key, file := keyAndFile(entry)
+	name, data, ok := v.peek(dir, file)
+	if !ok || filepath.IsAbs(file) {
+		return entry
+	}
+	_, encrypted := sops.Detect(name, data)
+	text, err := readable(name, data)
+	if err == nil && bytes.Equal(text, data) && !encrypted && !isKustomizationName(file) {
+		return entry
+	}
+	// Beside the original, the same load restriction holds for it.
+	v.virtual[name+copySuffix] = data
+	copied, _ := filepath.Rel(v.abs(dir), v.abs(name+copySuffix)) // Both are absolute.
+	return key + "=" + copied
+}
