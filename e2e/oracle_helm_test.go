@@ -1,14 +1,21 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/remote"
 )
 
 // showValues is a template that shows what a chart was given.
 var showValues = testenv.ConfigMap("{{ .Chart.Name }}") + "data: {values: {{ toJson .Values | quote }}}\n"
+
+const conflict = "<<<<<<< ours\none\n=======\ntwo\n>>>>>>> theirs\n"
 
 var helmOracles = map[string]map[string]string{
 	"subcharts": {
@@ -87,25 +94,80 @@ var helmOracles = map[string]map[string]string{
 		"app/Chart.yaml":       chartFile("top"),
 		"app/templates/a.yaml": testenv.ConfigMap("a") + "data:\n  k: |\n    text  \n    \n\n",
 	},
+	"text that never reaches the output": {
+		"app/Chart.yaml":              chartFile("top"),
+		"app/templates/a.yaml":        testenv.ConfigMap("a") + "{{/* caf\xe9\n" + conflict + "*/}}",
+		"app/templates/NOTES.txt":     conflict,
+		"app/crds/README.md":          conflict,
+		"app/charts/_old/values.yaml": conflict,
+		"app/charts/.kept/Chart.yaml": conflict,
+		"app/templates/_large.tpl":    "version https://git-lfs.github.com/spec/v1\n",
+	},
+	"bytes that a template quotes": {
+		"app/Chart.yaml":       chartFile("top"),
+		"app/crds/a.yaml":      "\ufeffapiVersion: v1\r\nkind: ConfigMap\r\nmetadata: {name: crd}\r\n",
+		"app/templates/_a.tpl": "\ufeff{{ define \"script\" }}one\r\ntwo\rthree\r{{ end }}",
+		"app/templates/a.yaml": testenv.ConfigMap("a") + `data: {script: {{ include "script" . | quote }}, crd: {{ .Files.Get "crds/a.yaml" | b64enc }} }`,
+	},
+	"an alias that charts/ does not satisfy": {
+		"app/Chart.yaml":                 chartFile("top") + "dependencies: [{name: db, version: 2.x, alias: store, repository: file://../absent}]\n",
+		"app/charts/db/Chart.yaml":       chartFile("db"),
+		"app/charts/db/templates/a.yaml": showValues,
+	},
+	"metadata and capabilities": {
+		"app/Chart.yaml": chartFile("top") + `description: d
+home: https://example.org
+icon: https://example.org/i.png
+sources: [s]
+keywords: [k]
+maintainers: [{name: m, email: m@example.org, url: u}]
+annotations: {a: b}
+appVersion: v1
+kubeVersion: ">=1.0.0"
+type: application
+deprecated: true
+condition: c
+tags: t
+`,
+		"app/templates/a.yaml": testenv.ConfigMap("a") + `data:
+  chart: {{ toJson .Chart | quote }}
+  release: {{ toJson .Release | quote }}
+  kube: {{ toJson .Capabilities.KubeVersion | quote }}
+  helm: {{ substr 0 2 .Capabilities.HelmVersion.Version }}
+`,
+	},
 	"CRLF": {
 		"app/Chart.yaml":       chartFile("top"),
 		"app/templates/a.yaml": "apiVersion: v1\r\nkind: ConfigMap\r\nmetadata: {name: a}\r\ndata:\r\n  k: |\r\n    one\r\n    two\r\n  end: here\r\n",
 	},
 }
 
-func TestHelmOracle(t *testing.T) {
-	testenv.Need(t, "helm")
+// eachHelm runs a test with Helm 4 and with Helm 3: as the helm on PATH, and as slipway's default.
+func eachHelm(t *testing.T, test func(*testing.T)) {
+	t.Helper()
+	for _, h := range []struct{ version, program string }{{"v4", "helm"}, {"v3", "helm3"}} {
+		t.Run(h.version, func(t *testing.T) {
+			testenv.Need(t, h.program)
+			program, err := exec.LookPath(h.program)
+			testenv.Must(t, err)
+			bin := t.TempDir()
+			testenv.Must(t, os.Symlink(program, filepath.Join(bin, "helm")))
+			t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+			t.Setenv("SLIPWAY_HELM_VERSION", h.version)
+			test(t)
+		})
+	}
+}
+
+func TestHelmOracle(t *testing.T) { eachHelm(t, compareHelmOracles) }
+
+func compareHelmOracles(t *testing.T) {
 	for name, files := range helmOracles {
 		t.Run(name, func(t *testing.T) {
 			root := testenv.Write(t, t.TempDir(), files)
 			got, err := slipwayGenerate(t, root, "app")
 			testenv.Must(t, err)
-			chart := filepath.Join(root, "app")
-			if lacksDependency(chart) {
-				testenv.Output(t, chart, helmHome(t), "helm", "dependency", "build", "--skip-refresh")
-			}
-			want, err := helmTemplate(t, chart)
-			testenv.Must(t, err)
+			want := helmAsArgoCD(t, filepath.Join(root, "app"), helmHome(t))
 			wantSame(t, got, want)
 
 			// A dependency may be an archive by now.
@@ -114,4 +176,84 @@ func TestHelmOracle(t *testing.T) {
 			wantSame(t, got, want)
 		})
 	}
+}
+
+// helmAsArgoCD builds a chart's dependencies only if helm template misses one.
+func helmAsArgoCD(t *testing.T, chart string, home []string) objects {
+	t.Helper()
+	found, err := helmTemplate(t, chart)
+	if err != nil && strings.Contains(err.Error(), "missing in charts/ directory") {
+		testenv.Output(t, chart, home, "helm", "dependency", "build")
+		found, err = helmTemplate(t, chart)
+	}
+	testenv.Must(t, err)
+	return found
+}
+
+func TestMissingDependencyReplacesArchives(t *testing.T) {
+	eachHelm(t, func(t *testing.T) {
+		web, home := remote.Start(t, remote.Options{}), helmHome(t)
+		web.Publish("db", "1.9.0", remote.Chart("db", "1.9.0", nil))
+		web.Publish("cache", "1.0.0", remote.Chart("cache", "1.0.0", nil))
+		metadata := chartFile("top") + fmt.Sprintf(`dependencies:
+- {name: db, version: 1.x, repository: %[1]q}
+- {name: cache, version: 1.x, repository: %[1]q}
+- {name: own, version: 1.x}
+`, web.URL)
+		base := testenv.Write(t, t.TempDir(), map[string]string{
+			"Chart.yaml":                       metadata,
+			"charts/own/Chart.yaml":            chartFile("own"),
+			"charts/own/templates/a.yaml":      testenv.ConfigMap("own"),
+			"charts/unpacked/Chart.yaml":       chartFile("unpacked"),
+			"charts/unpacked/templates/a.yaml": testenv.ConfigMap("unpacked"),
+			"charts/db-1.0.0.tgz":              string(remote.Chart("db", "1.0.0", nil)),
+			"charts/unlisted-1.0.0.tgz":        string(remote.Chart("unlisted", "1.0.0", nil)),
+		})
+		locked := copyOf(t, base)
+		testenv.Output(t, locked, home, "helm", "repo", "add", "test", web.URL)
+		testenv.Output(t, locked, home, "helm", "dependency", "update")
+		lock := readFile(t, locked+"/Chart.lock")
+		web.Publish("db", "1.10.0", remote.Chart("db", "1.10.0", nil))
+
+		for name, c := range map[string]struct {
+			files map[string]string
+			db    string
+		}{
+			"locked":       {map[string]string{"Chart.lock": lock}, "db-1.9.0"},
+			"no lock":      {nil, "db-1.10.0"},
+			"none missing": {map[string]string{"Chart.lock": lock, "charts/cache-1.0.0.tgz": string(remote.Chart("cache", "1.0.0", nil))}, "db-1.0.0"},
+		} {
+			t.Run(name, func(t *testing.T) {
+				dir := testenv.Write(t, copyOf(t, base), c.files)
+				got, err := slipwayGenerate(t, dir, ".")
+				testenv.Must(t, err)
+				wantLeaf(t, got, "ConfigMap/"+c.db, ".kind", `"ConfigMap"`)
+				wantSame(t, got, helmAsArgoCD(t, dir, home))
+			})
+		}
+	})
+}
+
+func TestRemoteSchemaMatchesHelm(t *testing.T) {
+	eachHelm(t, func(t *testing.T) {
+		web := remote.Start(t, remote.Options{})
+		testenv.Write(t, web.Dir, map[string]string{
+			"all.json":   `{"$defs": {"size": {"$ref": "count.json"}}}`,
+			"count.json": `{"type": "integer"}`,
+		})
+		dir := testenv.Write(t, t.TempDir(), map[string]string{
+			"Chart.yaml":         chartFile("top"),
+			"values.yaml":        "size: 1",
+			"values.schema.json": `{"properties": {"size": {"$ref": "` + web.URL + `/all.json#/$defs/size"}}}`,
+			"templates/a.yaml":   showValues,
+		})
+		got, err := slipwayGenerate(t, dir, ".")
+		testenv.Must(t, err)
+		wantSame(t, got, helmAsArgoCD(t, dir, nil))
+
+		_, err = slipwayGenerate(t, dir, ".", "-p", "helm.parameters=size=big")
+		wantError(t, err, "want integer")
+		_, err = helmTemplate(t, dir, "--set", "size=big")
+		wantError(t, err, "want integer")
+	})
 }

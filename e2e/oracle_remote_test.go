@@ -24,8 +24,9 @@ func revealing(name, version string) []byte {
 	})
 }
 
-func TestUmbrellaChartsMatchHelm(t *testing.T) {
-	testenv.Need(t, "helm")
+func TestUmbrellaChartsMatchHelm(t *testing.T) { eachHelm(t, compareUmbrellaCharts) }
+
+func compareUmbrellaCharts(t *testing.T) {
 	web, registry := remote.Start(t, remote.Options{}), remote.StartRegistry(t, false)
 	for _, version := range []string{"1.0.0", "1.2.0", "1.3.0-rc.1", "2.0.0"} {
 		web.Publish("db", version, revealing("db", version))
