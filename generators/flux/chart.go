@@ -179,7 +179,7 @@ func (e *expansion) chart(ctx context.Context, spec chartSpec, namespace string,
 			}
 		}
 	}
-	if replaced, err := spec.replaceValues(c, files); err != nil {
+	if replaced, err := e.replaceValues(c, spec, files); err != nil {
 		return nil, fmt.Errorf("valuesFiles: %w", err)
 	} else if replaced {
 		// Flux puts the HelmChart's generation here, which starts at 1.
@@ -207,30 +207,33 @@ func (e *expansion) publishedChart(ctx context.Context, from key, spec chartSpec
 }
 
 // replaceValues puts the values files in place of the chart's own values.yaml.
-func (s chartSpec) replaceValues(c *chart.Chart, files *repo.FS) (bool, error) {
+func (e *expansion) replaceValues(c *chart.Chart, s chartSpec, files *repo.FS) (bool, error) {
 	names := s.ValuesFiles
 	if s.ValuesFile != "" {
 		names = slices.Concat([]string{s.ValuesFile}, names)
 	}
-	if len(names) == 0 || slices.Equal(names, []string{"values.yaml"}) && s.SourceRef.Kind == kindHelmRepo {
+	// Flux takes this one name for the default, whatever the source.
+	if len(names) == 0 || len(names) == 1 && path.Clean(names[0]) == "values.yaml" {
 		return false, nil
 	}
 	merged := helm.Values{}
 	for _, name := range names {
+		if s.SourceRef.Kind == kindHelmRepo && path.Clean(name) == "values.yaml" {
+			merged = helm.MergeValues(merged, c.Values)
+			continue
+		}
 		data, err := files.ReadFile(within(name))
 		if errors.Is(err, fs.ErrNotExist) && s.IgnoreMissingValuesFiles {
 			continue
 		} else if err != nil {
 			return false, err
 		}
-		values, err := helm.ParseValues(name, data)
+		values, err := e.readValues(name, data)
 		if err != nil {
 			return false, err
 		}
 		merged = helm.MergeValues(merged, values)
 	}
-	if len(merged) > 0 {
-		c.Values = merged
-	}
+	c.Values = merged
 	return true, nil
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fluxcd/pkg/sourceignore"
+
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
@@ -110,7 +112,8 @@ func ignoreText(named map[string]bool, withDefaults bool) string {
 		lines = append(lines, "/"+name)
 	}
 	if withDefaults {
-		lines = append(lines, defaultIgnore...)
+		defaults := sourceignore.ExcludeExt + "," + sourceignore.ExcludeCI + "," + sourceignore.ExcludeExtra
+		lines = append(lines, strings.Split(defaults, ",")...)
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

@@ -37,7 +37,7 @@ type edits struct {
 	} `json:"patchesJson6902"`
 }
 
-func (s edits) apply(k *types.Kustomization) {
+func (s edits) addPatches(k *types.Kustomization) {
 	for _, p := range s.Patches {
 		k.Patches = append(k.Patches, types.Patch{Patch: p.Patch, Target: p.Target})
 	}
@@ -47,6 +47,10 @@ func (s edits) apply(k *types.Kustomization) {
 	for _, p := range s.PatchesJSON6902 {
 		k.PatchesJson6902 = append(k.PatchesJson6902, types.Patch{Patch: string(p.Patch), Target: p.Target}) //nolint:staticcheck // It is what Flux writes.
 	}
+}
+
+// mergeImages lays the images over those that k lists.
+func (s edits) mergeImages(k *types.Kustomization) {
 	for _, image := range s.Images {
 		i := slices.IndexFunc(k.Images, func(listed types.Image) bool { return listed.Name == image.Name })
 		if i < 0 {
@@ -84,7 +88,8 @@ func (e *expansion) prepare(tree *overlay, dir string, spec kustomizationSpec) e
 	if len(spec.BuildMetadata) > 0 {
 		k.BuildMetadata = spec.BuildMetadata
 	}
-	spec.apply(&k)
+	spec.addPatches(&k)
+	spec.mergeImages(&k)
 	for _, component := range spec.Components {
 		if path.IsAbs(component) || strings.Contains(component, "://") {
 			return fmt.Errorf("%s: spec.components must hold relative paths", dir)

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"path"
@@ -8,66 +9,20 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
-	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
-const ignoreFile = ".sourceignore"
+const ignoreFile = sourceignore.IgnoreFile
 
-// defaultIgnore applies to a source that has no pattern of its own.
-var defaultIgnore = strings.Fields(`*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip
-	.github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml
-	codeship-services.yml codeship-steps.yml **/.goreleaser.yml **/.sops.yaml **/.flux.yaml`)
-
-var (
-	defaultPatterns = parsePatterns(".", strings.Join(defaultIgnore, "\n"))
-	gitPatterns     = parsePatterns(".", ".gitignore\n.gitmodules\n.gitattributes")
-)
-
-// pattern is a line in .gitignore's syntax, which holds below dir.
-type pattern struct {
-	dir, glob        string
-	negated, dirOnly bool
-}
-
-func parsePatterns(dir, text string) []pattern {
-	var patterns []pattern
-	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, " \r\n"); line == "" || line[0] == '#' {
-			continue
-		}
-		p := pattern{dir: dir}
-		line, p.negated = strings.CutPrefix(line, "!")
-		line, p.dirOnly = strings.CutSuffix(line, "/")
-		if !strings.Contains(line, "/") {
-			line = "**/" + line
-		}
-		p.glob = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(line, "/"))
-		patterns = append(patterns, p)
+// segments splits a path as Flux's matcher takes it.
+func segments(name string) []string {
+	if name == "." {
+		return nil
 	}
-	return patterns
-}
-
-// matches reports whether the pattern names the path or a directory above it.
-func (p pattern) matches(name string, isDir bool) bool {
-	for name = repo.Rel(p.dir, name); name != "."; name, isDir = path.Dir(name), true {
-		if ok, _ := doublestar.Match(p.glob, name); ok && (isDir || !p.dirOnly) {
-			return true
-		}
-	}
-	return false
-}
-
-// ignores lets the last match decide. Unlike Git, Flux can take a file back from an ignored directory.
-func ignores(patterns []pattern, name string, isDir bool) bool {
-	for _, p := range slices.Backward(patterns) {
-		if p.matches(name, isDir) {
-			return !p.negated
-		}
-	}
-	return false
+	return strings.Split(name, "/")
 }
 
 // sourceRules are the fields of a source that leave files out.
@@ -80,18 +35,28 @@ type sourceRules struct {
 type filtered struct {
 	files  *repo.FS
 	sparse []string
-	last   []pattern
+	// spec holds the patterns of spec.ignore, which win over those of the files.
+	spec []gitignore.Pattern
+	// vcs applies to every source, and defaults to one with no pattern of its own.
+	vcs      []gitignore.Pattern
+	defaults gitignore.Matcher
 	// hidden, if set, names more files to leave out.
 	hidden func(name string) bool
 	// hasOwnPatterns reads the whole tree, so it is asked only when it matters.
 	hasOwnPatterns func() (bool, error)
 
 	mu    sync.Mutex
-	byDir map[string][]pattern
+	byDir map[string][]gitignore.Pattern
 }
 
 func newFiltered(files *repo.FS, rules sourceRules, hidden func(string) bool) *filtered {
-	t := &filtered{files: files, sparse: rules.SparseCheckout, last: parsePatterns(".", rules.Ignore), hidden: hidden, byDir: map[string][]pattern{}}
+	t := &filtered{
+		files: files, sparse: rules.SparseCheckout, hidden: hidden,
+		spec:     sourceignore.ReadPatterns(strings.NewReader(rules.Ignore), nil),
+		vcs:      sourceignore.VCSPatterns(nil),
+		defaults: sourceignore.NewMatcher(sourceignore.DefaultPatterns(nil)),
+		byDir:    map[string][]gitignore.Pattern{},
+	}
 	t.hasOwnPatterns = sync.OnceValues(func() (found bool, err error) {
 		err = files.Walk(".", func(name string, _ repo.Kind) error {
 			if path.Base(name) != ignoreFile {
@@ -107,7 +72,7 @@ func newFiltered(files *repo.FS, rules sourceRules, hidden func(string) bool) *f
 }
 
 // patterns returns those of the ignore files in dir and above it.
-func (t *filtered) patterns(dir string) (patterns []pattern, err error) {
+func (t *filtered) patterns(dir string) (patterns []gitignore.Pattern, err error) {
 	t.mu.Lock()
 	patterns, known := t.byDir[dir]
 	t.mu.Unlock()
@@ -123,7 +88,7 @@ func (t *filtered) patterns(dir string) (patterns []pattern, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	patterns = slices.Concat(patterns, parsePatterns(dir, string(manifest.Clean(data))))
+	patterns = slices.Concat(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), segments(dir)))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.byDir[dir] = patterns
@@ -135,11 +100,15 @@ func (t *filtered) ignored(name string, isDir bool) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if len(own)+len(t.last) == 0 && ignores(defaultPatterns, name, isDir) {
-		elsewhere, err := t.hasOwnPatterns()
-		return !elsewhere, err
+	parts := segments(name)
+	if sourceignore.NewMatcher(slices.Concat(t.vcs, own, t.spec)).Match(parts, isDir) {
+		return true, nil
 	}
-	return ignores(slices.Concat(gitPatterns, own, t.last), name, isDir), nil
+	if len(own)+len(t.spec) > 0 || !t.defaults.Match(parts, isDir) {
+		return false, nil
+	}
+	elsewhere, err := t.hasOwnPatterns()
+	return !elsewhere, err
 }
 
 func (t *filtered) holds(name string, kind repo.Kind) (bool, error) {
@@ -153,6 +122,7 @@ func (t *filtered) holds(name string, kind repo.Kind) (bool, error) {
 	if err != nil || !ignored || kind == repo.File {
 		return !ignored, err
 	}
+	// Unlike Git, Flux can take a file back from an ignored directory.
 	entries, err := t.ReadDir(name)
 	return len(entries) > 0, err
 }

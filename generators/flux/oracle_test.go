@@ -3,6 +3,7 @@ package flux_test
 import (
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/internal/manifest"
@@ -42,6 +43,17 @@ metadata: {name: skipped, labels: {kustomize.toolkit.fluxcd.io/substitute: disab
 data: {a: "${word}"}
 `
 
+const words = `apiVersion: example.org/v1
+kind: Widget
+metadata: {name: words}
+spec:
+  plain: [yes, off, 0644, 1e3, 1.0, 2026-01-02, 12345678901234567]
+  filled: ["${word}", "${mode}", "${day}", "a ${word}"]
+  block: |
+    one
+    two
+`
+
 func TestKustomizationsMatchFlux(t *testing.T) {
 	testenv.Need(t, "flux")
 	files := map[string]string{
@@ -51,6 +63,12 @@ func TestKustomizationsMatchFlux(t *testing.T) {
 		"part/kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncommonAnnotations: {part: added}",
 		"vars/a.yaml":             variables,
 		"bare/kustomization.yaml": "configMapGenerator: [{name: only, literals: [a=b]}]",
+
+		"tags/kustomization.yaml": "resources: [../base]\nimages: [{name: web, newName: own/web, newTag: '2'}, {name: proxy, newName: own/proxy, digest: 'sha256:abc'}]",
+		"text/kustomization.yaml": "resources: [a.yaml]\r\ncommonAnnotations: {word: 'on'}\r\nconfigMapGenerator: [{name: made, files: [crlf.txt], envs: [a.env]}]\r\n",
+		"text/a.yaml":             "\ufeff" + strings.ReplaceAll(words, "\n", "\r\n"),
+		"text/crlf.txt":           "\ufeffone\r\ntwo\r\n",
+		"text/a.env":              "\ufeffA=1\r\nB=2\r\n",
 
 		"loose/.hidden.yaml":           testenv.ConfigMap("hidden"),
 		"loose/a.json":                 `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "json"}}`,
@@ -66,11 +84,14 @@ func TestKustomizationsMatchFlux(t *testing.T) {
 		"components": "path: base, components: [../part, ../absent], ignoreMissingComponents: true",
 		"patches": `path: base, namePrefix: a-, patches: [{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}'},
   {target: {labelSelector: team=old}, patch: '[{"op": "add", "path": "/spec/paused", "value": true}]'}, {target: {kind: Absent}, patch: '[{"op": "remove", "path": "/a"}]'}]`,
-		"metadata":     "path: base, commonMetadata: {labels: {team: new}, annotations: {a: b}}",
-		"no file":      "path: loose, targetNamespace: shop",
-		"no resources": "path: bare",
-		"variables":    `path: vars, postBuild: {substitute: {word: hello, count: "3", flag: "true", empty: "", quote: '"', lines: "a\nb"}}`,
-		"no variables": "path: vars, postBuild: {}",
+		"metadata":            "path: base, commonMetadata: {labels: {team: new}, annotations: {a: b}}",
+		"no file":             "path: loose, targetNamespace: shop",
+		"no resources":        "path: bare",
+		"variables":           `path: vars, postBuild: {substitute: {word: hello, count: "3", flag: "true", empty: "", quote: '"', lines: "a\nb"}}`,
+		"own images":          "path: tags, images: [{name: own/web, newTag: '3'}, {name: proxy, newTag: '4'}, {name: web, newName: mirror/web}]",
+		"text":                "path: text",
+		"text with variables": `path: text, postBuild: {substitute: {word: "no", mode: "0644", day: "2026-01-02"}}`,
+		"no variables":        "path: vars, postBuild: {}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := testenv.Write(t, t.TempDir(), files)
@@ -81,7 +102,7 @@ func TestKustomizationsMatchFlux(t *testing.T) {
 			testenv.Write(t, root, map[string]string{"k.yaml": string(manifest.AppendYAML(nil, own[0].Data))})
 			want := parse(t, testenv.Run(t, root, []string{"KUBECONFIG=" + os.DevNull},
 				"flux", "build", "kustomization", "k", "--namespace=f", "--dry-run", "--kustomization-file=k.yaml", "--path="+own[0].Text("spec", "path")))
-			if !reflect.DeepEqual(byName(got), byName(want)) {
+			if len(want) == 0 || len(got) != len(want) || !reflect.DeepEqual(byName(got), byName(want)) {
 				t.Errorf("got\n%s\nand Flux gives\n%s", manifest.AppendYAML(nil, byName(got)), manifest.AppendYAML(nil, byName(want)))
 			}
 		})

@@ -11,12 +11,9 @@ import (
 	"strings"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/slipway/slipway/generators/helm"
-	"github.com/slipway/slipway/generators/kustomize"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/internal/repo"
 )
 
 const inertInRelease = `interval timeout suspend dependsOn storageNamespace maxHistory serviceAccountName
@@ -40,7 +37,7 @@ type releaseSpec struct {
 	ValuesFrom      []valuesReference `json:"valuesFrom"`
 	CommonMetadata  commonMetadata    `json:"commonMetadata"`
 	PostRenderers   []struct {
-		Kustomize edits `json:"kustomize"`
+		Kustomize *edits `json:"kustomize"`
 	} `json:"postRenderers"`
 	PostRenderStrategy string `json:"postRenderStrategy"`
 	Install            struct {
@@ -104,9 +101,12 @@ func hookOf(o manifest.Object) string { return annotation(o, "helm.sh/hook") }
 // isDisabled reports whether o is a hook, and Flux would run it at none of its events.
 func (s releaseSpec) isDisabled(o manifest.Object) bool {
 	// Nothing rolls back under Argo CD.
-	disabled := map[string]bool{"install": s.Install.DisableHooks, "upgrade": s.Upgrade.DisableHooks, "delete": s.Uninstall.DisableHooks, "rollback": true}
+	disabled := map[string]bool{
+		"install": s.Install.DisableHooks, "upgrade": s.Upgrade.DisableHooks, "delete": s.Uninstall.DisableHooks,
+		"rollback": true, "test": !s.Test.Enable, "test-success": !s.Test.Enable,
+	}
 	for event := range strings.SplitSeq(strings.ToLower(hookOf(o)), ",") {
-		if _, action, _ := strings.Cut(strings.TrimSpace(event), "-"); !disabled[action] {
+		if !disabled[strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(event), "pre-"), "post-")] {
 			return false
 		}
 	}
@@ -119,28 +119,18 @@ func (e *expansion) release(ctx context.Context, u *unit) error {
 		return err
 	}
 	u.namespace = cmp.Or(spec.TargetNamespace, u.key.Namespace)
-	crds, objects, err := e.template(ctx, u, spec)
+	crds, docs, err := e.template(ctx, u, spec)
 	if err != nil {
 		return err
 	}
-	var untouched []manifest.Object
-	if spec.PostRenderStrategy == "nohooks" {
-		isHook := func(o manifest.Object) bool { return hookOf(o) != "" }
-		untouched = slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool { return !isHook(o) })
-		objects = slices.DeleteFunc(objects, isHook)
+	objects, err := e.postRender(ctx, u, spec, docs)
+	if err != nil {
+		return err
 	}
-	for i, renderer := range spec.PostRenderers {
-		if objects, err = e.postRender(ctx, objects, renderer.Kustomize, u.object.Source); err != nil {
-			return fmt.Errorf("spec.postRenderers[%d]: %w", i, err)
-		}
-	}
-	for _, o := range objects {
-		spec.CommonMetadata.apply(o)
-	}
-	for _, o := range slices.Concat(crds, objects) {
+	for _, o := range crds {
 		labelOwner(o, helmGroup, u.key)
 	}
-	u.objects = slices.DeleteFunc(append(objects, untouched...), spec.isDisabled)
+	u.objects = objects
 	if spec.Install.CreateNamespace && spec.TargetNamespace != "" {
 		u.ifAbsent = append(u.ifAbsent, manifest.Object{Source: u.object.Source, Data: manifest.Map{
 			"apiVersion": "v1", "kind": "Namespace",
@@ -156,7 +146,7 @@ func (e *expansion) release(ctx context.Context, u *unit) error {
 }
 
 // template renders the chart, and returns what is in crds/ apart from the rest.
-func (e *expansion) template(ctx context.Context, u *unit, spec releaseSpec) (crds, objects []manifest.Object, err error) {
+func (e *expansion) template(ctx context.Context, u *unit, spec releaseSpec) (crds []manifest.Object, rest []helm.Document, err error) {
 	values, err := e.values(spec, u.key.Namespace)
 	if err != nil {
 		return nil, nil, err
@@ -172,7 +162,7 @@ func (e *expansion) template(ctx context.Context, u *unit, spec releaseSpec) (cr
 	}
 	release := helm.Release{
 		Name: spec.name(u.key.Name), Namespace: u.namespace, Values: values,
-		IncludeCRDs: spec.wantsCRDs(u.object), SkipTests: !spec.Test.Enable,
+		IncludeCRDs: spec.wantsCRDs(u.object), Untrimmed: true,
 		SkipSchemaValidation: spec.Install.DisableSchemaValidation || spec.Upgrade.DisableSchemaValidation,
 	}
 	release.UseCluster(e.in.Env)
@@ -186,33 +176,15 @@ func (e *expansion) template(ctx context.Context, u *unit, spec releaseSpec) (cr
 		inCRDs[crd.Filename] = true
 	}
 	for _, doc := range docs {
+		if !inCRDs[doc.Template] {
+			rest = append(rest, doc)
+			continue
+		}
 		for _, o := range doc.Objects {
-			if !inCRDs[doc.Template] {
-				objects = append(objects, o)
-			} else if o.Kind() == kindCRD {
+			if o.Kind() == kindCRD {
 				crds = append(crds, o)
 			}
 		}
 	}
-	objects, err = manifest.Check(objects, u.namespace, e.in.Warn)
-	return crds, objects, err
-}
-
-func (e *expansion) postRender(ctx context.Context, objects []manifest.Object, changes edits, source string) ([]manifest.Object, error) {
-	const output = "chart-output.yaml"
-	var stream []byte
-	for _, o := range objects {
-		stream = manifest.AppendYAML(append(stream, "---\n"...), o.Data)
-	}
-	tree, k := newOverlay(nil), types.Kustomization{Resources: []string{output}}
-	changes.apply(&k)
-	tree.write(output, stream)
-	if err := writeKustomization(tree, "kustomization.yaml", k); err != nil {
-		return nil, err
-	}
-	objects, err := kustomize.BuildAsFlux(ctx, e.in.At(repo.New(tree), "."))
-	for i := range objects {
-		objects[i].Source = source
-	}
-	return objects, err
+	return crds, rest, nil
 }

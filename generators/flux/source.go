@@ -72,15 +72,9 @@ func (e *expansion) artifact(ctx context.Context, k key, chain ...key) (a artifa
 
 type gitSpec struct {
 	sourceRules
-	URL string `json:"url"`
-	Ref struct {
-		Branch string `json:"branch"`
-		Tag    string `json:"tag"`
-		SemVer string `json:"semver"`
-		Name   string `json:"name"`
-		Commit string `json:"commit"`
-	} `json:"ref"`
-	RecurseSubmodules bool `json:"recurseSubmodules"`
+	URL               string `json:"url"`
+	Ref               gitRef `json:"ref"`
+	RecurseSubmodules bool   `json:"recurseSubmodules"`
 	Include           []struct {
 		Repository key    `json:"repository"`
 		FromPath   string `json:"fromPath"`
@@ -99,35 +93,20 @@ func (e *expansion) isThisRepository(k key) bool {
 		return k.Kind == kindGit && k.Name == bootstrapSource
 	}
 	spec, err := decodeGit(o)
-	return err == nil && e.isRequested(spec)
-}
-
-// isRequested reports whether the request holds the source. It stands for any
-// branch, so that a change can be seen before it is merged, but not for a
-// release that the source pins.
-func (e *expansion) isRequested(spec gitSpec) bool {
-	if spec.URL == "" || !fetch.SameRepository(spec.URL, e.in.Env.Get(generators.RepoURL)) {
-		return false
-	}
-	switch ref := spec.Ref; {
-	case ref.Commit != "":
-		return ref.Commit == e.in.Env.Get(generators.Revision)
-	case strings.HasPrefix(ref.Name, "refs/heads/"), ref.Name+ref.Tag+ref.SemVer == "":
-		return true
-	default:
-		return strings.TrimPrefix(cmp.Or(ref.Name, ref.Tag, ref.SemVer), "refs/tags/") == strings.TrimPrefix(e.in.Env.Get(generators.TargetRevision), "refs/tags/")
-	}
+	return err == nil && e.isRequested(k, spec)
 }
 
 func (e *expansion) git(ctx context.Context, o manifest.Object, chain []key) (a artifact, err error) {
+	k := chain[len(chain)-1]
 	spec, err := decodeGit(o)
 	switch {
 	case err != nil:
 	case spec.Verify != nil:
 		err = errVerify
-	case e.isRequested(spec):
+	case e.isRequested(k, spec):
 		a = e.thisRepository(spec.sourceRules)
 	default:
+		e.warnIfSameBranch(o, k, spec)
 		a, err = e.clone(ctx, spec)
 	}
 	if err != nil || len(spec.Include) == 0 {
@@ -135,7 +114,7 @@ func (e *expansion) git(ctx context.Context, o manifest.Object, chain []key) (a 
 	}
 	tree := newOverlay(a.tree)
 	for _, include := range spec.Include {
-		other, err := e.artifact(ctx, key{kindGit, chain[len(chain)-1].Namespace, include.Repository.Name}, chain...)
+		other, err := e.artifact(ctx, key{kindGit, k.Namespace, include.Repository.Name}, chain...)
 		if err != nil {
 			return a, fmt.Errorf("spec.include: %w", err)
 		}
@@ -157,20 +136,13 @@ func (e *expansion) git(ctx context.Context, o manifest.Object, chain []key) (a 
 }
 
 func (e *expansion) clone(ctx context.Context, spec gitSpec) (a artifact, err error) {
-	ref := fetch.Ref{Kind: fetch.Git, URL: spec.URL, Submodules: spec.RecurseSubmodules, AllSubmodules: true}
-	switch r := spec.Ref; {
-	case r.Commit+r.Name != "":
-		ref.Version = cmp.Or(r.Commit, r.Name)
-	case r.Tag != "":
-		ref.Version = "refs/tags/" + r.Tag
-	case r.SemVer != "":
-		tag, err := e.newest(ctx, fetch.Ref{Kind: fetch.GitTags, URL: spec.URL}, r.SemVer, "", false)
+	ref := fetch.Ref{Kind: fetch.Git, URL: spec.URL, Version: spec.Ref.name(), Submodules: spec.RecurseSubmodules, AllSubmodules: true}
+	if ref.Version == "" {
+		tag, err := e.newest(ctx, fetch.Ref{Kind: fetch.GitTags, URL: spec.URL}, spec.Ref.SemVer, "", false)
 		if err != nil {
 			return a, err
 		}
-		ref.Version = "refs/tags/" + tag
-	default:
-		ref.Version = "refs/heads/" + cmp.Or(r.Branch, "master")
+		ref.Version = tagPrefix + tag
 	}
 	return e.unpack(ctx, ref, spec.sourceRules)
 }

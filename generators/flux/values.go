@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/slipway/slipway/generators/helm"
@@ -19,13 +21,42 @@ type valuesReference struct {
 	Literal    bool   `json:"literal"`
 }
 
+// validTargetPath is the pattern in HelmRelease's CRD.
+var validTargetPath = regexp.MustCompile(`^([a-zA-Z0-9_\-.\\/]|\[[0-9]{1,5}\])*$`)
+
+// readValues reads values as Flux does: unlike Helm 4, it takes only the first document.
+func (e *expansion) readValues(source string, data []byte) (helm.Values, error) {
+	values, err := common.ReadValues(data)
+	if err != nil {
+		// The library's error would quote a value.
+		_, err = helm.ParseValues(source, data)
+		return nil, cmp.Or(err, fmt.Errorf("%s: is not a YAML map", source))
+	}
+	if manifest.Get(values.AsMap(), "sops", "mac") != nil {
+		return nil, fmt.Errorf("%s: is encrypted with SOPS, and Flux does not decrypt it here; keep it in a Secret of a Kustomization with spec.decryption", source)
+	}
+	docs, _ := manifest.Parser{RepeatedKey: func(string) {}}.Documents(source, data)
+	if len(docs) > 1 || len(docs) == 1 && len(values) == 0 && hasKeys(docs[0]) {
+		e.in.Warnf("%s: Flux reads only the first YAML document; the rest is skipped", source)
+	}
+	return values, nil
+}
+
+func hasKeys(v manifest.Value) bool {
+	m, _ := v.(manifest.Map)
+	return len(m) > 0
+}
+
 func (e *expansion) values(spec releaseSpec, namespace string) (helm.Values, error) {
-	inline, err := helm.ParseValues("spec.values", spec.Values)
+	inline, err := e.readValues("spec.values", spec.Values)
 	if err != nil {
 		return nil, err
 	}
 	values := helm.Values{}
 	for _, ref := range spec.ValuesFrom {
+		if !validTargetPath.MatchString(ref.TargetPath) {
+			return nil, fmt.Errorf("spec.valuesFrom: targetPath %q is not valid; it must be a path such as a.b[0].c", ref.TargetPath)
+		}
 		entries, err := e.data(ref.dataReference, namespace)
 		if err != nil {
 			return nil, fmt.Errorf("spec.valuesFrom: %w", err)
@@ -46,7 +77,7 @@ func (e *expansion) values(spec releaseSpec, namespace string) (helm.Values, err
 				return nil, fmt.Errorf("%s: cannot be set at %s; if it holds commas or braces, add literal: true", title, ref.TargetPath)
 			}
 		default:
-			more, err := helm.ParseValues(title, []byte(text))
+			more, err := e.readValues(title, []byte(text))
 			if err != nil {
 				return nil, err
 			}

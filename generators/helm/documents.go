@@ -68,6 +68,9 @@ func documents(in *generators.Input, c *chart.Chart, dir string, files map[strin
 		return cmp.Or(cmp.Compare(min(len(a.hooks), 1), min(len(b.hooks), 1)), cmp.Compare(rank(order, a.kind), rank(order, b.kind)), cmp.Compare(a.kind, b.kind))
 	})
 	docs = docs[:crds+len(rest)]
+	if r.Untrimmed {
+		return docs, nil
+	}
 	for i, doc := range slices.Backward(docs) {
 		if i < crds || doc.hooks == nil {
 			return docs, docs[i].trimEnd(dir)

@@ -31,6 +31,8 @@ type Release struct {
 	SkipTests            bool
 	SkipSchemaValidation bool
 	IsUpgrade            bool
+	// Untrimmed keeps the end of the last document, which only `helm template` trims.
+	Untrimmed bool
 }
 
 // UseCluster takes the capabilities that r does not set from the cluster.
