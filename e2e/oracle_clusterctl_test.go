@@ -1,6 +1,10 @@
 package e2e
 
 import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -9,8 +13,23 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 )
 
-// nowhere is a kubeconfig whose cluster does not exist.
-const nowhere = `{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: "https://127.0.0.1:1"}}]}`
+var clusterctlPeer = testenv.Peer{Name: "clusterctl", Variable: "CLUSTERCTL_BIN", Version: func(t testing.TB, path string) string {
+	return runClusterctl(t, path, "", "version", "--output", "short").Stdout
+}}
+
+// runClusterctl empties the environment, all of which clusterctl takes for variables.
+func runClusterctl(t testing.TB, path, dir string, args ...string) testenv.Outcome {
+	t.Helper()
+	return testenv.Run(t, dir, nil, append([]string{"env", "-i", "HOME=" + t.TempDir(), "CLUSTERCTL_DISABLE_VERSIONCHECK=true", path}, args...)...)
+}
+
+// noCluster returns a kubeconfig whose server is not a cluster.
+func noCluster(t testing.TB) string {
+	server := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(server.Close)
+	return testenv.Write(t, t.TempDir(), map[string]string{"kubeconfig": fmt.Sprintf(
+		"{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", server.URL)}) + "/kubeconfig"
+}
 
 func thing(spec string) string {
 	return "apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: t, namespace: old}\nspec:\n" + spec
@@ -61,41 +80,41 @@ webhooks: [{name: w, sideEffects: None, admissionReviewVersions: [v1], clientCon
 	"missing": thing("  v: ${ZONE} ${UNSET} ${B:=} ${C} ${C:=x} ${#D} ${E^^} # ${NOTE}\n"),
 }
 
-// generateCluster renders a template with both programs.
-func generateCluster(t *testing.T, template, config string) (ours, theirs testenv.Outcome) {
-	t.Helper()
-	dir := newRepo(t, map[string]string{
-		"cluster-template.yaml": template, "clusterctl.yaml": config, "kubeconfig": nowhere,
-		"slipway.yaml": "generator: clusterapi\nclusterapi: {variablesFile: clusterctl.yaml, link: none}",
-	})
-	ours = testenv.Run(t, dir, testenv.Isolated(t), testenv.Binary(t), "generate", "--name", "blue", "--namespace", "fleet")
-	// clusterctl takes the whole environment for variables.
-	theirs = testenv.Run(t, dir, nil, "sh", "-c", `exec env -i HOME="$0" CLUSTERCTL_DISABLE_VERSIONCHECK=true "$(command -v clusterctl)" "$@"`, t.TempDir(),
-		"generate", "cluster", "blue", "--target-namespace", "fleet", "--from", "cluster-template.yaml", "--config", "clusterctl.yaml", "--kubeconfig", "kubeconfig")
-	return ours, theirs
-}
-
 var missingNames = regexp.MustCompile(`value for variables \[(.*)\] is not set`)
 
-// compareClusters returns the names that both programs miss, if any.
-func compareClusters(t *testing.T, template, config string) []string {
+// compareClusters renders a template with both programs, and returns the names that both miss, if any.
+func compareClusters(t *testing.T, clusterctl *testenv.Record, template, config string) []string {
 	t.Helper()
-	ours, theirs := generateCluster(t, template, config)
-	if m := missingNames.FindStringSubmatch(theirs.Stderr); m != nil && strings.Contains(ours.Stderr, m[0]) {
+	dir := newRepo(t, map[string]string{
+		"cluster-template.yaml": template, "clusterctl.yaml": config,
+		"slipway.yaml": "generator: clusterapi\nclusterapi: {variablesFile: clusterctl.yaml, link: none}",
+	})
+	args := []string{"generate", "cluster", "blue", "--target-namespace", "fleet", "--from", "cluster-template.yaml", "--config", "clusterctl.yaml"}
+	want, wantErr := clusterctl.Answer(t, fmt.Sprint(args, template, config), func() (string, error) {
+		o := runClusterctl(t, clusterctl.Path, dir, append(args, "--kubeconfig", noCluster(t))...)
+		if o.Status != 0 {
+			return "", errors.New(o.Stderr)
+		}
+		return o.Stdout, nil
+	})
+	got, err := renderWith(t, dir, testenv.Isolated(t), testenv.Binary(t), "generate", "--name", "blue", "--namespace", "fleet")
+	if m := missingNames.FindStringSubmatch(fmt.Sprint(wantErr)); m != nil {
+		wantError(t, err, m[0])
 		return strings.Split(m[1], ", ")
 	}
-	if ours.Status != 0 || theirs.Status != 0 {
-		t.Fatalf("slipway says: %s\nclusterctl says: %s", ours.Stderr, theirs.Stderr)
+	refusal{}.check(t, err, wantErr)
+	if len(got) == 0 {
+		t.Error("the template gave no objects")
 	}
-	wantSame(t, parseObjects(t, ours.Stdout), parseObjects(t, theirs.Stdout))
+	wantSame(t, got, parseObjects(t, want))
 	return nil
 }
 
 func TestClusterctlOracle(t *testing.T) {
-	testenv.Need(t, "clusterctl")
+	clusterctl := clusterctlPeer.Record(t)
 	for name, template := range clusterctlOracles {
 		t.Run(name, func(t *testing.T) {
-			if missing := compareClusters(t, template, clusterctlConfig); (missing != nil) != (name == "missing") {
+			if missing := compareClusters(t, clusterctl, template, clusterctlConfig); (missing != nil) != (name == "missing") {
 				t.Errorf("the missing names are %v", missing)
 			}
 		})
@@ -104,7 +123,7 @@ func TestClusterctlOracle(t *testing.T) {
 
 // Each template is rendered with no variables, then with those it asked for.
 func TestProvidersTemplatesMatchClusterctl(t *testing.T) {
-	testenv.Need(t, "clusterctl")
+	clusterctl := clusterctlPeer.Live(t)
 	dir := testenv.FromEnv(t, "SLIPWAY_CLUSTER_TEMPLATES", "a Cluster API provider's templates directory")
 	files, _ := filepath.Glob(filepath.Join(dir, "cluster-template*.yaml"))
 	if len(files) == 0 {
@@ -113,10 +132,10 @@ func TestProvidersTemplatesMatchClusterctl(t *testing.T) {
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			template, config := readFile(t, file), ""
-			for _, name := range compareClusters(t, template, config) {
+			for _, name := range compareClusters(t, clusterctl, template, config) {
 				config += name + ": " + strings.ToLower(strings.ReplaceAll(name, "_", "-")) + "\n"
 			}
-			if missing := compareClusters(t, template, config); missing != nil {
+			if missing := compareClusters(t, clusterctl, template, config); missing != nil {
 				t.Errorf("%v are still missing", missing)
 			}
 		})

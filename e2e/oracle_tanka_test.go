@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -14,17 +12,13 @@ import (
 
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
-// tankaPeer returns the program that a variable names, or else the one on PATH.
-func tankaPeer(t testing.TB, program, variable string) string {
-	t.Helper()
-	found, err := exec.LookPath(cmp.Or(os.Getenv(variable), program))
-	if err != nil {
-		t.Skipf("%s is not on PATH, and %s does not name it", program, variable)
-	}
-	return found
-}
+var tankaPeer = testenv.Peer{Name: "tk", Variable: "TK_BIN", Version: func(t testing.TB, path string) string {
+	o := testenv.Run(t, "", nil, path, "--version")
+	return strings.TrimPrefix(o.Stdout+o.Stderr, "tk version ")
+}}
 
 // inOrder returns a stream's documents as JSON, with one spelling for each number.
 func inOrder(t testing.TB, stream string) (docs []string) {
@@ -51,9 +45,14 @@ func wantAsTanka(t testing.TB, got, want string) {
 	}
 }
 
-func tkShow(t testing.TB, root, app string, flags ...string) string {
+func tkShow(t testing.TB, tk *testenv.Record, root, app string, flags ...string) string {
 	t.Helper()
-	return testenv.Output(t, root, helmHome(t), append([]string{tankaPeer(t, "tk", "TK_BIN"), "show", "--dangerous-allow-redirect", app}, flags...)...)
+	shown, err := tk.Answer(t, fmt.Sprint(sidecar.ReadDir(t, root), app, flags), func() (string, error) {
+		testenv.Need(t, "helm", "kustomize")
+		return testenv.Output(t, root, helmHome(t), append([]string{tk.Path, "show", "--dangerous-allow-redirect", app}, flags...)...), nil
+	})
+	testenv.Must(t, err)
+	return shown
 }
 
 func generateIn(t testing.TB, root, app string, flags ...string) string {
@@ -147,18 +146,17 @@ spec: {bare: yes, big: "{{ .Values.big }}", x: {{ .Capabilities.APIVersions.Has 
 }
 
 func TestTankaOracle(t *testing.T) {
-	tankaPeer(t, "tk", "TK_BIN")
-	testenv.Need(t, "helm", "kustomize")
+	tk := tankaPeer.Record(t)
 	for name, c := range tankaOracles {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			root := testenv.Write(t, testenv.Write(t, t.TempDir(), map[string]string{"jsonnetfile.json": "{}"}), c.files)
-			wantAsTanka(t, generateIn(t, root, "envs/app", c.slipway...), tkShow(t, root, "envs/app", c.tk...))
+			wantAsTanka(t, generateIn(t, root, "envs/app", c.slipway...), tkShow(t, tk, root, "envs/app", c.tk...))
 		})
 	}
 	t.Run("example", func(t *testing.T) {
 		root := example("tanka")
-		wantAsTanka(t, generateIn(t, root, "environments/prod"), tkShow(t, root, "environments/prod"))
-		wantAsTanka(t, generateIn(t, root, "environments/regions", "-pjsonnet.environment=west"), tkShow(t, root, "environments/regions", "--name=west"))
+		wantAsTanka(t, generateIn(t, root, "environments/prod"), tkShow(t, tk, root, "environments/prod"))
+		wantAsTanka(t, generateIn(t, root, "environments/regions", "-pjsonnet.environment=west"), tkShow(t, tk, root, "environments/regions", "--name=west"))
 	})
 }

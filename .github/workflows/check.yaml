@@ -16,6 +16,9 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
         with: {go-version: "1.26"}
+      - uses: mamba-org/setup-micromamba@v2
+      # Tests start servers in namespaces of their own, which Ubuntu denies to users by default.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   macos:

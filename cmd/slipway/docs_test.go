@@ -22,6 +22,12 @@ var (
 	link      = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 )
 
+// needs lists the programs for a command that holds some text, beyond those of any Unix.
+var needs = map[string][]string{
+	"testdata/examples/autotools": {"make", "autoreconf", "automake", "jq"},
+	"| jq ":                       {"jq"},
+}
+
 // reader follows a page in a directory that holds the examples.
 type reader struct {
 	*testing.T
@@ -30,7 +36,7 @@ type reader struct {
 }
 
 func newReader(t *testing.T) reader {
-	testenv.Need(t, "bash", "make", "autoreconf", "automake", "jq")
+	testenv.Need(t, "bash")
 	r := reader{t, t.TempDir(), testenv.Isolated(t)}
 	r.env = append(r.env, "GOBIN="+t.TempDir(), "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
 	for _, dir := range []string{"testdata/examples", "testdata/fleet"} {
@@ -55,8 +61,8 @@ func TestDocs(t *testing.T) {
 			t.Parallel()
 			r := newReader(t)
 			text := r.read(page)
-			for _, m := range codeBlock.FindAllStringSubmatch(text, -1) {
-				r.block(m[1], m[2], m[3])
+			for i, m := range codeBlock.FindAllStringSubmatch(text, -1) {
+				r.step(fmt.Sprint("block ", i+1), func(r reader) { r.block(m[1], m[2], m[3]) })
 			}
 			for _, m := range link.FindAllStringSubmatch(text, -1) {
 				r.link(page, m[1], m[2])
@@ -78,9 +84,14 @@ func TestHelpExamples(t *testing.T) {
 			t.Errorf("%s --help shows no example", cmd.CommandPath())
 		}
 		if cmd.Name() != "serve" {
-			r.succeed(cmd.Example)
+			r.step(cmd.Name(), func(r reader) { r.succeed(cmd.Example) })
 		}
 	}
+}
+
+// step runs a subtest, so that a missing program skips no more than that.
+func (r reader) step(name string, do func(reader)) {
+	r.Run(name, func(t *testing.T) { do(reader{t, r.dir, r.env}) })
 }
 
 func (r reader) read(name string) string {
@@ -117,6 +128,11 @@ func (r reader) standsIn(file, text string) {
 }
 
 func (r reader) run(script string) testenv.Outcome {
+	for text, programs := range needs {
+		if strings.Contains(script, text) {
+			testenv.Need(r, programs...)
+		}
+	}
 	dir := r.dir
 	if strings.HasPrefix(script, "go ") {
 		dir = testenv.Root()

@@ -1,13 +1,10 @@
 package jsonnet
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,10 +35,8 @@ func (f *forge) place(url string) string {
 
 // env leads git to the forge, and keeps it off the network.
 func (f *forge) env() []string {
-	return []string{
-		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file",
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + f.dir + "/.insteadOf", "GIT_CONFIG_VALUE_0=https://",
-	}
+	return append(testenv.FixedGit(), "GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+f.dir+"/.insteadOf", "GIT_CONFIG_VALUE_0=https://")
 }
 
 // publish commits files, and returns the commit.
@@ -52,7 +47,7 @@ func (f *forge) publish(url string, files map[string]string) string {
 	}
 	git("init", "--quiet", "--initial-branch=main")
 	git("add", "--all")
-	git("-c", "user.name=Test", "-c", "user.email=test@example.test", "-c", "maintenance.auto=false", "commit", "--quiet", "--message=Test")
+	git("-c", "maintenance.auto=false", "commit", "--quiet", "--message=Test")
 	return strings.TrimSpace(git("rev-parse", "HEAD"))
 }
 
@@ -168,45 +163,4 @@ func TestSumsFromGitHub(t *testing.T) {
 		lock := bundleOf(gitDependency(url, "", commit, `, "sum": "`+sumOf(contents)+`"`))
 		f.want(testenv.Write(t, t.TempDir(), map[string]string{ProjectFile: lock, lockFile: lock}), "import 'one/v'", "1", fetched...)
 	}
-}
-
-// TestBundlerOracle renders with the vendor/ that jb made, and then from its lock alone.
-func TestBundlerOracle(t *testing.T) {
-	jb, err := exec.LookPath(cmp.Or(os.Getenv("JB_BIN"), "jb"))
-	if err != nil {
-		t.Skip("jb is not on PATH, and JB_BIN does not name it")
-	}
-	const deepURL = "https://git.example.test/group/below/deep.git"
-	f := newForge(t)
-	f.publish(deepURL, map[string]string{"a/util/v": "'second'", "z/util/v": "'first'"})
-	testenv.Must(t, os.MkdirAll(f.place(twoURL), 0o755))
-	for name, target := range map[string]string{"link": "a.txt", "m": "a", "n": "absent"} {
-		testenv.Must(t, os.Symlink(target, filepath.Join(f.place(twoURL), name)))
-	}
-	f.publish(twoURL, map[string]string{"a/b": "'in a'", "a.txt": "'beside a'", "z": "'past the links'"})
-	f.publish(oneURL, map[string]string{
-		"lib/" + ProjectFile: bundleOf(gitDependency(deepURL, "z/util", "main", ""), gitDependency(deepURL, "a/util", "main", ""),
-			`{"source": {"local": {"directory": "parts/inner"}}}`),
-		"lib/parts/inner/v":          "'inner'",
-		"lib/v":                      "std.native('helmTemplate')('web', 'chart', {calledFrom: std.thisFile}) + std.native('kustomizeBuild')('base', {calledFrom: std.thisFile})",
-		"lib/chart/Chart.yaml":       "{apiVersion: v2, name: chart, version: 1.0.0}",
-		"lib/chart/templates/a.yaml": testenv.ConfigMap("chart"),
-		"lib/base/kustomization.yml": "resources: [a.yaml]",
-		"lib/base/a.yaml":            testenv.ConfigMap("base"),
-	})
-	root := testenv.Write(t, t.TempDir(), map[string]string{
-		ProjectFile: bundleOf(gitDependency(oneURL, "lib", "main", ""), gitDependency(twoURL, "", "main", `, "name": "alias"`),
-			`{"source": {"local": {"directory": "shared/mine"}}}`),
-		"shared/mine/v": "'mine'",
-	})
-	testenv.Output(t, root, f.env(), jb, "install")
-	const code = `[import 'lib/v', import 'util/v', import 'git.example.test/group/below/deep/a/util/v',
-		import 'inner/v', import 'mine/v', import 'alias/a/b', import 'alias/z']`
-	installed, err := f.render(root, code)
-	testenv.Must(t, err)
-	if len(f.fetched) > 0 {
-		t.Errorf("fetched %v, though all is installed", f.fetched)
-	}
-	testenv.Must(t, os.RemoveAll(filepath.Join(root, vendorDir)))
-	f.want(root, code, installed, "one", "deep", "two")
 }

@@ -24,11 +24,17 @@ func Root() string {
 
 var binDir string
 
-// Main runs a package's tests, and removes the binary that they built.
+// Main runs a package's tests, and removes the binary that they built. A data
+// race in that binary fails them.
 func Main(m *testing.M) {
 	m.Run()
-	if binDir != "" {
-		_ = os.RemoveAll(binDir)
+	if binDir == "" {
+		return
+	}
+	races := printRaces()
+	_ = os.RemoveAll(binDir)
+	if races > 0 {
+		os.Exit(1)
 	}
 }
 
@@ -36,10 +42,17 @@ var build = sync.OnceValue(func() (err error) {
 	if binDir, err = os.MkdirTemp("", "slipway-bin-"); err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binDir, "./cmd/slipway")
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", Race()), "-ldflags=-s -w", "-o", binDir, "./cmd/slipway")
 	cmd.Dir = Root()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	// Every program that a test starts from now on inherits these.
+	for _, variable := range RaceEnv() {
+		name, value, _ := strings.Cut(variable, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
 	}
 	return os.Chmod(binDir, 0o755)
 })

@@ -45,7 +45,7 @@ func New(t testing.TB, env ...string) *Server {
 	s.Cmd.Env = slices.Concat([]string{
 		"PATH=" + os.Getenv("PATH"), "ARGOCD_PLUGINSOCKFILEPATH=" + dir, "ARGOCD_CMP_WORKDIR=" + s.WorkDir,
 		"SLIPWAY_CACHE_DIR=" + s.CacheDir, "SLIPWAY_WORKERS=2", "SLIPWAY_ALLOW_BUILD=*",
-	}, env)
+	}, testenv.RaceEnv(), env)
 	return s
 }
 
