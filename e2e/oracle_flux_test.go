@@ -63,7 +63,7 @@ spec:
 `, group)
 }
 
-func template(text string) map[string]string { return map[string]string{"templates/a.yaml": text} }
+func oneTemplate(text string) map[string]string { return map[string]string{"templates/a.yaml": text} }
 
 func valuesCases() map[string]releaseCase {
 	defaults := map[string]string{"values.yaml": "{a: default, b: default, gone: 1, db: {host: default, port: 1}, list: [1, 2]}"}
@@ -124,10 +124,10 @@ func releaseCases() map[string]releaseCase {
 		common    = "commonMetadata: {labels: {team: new, helm.toolkit.fluxcd.io/name: mine}, annotations: {note: 'true'}}"
 		configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
 	)
-	hooks := template(hookTemplate("before", "pre-install,pre-upgrade") + hookTemplate("after", "post-install") + hookTemplate("check", "test") + hookTemplate("back", "pre-rollback"))
-	scopes := template("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: '{{ .Release.Name }}'}}\n---\n" +
+	hooks := oneTemplate(hookTemplate("before", "pre-install,pre-upgrade") + hookTemplate("after", "post-install") + hookTemplate("check", "test") + hookTemplate("back", "pre-rollback"))
+	scopes := oneTemplate("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: '{{ .Release.Name }}'}}\n---\n" +
 		"{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}', namespace: kube-public}}")
-	words := template(configMap + "  labels: {enabled: yes}\ndata:\n  a: on\n  b: No\n  y: z\n  day: 2026-01-02\n")
+	words := oneTemplate(configMap + "  labels: {enabled: yes}\ndata:\n  a: on\n  b: No\n  y: z\n  day: 2026-01-02\n")
 	return map[string]releaseCase{
 		"release-name":     {spec: "releaseName: chosen, targetNamespace: default", chart: scopes},
 		"target-namespace": {spec: "targetNamespace: shop, install: {createNamespace: true}", chart: scopes},
@@ -135,8 +135,8 @@ func releaseCases() map[string]releaseCase {
 		"name-of-54":       {name: strings.Repeat("a", 54)},
 		"long-with-target": {name: "a-release-with-a-rather-long-name", spec: "targetNamespace: a-namespace-with-a-long-name, install: {createNamespace: true}"},
 
-		"common-metadata": {spec: noWait + common, chart: template(releaseWorkload)},
-		"patches": {chart: template(releaseWorkload), spec: noWait + common + `, postRenderers: [
+		"common-metadata": {spec: noWait + common, chart: oneTemplate(releaseWorkload)},
+		"patches": {chart: oneTemplate(releaseWorkload), spec: noWait + common + `, postRenderers: [
 			{kustomize: {patches: [
 				{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, labels: {tier: 2}}, spec: {template: {spec: {containers: [{name: log, $patch: delete}]}}}}'},
 				{target: {labelSelector: team=old}, patch: '[{"op": "add", "path": "/metadata/annotations/first", "value": "1"}]'},
@@ -144,18 +144,18 @@ func releaseCases() map[string]releaseCase {
 			{},
 			{kustomize: {patches: [{target: {annotationSelector: first=1}, patch: '[{"op": "add", "path": "/spec/replicas", "value": 2}]'}]}}]`},
 		"patch-quoting": {
-			chart: template(configMap + "data:\n  quoted: \"word\"\n"),
+			chart: oneTemplate(configMap + "data:\n  quoted: \"word\"\n"),
 			spec:  `postRenderers: [{kustomize: {patches: [{patch: "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndata:\n  quoted: 5\n"}]}}]`,
 		},
 		"patch-repairs": {
-			chart: template(configMap + "  labels: {floor: 7}\n"),
+			chart: oneTemplate(configMap + "  labels: {floor: 7}\n"),
 			spec:  `postRenderers: [{kustomize: {patches: [{target: {name: a}, patch: '[{"op": "replace", "path": "/metadata/labels/floor", "value": "7"}]'}]}}]`,
 		},
 		"patch-no-target": {
 			spec:      `postRenderers: [{kustomize: {patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: absent}}'}]}}]`,
 			fluxError: "no resource matches", ourError: "no resource matches",
 		},
-		"images": {chart: template(releaseWorkload), spec: noWait + `postRenderers: [{kustomize: {images: [
+		"images": {chart: oneTemplate(releaseWorkload), spec: noWait + `postRenderers: [{kustomize: {images: [
 			{name: web, newName: mirror/web}, {name: web, newTag: "2"}, {name: proxy, newTag: "3", digest: "sha256:abc"}, {name: log, newName: tail}, {name: tail, newTag: "4"}]}}]`},
 
 		"yaml-words":         {chart: words},
@@ -165,12 +165,12 @@ func releaseCases() map[string]releaseCase {
 			"templates/b.yaml": "apiVersion: v1\r\nkind: ConfigMap\r\nmetadata: {name: b}\r\ndata:\r\n  a: |\r\n    one\r\n\r\n    two\r\n",
 			"templates/z.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: z}\ndata:\n  a: |\n    spaces  \n",
 		}},
-		"empty-metadata": {chart: template(configMap + "  labels:\n  annotations:\ndata:\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: b, annotations: {}}}")},
-		"anchors":        {chart: template(configMap + "  labels: &all {a: b}\ndata: {<<: *all, c: d}\n")},
-		"list":           {chart: template("apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: on}}\n"), spec: patchAll},
-		"repeated-key":   {chart: template(configMap + "data: {a: b, a: c}\n"), fluxError: "already defined", ourWarning: "Flux refuses ConfigMap"},
+		"empty-metadata": {chart: oneTemplate(configMap + "  labels:\n  annotations:\ndata:\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: b, annotations: {}}}")},
+		"anchors":        {chart: oneTemplate(configMap + "  labels: &all {a: b}\ndata: {<<: *all, c: d}\n")},
+		"list":           {chart: oneTemplate("apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: on}}\n"), spec: patchAll},
+		"repeated-key":   {chart: oneTemplate(configMap + "data: {a: b, a: c}\n"), fluxError: "already defined", ourWarning: "Flux refuses ConfigMap"},
 		"repeated-object": {
-			chart: template(configMap + "---\n" + configMap + "data: {a: b}\n"), fluxError: "already registered id", ourWarning: "the last one wins",
+			chart: oneTemplate(configMap + "---\n" + configMap + "data: {a: b}\n"), fluxError: "already registered id", ourWarning: "the last one wins",
 		},
 
 		"crds": {spec: common, chart: map[string]string{
