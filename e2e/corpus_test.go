@@ -11,8 +11,8 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 )
 
-// render is one way to get an app's objects.
-type render func(t testing.TB) (objects, error)
+// renderer is one way to get an app's objects.
+type renderer func(t testing.TB) (objects, error)
 
 // TestCorpus compares slipway with its peers on other people's repositories.
 func TestCorpus(t *testing.T) {
@@ -81,7 +81,7 @@ type corpusRepo struct {
 func (c corpusRepo) compare(t *testing.T, path string) {
 	dir := filepath.Join(c.peers, path)
 	isChart, isKustomization := exists(filepath.Join(dir, "Chart.yaml")), kustomizationIn(dir) != ""
-	local := func(flags ...string) render {
+	local := func(flags ...string) renderer {
 		return func(t testing.TB) (objects, error) {
 			return slipwayGenerate(t, c.repo, path, append(flags, "-p", "allowEmpty=true")...)
 		}
@@ -113,7 +113,7 @@ func (c corpusRepo) compare(t *testing.T, path string) {
 	}
 	t.Run("argocd", func(t *testing.T) {
 		argocdBin(t)
-		through := func(source message) render {
+		through := func(source message) renderer {
 			return func(t testing.TB) (objects, error) {
 				return c.server.manifests(t, app{repo: c.repo, path: path, source: source})
 			}
@@ -123,7 +123,7 @@ func (c corpusRepo) compare(t *testing.T, path string) {
 }
 
 // agree wants the same objects from both, or an error from both.
-func agree(t *testing.T, slipway, peer render) {
+func agree(t *testing.T, slipway, peer renderer) {
 	t.Helper()
 	got, err := slipway(t)
 	want, peerErr := peer(t)

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/remote"
 	"github.com/slipway/slipway/internal/testenv/sidecar"
-	"github.com/slipway/slipway/plugin"
 )
 
 // TestNative holds each setting to the Argo CD field that it is named after.
@@ -86,7 +86,8 @@ func TestEveryNativeSettingIsCompared(t *testing.T) {
 			covered = append(covered, string(parameter.get(parameterName)))
 		}
 	}
-	for _, name := range plugin.SettingNames("") {
+	for _, s := range render.Settings() {
+		name := s.Name
 		group, _, _ := strings.Cut(name, ".")
 		if slices.Contains([]string{"helm", "kustomize", "directory", "jsonnet"}, group) && !slices.Contains(covered, name) {
 			t.Errorf("no case compares %s with native Argo CD", name)

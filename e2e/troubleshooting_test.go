@@ -8,7 +8,7 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 )
 
-// TestTroubleshootingQuotesRealErrors brings about the slips of a new install.
+// TestTroubleshootingQuotesRealErrors brings about the mistakes of a new install.
 func TestTroubleshootingQuotesRealErrors(t *testing.T) {
 	s := startRepoServer(t, nil)
 	server := startServe(t, s, "slipway", "SLIPWAY_TIMEOUT=2s")

@@ -12,7 +12,7 @@ import (
 // as it is. It verifies the MAC.
 func (in *Input) Decrypt(name string, data []byte) ([]byte, error) {
 	format, encrypted := sops.Detect(name, data)
-	if !encrypted || in.Env.Native {
+	if !encrypted || in.NoDecryption {
 		return data, nil
 	}
 	return in.decrypt(name, data, format)
@@ -38,7 +38,7 @@ func (in *Input) decrypt(name string, data []byte, format sops.Format) ([]byte, 
 // DecryptObject is Decrypt for an object that Kustomize may have changed since
 // it was encrypted. Like Flux, it does not verify the MAC.
 func (in *Input) DecryptObject(o manifest.Object) (manifest.Object, error) {
-	if !sops.IsEncryptedObject(o.Data) {
+	if !o.NeedsDecryption() {
 		return o, nil
 	}
 	plain, err := in.decrypter().DecryptObject(o.Data)

@@ -1,6 +1,7 @@
 package generators
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -40,19 +41,16 @@ const allPluginEnv = PluginEnvPrefix + "*"
 // Env holds a request's variables and records which were used, so that a new
 // revision matters only to an app that asks for it. It is safe for concurrent use.
 type Env struct {
-	// Native is set in a dry run of an Application that does not use slipway.
-	// Argo CD's own rules then apply wherever they differ from ours.
-	Native bool
-
-	vars map[string]string
+	vars      map[string]string
+	expandAll bool
 
 	mu   sync.Mutex
 	used map[string]string
 }
 
 // NewEnv returns an Env of which nothing has been used.
-func NewEnv(vars map[string]string) *Env {
-	return &Env{vars: vars, used: map[string]string{}}
+func NewEnv(vars map[string]string, dialect Dialect) *Env {
+	return &Env{vars: vars, expandAll: dialect.ExpandAll, used: map[string]string{}}
 }
 
 // Get returns a variable, or "".
@@ -84,6 +82,13 @@ func (e *Env) pluginEnv() []string {
 	return entries
 }
 
+// AppName returns the Application's own name. Argo CD calls one that is outside
+// its namespace namespace_name.
+func (e *Env) AppName() string {
+	before, after, _ := strings.Cut(e.Get(AppName), "_")
+	return cmp.Or(after, before)
+}
+
 // APIVersions returns the cluster's API versions.
 func (e *Env) APIVersions() []string {
 	return strings.FieldsFunc(e.Get(KubeAPIVersions), func(r rune) bool { return r == ',' })
@@ -94,7 +99,7 @@ var reference = regexp.MustCompile(`\$(\w+|\{\w+\})`)
 // Expand replaces $NAME and ${NAME} for the build variables, and leaves any
 // other dollar sign alone.
 func (e *Env) Expand(text string) string {
-	if e.Native {
+	if e.expandAll {
 		return ExpandAsArgoCD(text, func(name string) string {
 			if strings.HasPrefix(name, "ARGOCD_APP_") {
 				return e.Get(name)

@@ -21,7 +21,8 @@ func Collect[In, Out any](items []In, work func(In) ([]Out, error)) ([]Out, erro
 			if i >= len(items) {
 				return
 			}
-			if results[i], errs[i] = work(items[i]); errs[i] != nil {
+			results[i], errs[i] = work(items[i])
+			if errs[i] != nil {
 				failed.Store(true)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin/worker"
 )
 
@@ -85,7 +85,7 @@ func (c *console) startProgress() *progress {
 }
 
 // render renders in a worker, and shows how that goes.
-func (c *console) render(ctx context.Context, req plugin.Request) (*plugin.Result, error) {
+func (c *console) render(ctx context.Context, req render.Request) (*render.Result, error) {
 	began := time.Now()
 	line := c.startProgress()
 	var partial, step string
@@ -95,7 +95,7 @@ func (c *console) render(ctx context.Context, req plugin.Request) (*plugin.Resul
 		}
 		partial = ""
 	}
-	req.Observe = func(e plugin.Event) {
+	req.Observe = func(e render.Event) {
 		if e.Step != "" {
 			flush()
 			step = e.Step

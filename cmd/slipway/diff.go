@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/plugin/apps"
+	"github.com/slipway/slipway/internal/review"
 )
 
 // errDifferent is diff's way to exit with 1 and say nothing more.
@@ -33,13 +33,14 @@ The exit status is 0 if they are the same, 1 if they differ, and 2 on failure.`,
 			return err
 		}
 		changes, warnings, err := compare(cmd, run, flags, args[0])
-		if run.close(); err != nil {
+		run.close()
+		if err != nil {
 			return err
 		}
 		ui.warn(warnings)
-		text := diffText(changes, terminalStyle())
+		text := review.DiffText(changes, review.TerminalStyle())
 		if format.value == "markdown" {
-			text = diffMarkdown(changes, warnings)
+			text = review.DiffMarkdown(changes, warnings)
 		}
 		if _, err := cmd.OutOrStdout().Write(text); err != nil || len(changes) == 0 {
 			return err
@@ -49,8 +50,8 @@ The exit status is 0 if they are the same, 1 if they differ, and 2 on failure.`,
 	return cmd
 }
 
-func compare(cmd *cobra.Command, run *dryRun, flags *treeFlags, revision string) (changes []apps.Change, warnings []string, err error) {
-	var c apps.Comparison
+func compare(cmd *cobra.Command, run *dryRun, flags *treeFlags, revision string) (changes []review.Change, warnings []string, err error) {
+	var c review.Comparison
 	if flags.file == "" {
 		c, err = run.CompareDir(cmd.Context(), revision)
 	} else {

@@ -1,12 +1,12 @@
 package main
 
 import (
-	"fmt"
+	"context"
 
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/render"
 )
 
 func newDiscover() *cobra.Command {
@@ -17,17 +17,10 @@ func newDiscover() *cobra.Command {
 This is the discovery command for Argo CD's plugin server.`,
 		Example: `  slipway discover testdata/examples/jsonnet`,
 	}
-	app := addAppFlags(cmd)
-	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		req, err := app.request(args)
-		if err != nil {
-			return err
+	return onApp(cmd, func(_ context.Context, req render.Request) ([]byte, error) {
+		if found, err := render.Discover(req); !found {
+			return nil, err
 		}
-		found, err := plugin.Discover(req)
-		if found {
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), generators.SettingsFile)
-		}
-		return err
+		return []byte(generators.SettingsFile + "\n"), nil
 	})
-	return cmd
 }

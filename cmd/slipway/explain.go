@@ -2,12 +2,14 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/review"
 )
 
 func newExplain(ui *console) *cobra.Command {
@@ -19,34 +21,24 @@ and its origin, each object's source, the files read, and what could keep the ap
 OutOfSync.`,
 		Example: `  slipway explain testdata/examples/kustomize/prod`,
 	}
-	app := addAppFlags(cmd)
-	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		req, err := app.request(args)
+	return onApp(cmd, func(ctx context.Context, req render.Request) ([]byte, error) {
+		req.Explain, req.DryRun = true, true
+		result, err := ui.render(ctx, req)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		req.Frontend = plugin.Frontend{SentPath: req.Frontend.SentPath, Explain: true, DryRun: true}
-		result, err := ui.render(cmd.Context(), req)
-		if err != nil {
-			return err
-		}
-		text, err := explanation(result, terminalStyle())
-		if err == nil {
-			_, err = cmd.OutOrStdout().Write(text)
-		}
-		return err
+		return explanation(result, review.TerminalStyle())
 	})
-	return cmd
 }
 
-func explanation(result *plugin.Result, s style) ([]byte, error) {
+func explanation(result *render.Result, s review.Style) ([]byte, error) {
 	var out bytes.Buffer
 	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	section := func(title string, lines []string) {
 		if len(lines) > 0 {
-			fmt.Fprintf(w, "%s\n", s.in(bold, title))
+			fmt.Fprintf(w, "%s\n", s.In(review.Bold, title))
 			for _, line := range lines {
-				fmt.Fprintf(w, "  %s\n", style(false).in(0, line))
+				fmt.Fprintf(w, "  %s\n", review.Style(false).In(0, line))
 			}
 			fmt.Fprintln(w)
 		}
@@ -62,7 +54,7 @@ func explanation(result *plugin.Result, s style) ([]byte, error) {
 			settings = append(settings, fmt.Sprintf("%s\t%s\t%s", given.Name, string(value), given.Origin))
 		}
 	}
-	objects, err := result.Objects()
+	objects, err := render.Objects(result.Manifests)
 	for _, o := range objects {
 		sources = append(sources, fmt.Sprintf("%s\t%s", o, o.Source))
 	}

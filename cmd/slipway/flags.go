@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin"
 )
 
@@ -54,20 +57,24 @@ func addAppFlags(cmd *cobra.Command) *appFlags {
 
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("param", cobra.FixedCompletions(plugin.SettingNames("="), cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp)))
+	var names []string
+	for _, s := range render.Settings() {
+		names = append(names, s.Name+"=")
+	}
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("param", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp)))
 	return a
 }
 
-func (a *appFlags) request(args []string) (plugin.Request, error) {
-	req, err := plugin.Locate(append(args, ".")[0], a.repoRoot)
+func (a *appFlags) request(args []string) (render.Request, error) {
+	req, err := argocd.Locate(append(args, ".")[0], a.repoRoot)
 	if err != nil {
 		return req, err
 	}
-	policy, err := plugin.PolicyFromEnv()
+	req.Policy, err = plugin.PolicyFromEnv()
 	if a.timeout != nil {
-		policy.Timeout = *a.timeout
+		req.Policy.Timeout = *a.timeout
 	}
-	req.Policy, req.Params, req.WorkDir, req.Offline, req.NoCache = &policy, a.params, a.workDir, a.offline, a.noCache
+	req.Version, req.Params, req.WorkDir, req.Offline, req.NoCache = plugin.Version(), a.params, a.workDir, a.offline, a.noCache
 	for name, value := range map[string]string{
 		generators.AppName: a.name, generators.AppNamespace: a.namespace,
 		generators.KubeVersion: a.kubeVersion, generators.KubeAPIVersions: strings.Join(a.apiVersions, ","),
@@ -75,6 +82,23 @@ func (a *appFlags) request(args []string) (plugin.Request, error) {
 		req.Env[name] = cmp.Or(value, req.Env[name])
 	}
 	return req, err
+}
+
+// onApp gives a command the app's flags, and has it work on the request that they make.
+func onApp(cmd *cobra.Command, work func(context.Context, render.Request) ([]byte, error)) *cobra.Command {
+	app := addAppFlags(cmd)
+	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
+		req, err := app.request(args)
+		if err != nil {
+			return err
+		}
+		text, err := work(cmd.Context(), req)
+		if err == nil {
+			_, err = cmd.OutOrStdout().Write(text)
+		}
+		return err
+	})
+	return cmd
 }
 
 // choice is a flag that takes one of a few words.
@@ -87,7 +111,8 @@ func (c *choice) String() string { return c.value }
 func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c *choice) Set(value string) error {
-	if value = strings.ToLower(value); !slices.Contains(c.allowed, value) {
+	value = strings.ToLower(value)
+	if !slices.Contains(c.allowed, value) {
 		return fmt.Errorf("it must be one of %s", strings.Join(c.allowed, ", "))
 	}
 	c.value = value

@@ -11,10 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/argocd/appset"
+	"github.com/slipway/slipway/internal/git"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/plugin"
-	"github.com/slipway/slipway/plugin/apps"
-	"github.com/slipway/slipway/plugin/apps/appset"
+	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/review"
 )
 
 // treeFlags say which Applications are meant, and where their sources are.
@@ -59,7 +61,7 @@ func (t *treeFlags) check(cmd *cobra.Command, dirs []string) error {
 
 // dryRun is an open session, with what --app held.
 type dryRun struct {
-	*apps.Session
+	*review.Session
 	objects []manifest.Object
 	// name is the file's within the checkout, or "".
 	name string
@@ -67,20 +69,22 @@ type dryRun struct {
 }
 
 func (t *treeFlags) open(cmd *cobra.Command, ui *console, dirs []string) (*dryRun, error) {
-	run, options := &dryRun{}, apps.Options{Recursive: t.recursive, RepoMap: t.repoMap}
+	run, options := &dryRun{}, review.Options{Recursive: t.recursive, RepoMap: t.repoMap}
 	var err error
 	if t.file != "" {
-		if run.objects, err = readWith(cmd, t.file, apps.ReadApps); err != nil {
+		run.objects, err = readWith(cmd, t.file, argocd.ReadApps)
+		if err != nil {
 			return nil, err
 		}
 		// The checkout is the file's or, if that is in none, the current directory's.
 		if dir, _ := filepath.Abs(filepath.Dir(t.file)); t.repoRoot != "" {
 			dirs = []string{t.repoRoot}
-		} else if plugin.GitTop(dir) != "" {
+		} else if git.Top(dir) != "" {
 			dirs = []string{dir}
 		}
 	}
-	if options.Base, err = t.request(dirs); err != nil {
+	options.Base, err = t.request(dirs)
+	if err != nil {
 		return nil, err
 	}
 	if file, _ := filepath.Abs(t.file); t.file != "" && t.file != "-" {
@@ -90,7 +94,8 @@ func (t *treeFlags) open(cmd *cobra.Command, ui *console, dirs []string) (*dryRu
 		}
 	}
 	if t.clusters != "" {
-		if options.Clusters, err = readWith(cmd, t.clusters, readClusters); err != nil {
+		options.Clusters, err = readWith(cmd, t.clusters, readClusters)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +103,7 @@ func (t *treeFlags) open(cmd *cobra.Command, ui *console, dirs []string) (*dryRu
 		run.line.show(fmt.Sprintf("%d of %d apps: %s", done, known, name))
 		ui.log.Debug("render " + name)
 	}
-	options.Base.Observe = func(e plugin.Event) {
+	options.Base.Observe = func(e render.Event) {
 		if text := strings.TrimSpace(e.Progress); text != "" {
 			run.line.show(text)
 		}
@@ -106,7 +111,8 @@ func (t *treeFlags) open(cmd *cobra.Command, ui *console, dirs []string) (*dryRu
 			ui.log.Info(e.Step)
 		}
 	}
-	if run.Session, err = apps.Open(options); err != nil {
+	run.Session, err = review.Open(options)
+	if err != nil {
 		return nil, err
 	}
 	run.line = ui.startProgress()
@@ -135,7 +141,8 @@ func readWith(cmd *cobra.Command, name string, parse func(string, []byte) ([]man
 
 func readClusters(name string, data []byte) ([]manifest.Object, error) {
 	objects, err := manifest.Parse(name, data)
-	if objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return !appset.IsCluster(o) }); err == nil && len(objects) == 0 {
+	objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return !appset.IsCluster(o) })
+	if err == nil && len(objects) == 0 {
 		err = fmt.Errorf("%s: holds no Secret labelled argocd.argoproj.io/secret-type: cluster", name)
 	}
 	return objects, err

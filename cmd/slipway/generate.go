@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/render"
 )
 
 func newGenerate(ui *console) *cobra.Command {
@@ -25,7 +25,7 @@ With --app, render Applications and ApplicationSets as Argo CD would.`,
 	cmd.MarkFlagsMutuallyExclusive("output", "output-dir")
 	cmd.PreRunE = flags.check
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		var result *plugin.Result
+		var result *render.Result
 		var err error
 		if flags.file == "" {
 			result, err = generateDir(cmd, ui, flags, args)
@@ -35,7 +35,7 @@ With --app, render Applications and ApplicationSets as Argo CD would.`,
 		if result == nil {
 			return err
 		}
-		text, err := result.Encode(plugin.Format(format.value))
+		text, err := render.Print(result.Manifests, format.value)
 		if err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ With --app, render Applications and ApplicationSets as Argo CD would.`,
 	return cmd
 }
 
-func generateDir(cmd *cobra.Command, ui *console, flags *treeFlags, args []string) (*plugin.Result, error) {
+func generateDir(cmd *cobra.Command, ui *console, flags *treeFlags, args []string) (*render.Result, error) {
 	req, err := flags.request(args)
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func generateDir(cmd *cobra.Command, ui *console, flags *treeFlags, args []strin
 }
 
 // generateApps returns nothing to print if it has written to outputDir.
-func generateApps(cmd *cobra.Command, ui *console, flags *treeFlags, outputDir string) (*plugin.Result, error) {
+func generateApps(cmd *cobra.Command, ui *console, flags *treeFlags, outputDir string) (*render.Result, error) {
 	run, err := flags.open(cmd, ui, nil)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func generateApps(cmd *cobra.Command, ui *console, flags *treeFlags, outputDir s
 	if outputDir != "" {
 		return nil, tree.WriteFolders(outputDir)
 	}
-	all := &plugin.Result{}
+	all := &render.Result{}
 	for n := range tree.All() {
 		all.Manifests = append(all.Manifests, n.Manifests...)
 	}

@@ -10,33 +10,48 @@ import (
 
 // layers lists the packages from the top down. Each may import only later ones.
 var layers = []string{
-	"cmd/slipway", "plugin/server", "plugin/server/cmp", "plugin/apps", "plugin/apps/appset", "plugin/worker", "plugin", "plugin/steps", "plugin/cache",
-	"generators/clusterapi", "generators/flux", "generators/build", "generators/build/tools", "generators/directory", "generators/jsonnet", "generators/jsonnet/fast", "generators/kustomize", "generators/helm", "generators",
-	"internal/sops", "internal/fetch", "internal/sandbox", "internal/archive", "internal/repo", "internal/manifest", "internal/limit",
+	"cmd/slipway", "plugin/server", "plugin/server/cmp", "internal/review", "internal/argocd", "internal/argocd/appset", "plugin/worker", "plugin",
+	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
+	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo", "internal/manifest", "internal/limit", "internal/cause",
+}
+
+// aGenerator stands for every generator's folder. One may build on another.
+const aGenerator = "generators/NAME"
+
+func layerOf(name string) int {
+	if strings.HasPrefix(name, "generators/") && name != "generators/all" {
+		name = aGenerator
+	}
+	return slices.Index(layers, name)
 }
 
 func TestImportsRunOneWay(t *testing.T) {
 	const module = "github.com/slipway/slipway/"
 	listing := testenv.Output(t, ".", nil, "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`)
-	seen := 0
+	seen := map[int]bool{}
 	for line := range strings.Lines(listing) {
 		names := strings.Fields(line)
 		importer, ours := strings.CutPrefix(names[0], module)
 		if !ours {
 			continue
 		}
-		seen++
-		at := slices.Index(layers, importer)
+		at := layerOf(importer)
+		seen[at] = true
 		if at < 0 {
 			t.Errorf("%s has no place among the layers", importer)
 		}
 		for _, name := range names[1:] {
-			if imported, ours := strings.CutPrefix(name, module); ours && slices.Index(layers, imported) < at {
+			imported, ours := strings.CutPrefix(name, module)
+			if ours && layerOf(imported) < at {
 				t.Errorf("%s imports %s, which is above it", importer, imported)
+			}
+			// The command prints the tools' versions, and acts as a build's tools.
+			if ours && layerOf(imported) == layerOf(aGenerator) && at < layerOf("generators/all") && importer != "cmd/slipway" {
+				t.Errorf("%s imports the generator %s; it must go through the list", importer, imported)
 			}
 		}
 	}
-	if seen != len(layers) {
-		t.Errorf("the binary has %d of our packages, and the layers list %d", seen, len(layers))
+	if len(seen) != len(layers) {
+		t.Errorf("the binary has %d of the %d layers", len(seen), len(layers))
 	}
 }

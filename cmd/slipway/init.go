@@ -1,7 +1,11 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/internal/render"
 )
 
 func newInit(ui *console) *cobra.Command {
@@ -15,15 +19,9 @@ the next generate with the same input.`,
 	// One set of flags serves both commands.
 	addOutputFlag(cmd, "", manifestFormats...)
 	cobra.CheckErr(cmd.Flags().MarkHidden("output"))
-	app := addAppFlags(cmd)
-	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		req, err := app.request(args)
-		if err != nil {
-			return err
-		}
+	return onApp(cmd, func(ctx context.Context, req render.Request) ([]byte, error) {
 		req.Init = true
-		_, err = ui.render(cmd.Context(), req)
-		return err
+		_, err := ui.render(ctx, req)
+		return nil, err
 	})
-	return cmd
 }

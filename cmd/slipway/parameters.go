@@ -1,9 +1,12 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/internal/render"
 
 	"github.com/slipway/slipway/plugin/worker"
 )
@@ -16,19 +19,9 @@ func newParameters() *cobra.Command {
 UI. This is the dynamic parameters command for Argo CD's plugin server.`,
 		Example: `  slipway parameters testdata/examples/helm`,
 	}
-	app := addAppFlags(cmd)
-	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		req, err := app.request(args)
-		if err != nil {
-			return err
-		}
-		form, err := worker.Parameters(cmd.Context(), req)
-		if err != nil {
-			return err
-		}
-		enc := json.NewEncoder(cmd.OutOrStdout())
-		enc.SetIndent("", "  ")
-		return enc.Encode(form)
+	return onApp(cmd, func(ctx context.Context, req render.Request) ([]byte, error) {
+		form, err := worker.Form(ctx, req)
+		text, _ := json.MarshalIndent(form, "", "  ") // Strings always encode.
+		return append(text, '\n'), err
 	})
-	return cmd
 }

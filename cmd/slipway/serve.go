@@ -41,7 +41,8 @@ running requests and exit.`,
 		if err != nil {
 			return err
 		}
-		if config.Identity, err = identity(); err != nil {
+		config.Identity, err = identity()
+		if err != nil {
 			return err
 		}
 		if f.Changed("discover") {

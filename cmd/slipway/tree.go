@@ -1,7 +1,11 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/internal/review"
 )
 
 func newTree(ui *console) *cobra.Command {
@@ -22,15 +26,13 @@ and the objects that two apps both claim.`,
 		if err != nil {
 			return err
 		}
-		view := treeView{tree: run.Render(cmd.Context(), run.objects), style: terminalStyle()}
+		tree := run.Render(cmd.Context(), run.objects)
 		run.close()
-		if view.claims, err = view.tree.Claims(); err != nil {
-			return err
+		text, err := tree.View(format.value, review.TerminalStyle())
+		if err == nil {
+			_, err = cmd.OutOrStdout().Write(text)
 		}
-		if _, err := cmd.OutOrStdout().Write(view.as(format.value)); err != nil {
-			return err
-		}
-		return view.tree.Err(flags.skipUnsupported)
+		return cmp.Or(err, tree.Err(flags.skipUnsupported))
 	})
 	return cmd
 }

@@ -1,5 +1,5 @@
 // Package build runs configure and make, or an app's own steps, in a scratch
-// copy of the repository. It is not a public API.
+// copy of the repository.
 package build
 
 import (
@@ -8,13 +8,12 @@ import (
 	"fmt"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
-	"github.com/slipway/slipway/internal/sandbox"
 )
 
-// Generator runs a build. It does not ask whether that is allowed.
+// Generator runs a build.
 type Generator struct {
 	Dir           string
 	Steps         []Step
@@ -26,27 +25,15 @@ type Generator struct {
 	Stdout        bool
 	Inputs        []string
 
-	Host Host
-}
-
-// Host is what a build takes from the machine rather than from the app.
-type Host struct {
-	// Self is the slipway binary.
-	Self string
-	// Path is the search path for programs.
-	Path string
-	// TempDir is where the scratch copy goes: a directory in the work directory.
-	TempDir string
-	// PlainJsonnet is passed on to the jsonnet tool.
-	PlainJsonnet bool
-	Limits       limit.Limits
-	Sandbox      sandbox.Config
-	// NoDownloads keeps the tools from fetching: a URL can carry data out.
-	NoDownloads bool
+	host generators.Host
 }
 
 // Generate implements generators.Generator.
 func (g Generator) Generate(ctx context.Context, in *generators.Input) (objects []manifest.Object, err error) {
+	g.host, err = in.Host()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Dir, err)
+	}
 	if err := g.validate(); err != nil {
 		return nil, err
 	}
@@ -58,13 +45,14 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) (objects 
 		in.Volatile("the build does not list its build.inputs")
 	}
 	in.Step("copy the repository")
-	s, err := newScratch(g.Host)
+	s, err := newScratch(g.host)
 	if err != nil {
 		return nil, fmt.Errorf("cannot prepare the build: %w", err)
 	}
 	defer func() {
-		if err = errors.Join(err, s.remove()); err != nil {
-			objects, err = nil, errors.New(s.hide(err.Error()))
+		err = errors.Join(err, s.remove())
+		if err != nil {
+			objects, err = nil, cause.Reword(err, s.hide(err.Error()))
 		}
 	}()
 	if err := s.copy(ctx, in, g.Inputs); err != nil {

@@ -16,7 +16,7 @@ func cleanSource(name string, data []byte) []byte {
 	base := path.Base(name)
 	made, isTemplate := strings.CutSuffix(base, ".in")
 	switch ext := path.Ext(made); {
-	case slices.Contains(Makefiles, made), slices.Contains(configureFiles, made), ext == ".mk", ext == ".am", ext == ".m4":
+	case slices.Contains(makefiles, made), slices.Contains(configureFiles, made), ext == ".mk", ext == ".am", ext == ".m4":
 		return manifest.Clean(data)
 	case isTemplate && (manifest.HasExtension(made) || ext == ".jsonnet" || ext == ".libsonnet"):
 		return manifest.Clean(data)

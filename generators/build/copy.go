@@ -144,7 +144,8 @@ func (c copier) link(name, target string) error {
 		return nil // A link that cannot be followed is left out.
 	default:
 		// Pointing straight at the end of a chain spares copying the chain.
-		if target, err = filepath.Rel(path.Dir(name), resolved); err == nil {
+		target, err = filepath.Rel(path.Dir(name), resolved)
+		if err == nil {
 			err = c.path(resolved)
 		}
 		if err != nil {

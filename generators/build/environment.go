@@ -23,17 +23,17 @@ var (
 
 func (g Generator) environment(in *generators.Input, s *scratch) ([]string, error) {
 	vars := map[string]string{
-		"PATH": s.bin + string(os.PathListSeparator) + g.Host.Path, "HOME": s.home, "TMPDIR": s.tmp,
+		"PATH": s.bin + string(os.PathListSeparator) + g.host.Path, "HOME": s.home, "TMPDIR": s.tmp,
 		tools.FailureMark: s.failureMark,
 	}
 	if in.HelmVersion != "" {
 		vars[generators.HelmVersionVariable] = string(in.HelmVersion)
 	}
-	if g.Host.PlainJsonnet {
+	if in.PlainJsonnet {
 		vars[tools.PlainJsonnet] = "true"
 	}
 	// The tools read YAML under the operator's limits.
-	if l := g.Host.Limits; l.YAMLDepth != limit.Defaults.YAMLDepth || l.YAMLAliases != limit.Defaults.YAMLAliases {
+	if l := in.Limits; l.YAMLDepth != limit.Defaults.YAMLDepth || l.YAMLAliases != limit.Defaults.YAMLAliases {
 		vars[limit.YAMLDepthVariable], vars[limit.YAMLAliasVariable] = fmt.Sprint(l.YAMLDepth), l.YAMLAliases.String()
 	}
 	for _, name := range generators.BuildVariables {

@@ -12,14 +12,14 @@ import (
 	"github.com/slipway/slipway/internal/repo"
 )
 
-// Makefiles are the names that GNU make looks for.
-var Makefiles = []string{"GNUmakefile", "makefile", "Makefile"}
+// makefiles are the names that GNU make looks for.
+var makefiles = []string{"GNUmakefile", "makefile", "Makefile"}
 
 var configureFiles = []string{"configure.ac", "configure"}
 
-// Autotools returns the directory of the configure script that builds the
+// autotools returns the directory of the configure script that builds the
 // app, or "" if there is none.
-func Autotools(in *generators.Input) (string, error) {
+func autotools(in *generators.Input) (string, error) {
 	top, found := in.Repo.FindUp(in.Dir, configureFiles...)
 	if top == in.Dir {
 		return top, nil
@@ -80,7 +80,7 @@ func (g Generator) directory(in *generators.Input) (string, error) {
 		}
 		return dir, nil
 	}
-	top, err := Autotools(in)
+	top, err := autotools(in)
 	switch {
 	case top != "":
 		return top, nil
@@ -93,7 +93,7 @@ func (g Generator) directory(in *generators.Input) (string, error) {
 	if dir, found := in.Repo.FindUp(in.Dir, configureFiles...); found && (g.MakeDir != "" || len(g.ConfigureArgs) > 0) {
 		return dir, nil
 	}
-	if dir, found := in.Repo.FindUp(in.Dir, slices.Concat(configureFiles, Makefiles)...); found {
+	if dir, found := in.Repo.FindUp(in.Dir, slices.Concat(configureFiles, makefiles)...); found {
 		return dir, nil
 	}
 	return "", fmt.Errorf("%s: there is no %s or Makefile here or above; add one, or set build.steps", in.Dir, strings.Join(configureFiles, ", "))

@@ -95,17 +95,17 @@ func (o outputs) named(name string, data []byte) ([]manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, err := manifest.Parse(name, data)
+	objects, err := o.in.Parser.Parse(name, data)
 	if err == nil && len(objects) == 0 {
-		err = refuseEmpty(name, data)
+		err = o.refuseEmpty(name, data)
 	}
 	return objects, err
 }
 
 // refuseEmpty takes a file with no document for a failure that went unnoticed.
 // An empty List says that nothing was meant.
-func refuseEmpty(name string, data []byte) error {
-	if docs, err := (manifest.Parser{}).Documents(name, data); err != nil || len(docs) > 0 {
+func (o outputs) refuseEmpty(name string, data []byte) error {
+	if docs, err := o.in.Parser.Documents(name, data); err != nil || len(docs) > 0 {
 		return err
 	}
 	return fmt.Errorf("%s: the build left it empty; if that is meant, write a List with no items", name)
@@ -166,9 +166,10 @@ func (o outputs) foundFile(name string) (objects []manifest.Object, written bool
 	switch {
 	case !written && path.Dir(name) != o.in.Dir && (err != nil || len(objects) > 0):
 		err = fmt.Errorf("%s: the build did not write this manifest, so it could be a source or a result; list the results in build.outputs", name)
-	case written && err == nil && len(objects) == 0 && !directory.Skipped(data):
-		if err = refuseEmpty(name, data); err == nil && !strings.Contains(string(data), "items") {
-			o.in.Warnf("%s: the build wrote it, but it holds no Kubernetes objects and is passed over; build.outputs can name the results", name)
+	case written && err == nil && len(objects) == 0 && !generators.Skipped(data):
+		err = o.refuseEmpty(name, data)
+		if err == nil && !strings.Contains(string(data), "items") {
+			o.in.Warnf("%s: the build wrote it, but it holds no Kubernetes objects and is skipped; build.outputs can name the results", name)
 		}
 	}
 	return objects, written, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/build/tools"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
@@ -27,7 +28,7 @@ type scratch struct {
 	copied map[string]stamp
 }
 
-func newScratch(host Host) (*scratch, error) {
+func newScratch(host generators.Host) (*scratch, error) {
 	if host.Self == "" {
 		return nil, errors.New("the slipway program is not on PATH")
 	}
@@ -58,13 +59,13 @@ func newScratch(host Host) (*scratch, error) {
 
 // inSlimImage looks for the mark that the Dockerfile leaves. An image that adds
 // make to the slim one is meant for builds.
-func inSlimImage(host Host) bool {
+func inSlimImage(host generators.Host) bool {
 	_, err := os.Stat("/etc/slipway-slim")
 	_, hasMake := lookPath(host.Path, "make")
 	return err == nil && !hasMake
 }
 
-func (s *scratch) furnish(host Host) (err error) {
+func (s *scratch) furnish(host generators.Host) (err error) {
 	for _, dir := range []string{s.repo, s.home, s.tmp, s.bin} {
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return err

@@ -70,7 +70,8 @@ func (g Generator) defaultSteps(in *generators.Input, dir string) ([]step, error
 		ifMakefile: len(steps) > 0 && g.MakeDir == "" && len(g.Targets) == 0,
 	}
 	if g.MakeDir != "" {
-		if last.dir = in.Path(g.MakeDir); last.dir == ".." || strings.HasPrefix(last.dir, "../") {
+		last.dir = in.Path(g.MakeDir)
+		if last.dir == ".." || strings.HasPrefix(last.dir, "../") {
 			return nil, fmt.Errorf("build.makeDir: %s leads outside the repository", last.dir)
 		}
 	}

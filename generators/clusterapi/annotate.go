@@ -54,14 +54,15 @@ func addLinks(objects []manifest.Object, link string) error {
 func consolePage(cluster manifest.Object, objects []manifest.Object) string {
 	const kind = "AWSManagedControlPlane"
 	ref := manifest.Get(cluster.Data, "spec", "controlPlaneRef")
-	i := slices.IndexFunc(objects, func(o manifest.Object) bool { return o.Kind() == kind && o.Name() == text(ref, "name") })
-	if i < 0 || text(ref, "kind") != kind {
+	i := slices.IndexFunc(objects, func(o manifest.Object) bool { return o.Kind() == kind && o.Name() == manifest.Text(ref, "name") })
+	if i < 0 || manifest.Text(ref, "kind") != kind {
 		return ""
 	}
 	plane := objects[i]
 	region, name := plane.Text("spec", "region"), plane.Text("spec", "eksClusterName")
 	if name == "" {
-		if name = plane.Namespace() + "_" + strings.ReplaceAll(plane.Name(), ".", "_"); len(name) >= maxEKSName {
+		name = plane.Namespace() + "_" + strings.ReplaceAll(plane.Name(), ".", "_")
+		if len(name) >= maxEKSName {
 			return ""
 		}
 	}

@@ -1,5 +1,5 @@
 // Package clusterapi renders a Cluster API template as `clusterctl generate
-// cluster` does. It is not a public API.
+// cluster` does.
 package clusterapi
 
 import (
@@ -103,10 +103,10 @@ func (t *template) render(in *generators.Input, vars values) ([]manifest.Object,
 	if err != nil {
 		return nil, err
 	}
-	if err := checkStructure(t.source, pieces); err != nil {
+	if err := checkStructure(in.Parser, t.source, pieces); err != nil {
 		return nil, err
 	}
-	objects, err := manifest.Parser{RepeatedKey: in.Warn}.Parse(t.source, []byte(join(pieces)))
+	objects, err := in.Parser.Lenient(in.Warn).Parse(t.source, []byte(join(pieces)))
 	if err != nil {
 		return nil, err
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/slipway/slipway/internal/sops"
 )
 
-// Form lists the template's variables by name, each with what it would be if
-// the setting held only those in committed. It decrypts nothing. A fault gives
-// a shorter list, as the form is where the user mends it.
-func (g Generator) Form(in *generators.Input, committed map[string]string) []Variable {
+// form lists the template's variables by name, each with what it would be if
+// the setting held only those in committed. It decrypts nothing. A problem gives
+// a shorter list, as the form is where the user fixes it.
+func (g Generator) form(in *generators.Input, committed map[string]string) []Variable {
 	encrypted := false
 	leaveEncrypted := func(name string, data []byte) ([]byte, error) {
 		_, encrypted = sops.Detect(name, data)

@@ -20,9 +20,9 @@ const (
 	classPrefix    = "clusterclass-"
 )
 
-// Named returns paths and globs for the files that are the generator's input,
+// NamedFiles returns paths and globs for the files that are the generator's input,
 // and so no manifests.
-func (g Generator) Named() []string {
+func (g Generator) NamedFiles() []string {
 	names := []string{g.Template, g.VariablesFile, path.Join(g.Template, templatePrefix+"*.yaml"), path.Join(g.Template, classPrefix+"*.yaml")}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
@@ -39,7 +39,8 @@ func (g Generator) load(in *generators.Input, vars values) ([]*template, error) 
 	}
 	isDir := info.Kind == repo.Dir
 	if isDir {
-		if name, err = g.flavorIn(in, name); err != nil {
+		name, err = g.flavorIn(in, name)
+		if err != nil {
 			return nil, err
 		}
 	} else if g.Flavor != "" {
@@ -50,7 +51,7 @@ func (g Generator) load(in *generators.Input, vars values) ([]*template, error) 
 		return []*template{cluster}, err
 	}
 	var templates []*template
-	for _, class := range cluster.missingClasses(vars) {
+	for _, class := range cluster.missingClasses(in.Parser, vars) {
 		file := path.Join(path.Dir(name), classPrefix+class.Name+".yaml")
 		// Without the file, the class may be in the management cluster.
 		if strings.Contains(class.Name, "/") || !in.Repo.IsFile(file) {
@@ -94,8 +95,8 @@ func readTemplate(in *generators.Input, name, namespace string) (*template, erro
 	if err != nil {
 		return nil, err
 	}
-	data = manifest.Clean(data)
-	if err := manifest.Screen(name, data); err != nil {
+	data, err = in.Parser.Text(name, data)
+	if err != nil {
 		return nil, err
 	}
 	t, err := parseTemplate(name, string(data))
@@ -107,8 +108,8 @@ func readTemplate(in *generators.Input, name, namespace string) (*template, erro
 
 // missingClasses lists the ClusterClasses that the template uses and does not
 // hold. It works while variables are still missing, so that those of a class
-// reach the same form and the same error; any fault is left for render.
-func (t *template) missingClasses(vars values) []manifest.Identity {
+// reach the same form and the same error; any problem is left for render.
+func (t *template) missingClasses(parser manifest.Parser, vars values) []manifest.Identity {
 	vars = maps.Clone(vars)
 	for _, use := range t.variables() {
 		if _, set := vars[fold(use.Name)]; !set && use.Required {
@@ -116,7 +117,7 @@ func (t *template) missingClasses(vars values) []manifest.Identity {
 		}
 	}
 	text, _ := t.expand(vars)
-	objects, _ := manifest.Parser{RepeatedKey: func(string) {}}.Parse(t.source, []byte(text))
+	objects, _ := parser.Lenient(nil).Parse(t.source, []byte(text))
 	known := map[manifest.Identity]bool{}
 	for _, o := range objects {
 		known[manifest.Identity{Group: o.Group(), Kind: o.Kind(), Namespace: t.namespace, Name: o.Name()}] = true

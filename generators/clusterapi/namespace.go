@@ -33,20 +33,20 @@ func retarget(o manifest.Object, namespace string) error {
 	}
 	switch o.Kind() {
 	case "RoleBinding", "ClusterRoleBinding":
-		for _, subject := range items(o.Data, "subjects") {
-			if text(subject, "namespace") != "" {
+		for _, subject := range manifest.Items(o.Data, "subjects") {
+			if manifest.Text(subject, "namespace") != "" {
 				put(subject, namespace, "namespace")
 			}
 		}
 	case "Certificate":
-		names := items(o.Data, "spec", "dnsNames")
+		names := manifest.Items(o.Data, "spec", "dnsNames")
 		for i, item := range names {
 			if name, ok := item.(string); ok {
 				names[i] = strings.Replace(name, "."+former+".", "."+namespace+".", 1)
 			}
 		}
 	case "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration":
-		for _, webhook := range items(o.Data, "webhooks") {
+		for _, webhook := range manifest.Items(o.Data, "webhooks") {
 			moveService(webhook, "clientConfig", "service")
 		}
 		return moveAuthority(o, namespace)
@@ -68,4 +68,25 @@ func moveAuthority(o manifest.Object, namespace string) error {
 	}
 	put(o.Data, namespace+from[strings.IndexByte(from, '/'):], "metadata", "annotations", caAnnotation)
 	return nil
+}
+
+const coreGroup = "cluster.x-k8s.io"
+
+func isCluster(o manifest.Object) bool { return o.Group() == coreGroup && o.Kind() == "Cluster" }
+
+// put sets a string, making the maps that lead to it. Anything else in the way
+// stays, for the output check to report.
+func put(v manifest.Value, s string, path ...string) {
+	m, ok := v.(manifest.Map)
+	if !ok {
+		return
+	}
+	if len(path) == 1 {
+		m[path[0]] = s
+		return
+	}
+	if m[path[0]] == nil {
+		m[path[0]] = manifest.Map{}
+	}
+	put(m[path[0]], s, path[1:]...)
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/slipway/slipway/internal/manifest"
 )
 
-// Dangling describes each reference of a Cluster API object to one that is not
+// dangling describes each reference of a Cluster API object to one that is not
 // among the objects. Those with no namespace are taken to be in namespace.
-func Dangling(objects []manifest.Object, namespace string) []string {
+func dangling(objects []manifest.Object, namespace string) []string {
 	held := map[manifest.Identity]bool{}
 	for _, o := range objects {
 		id := o.Identity(namespace)
@@ -45,13 +45,13 @@ func references(o manifest.Object, namespace string) map[string]manifest.Identit
 		for key, item := range m {
 			switch at := field + "." + key; {
 			case key == "controlPlaneRef" || key == "infrastructureRef" || key == "configRef":
-				group := manifest.Object{Data: manifest.Map{"apiVersion": text(item, "apiVersion")}}.Group()
+				group := manifest.Object{Data: manifest.Map{"apiVersion": manifest.Text(item, "apiVersion")}}.Group()
 				found[at] = manifest.Identity{
-					Group: cmp.Or(text(item, "apiGroup"), group), Kind: text(item, "kind"),
-					Namespace: cmp.Or(text(item, "namespace"), namespace), Name: text(item, "name"),
+					Group: cmp.Or(manifest.Text(item, "apiGroup"), group), Kind: manifest.Text(item, "kind"),
+					Namespace: cmp.Or(manifest.Text(item, "namespace"), namespace), Name: manifest.Text(item, "name"),
 				}
 			case namesCluster && (at == "spec.clusterName" || at == "spec.template.spec.clusterName"):
-				found[at] = manifest.Identity{Group: coreGroup, Kind: "Cluster", Namespace: namespace, Name: text(item)}
+				found[at] = manifest.Identity{Group: coreGroup, Kind: "Cluster", Namespace: namespace, Name: manifest.Text(item)}
 			default:
 				visit(at, item)
 			}

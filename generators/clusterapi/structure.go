@@ -3,7 +3,6 @@ package clusterapi
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,14 +23,14 @@ type outline struct {
 }
 
 // checkStructure refuses a value that reaches beyond the scalar it stands in.
-func checkStructure(source string, pieces []piece) error {
+func checkStructure(parser manifest.Parser, source string, pieces []piece) error {
 	// No text holds its own hash, so nothing else can be taken for a word.
 	sum := sha256.Sum256([]byte(join(pieces)))
 	o := outline{pieces: pieces, prefix: fmt.Sprintf("v%x", sum[:8])}
 	o.word = regexp.MustCompile(o.prefix + `(\d+)v`)
 	want, outlineErr := o.parse(func(int) bool { return false })
 	if outlineErr != nil {
-		if _, err := (manifest.Parser{}).Documents(source, []byte(join(pieces))); err == nil {
+		if _, err := parser.Documents(source, []byte(join(pieces))); err == nil {
 			return fmt.Errorf("%w; a variable may stand for a value there, but not for keys or documents", manifest.YAMLError(source, outlineErr))
 		}
 		return manifest.YAMLError(source, outlineErr)
@@ -66,16 +65,8 @@ func (o outline) parse(filled func(int) bool) (*yaml.Node, error) {
 	for i := range o.pieces {
 		text.WriteString(o.text(i, filled))
 	}
-	stream := &yaml.Node{}
-	for dec := yaml.NewDecoder(strings.NewReader(text.String())); ; {
-		doc := &yaml.Node{}
-		if err := dec.Decode(doc); err == io.EOF {
-			return stream, nil
-		} else if err != nil {
-			return nil, err
-		}
-		stream.Content = append(stream.Content, doc)
-	}
+	docs, err := manifest.Nodes([]byte(text.String()))
+	return &yaml.Node{Content: docs}, err
 }
 
 func (o outline) holds(want *yaml.Node, filled func(int) bool) bool {

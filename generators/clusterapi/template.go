@@ -46,7 +46,8 @@ func parseTemplate(source, text string) (*template, error) {
 		}
 		t.segments = append(t.segments, segment{text: text[:at[0]]})
 		line += strings.Count(text[:at[0]], "\n")
-		if text = text[at[0]:]; text[1] == '$' {
+		text = text[at[0]:]
+		if text[1] == '$' {
 			t.segments, text = append(t.segments, segment{text: "$"}), text[2:]
 			continue
 		}

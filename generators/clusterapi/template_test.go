@@ -67,7 +67,7 @@ func TestAValueNeverAddsKeysOrDocuments(t *testing.T) {
 		keys := func(vars values) (map[string]manifest.Value, error) {
 			pieces, err := cut.evaluate(vars)
 			if err == nil {
-				err = checkStructure(cut.source, pieces)
+				err = checkStructure(manifest.Parser{}, cut.source, pieces)
 			}
 			if err != nil {
 				return nil, err

@@ -1,10 +1,7 @@
 package clusterapi
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -45,10 +42,8 @@ func (v values) text(name string) string { return v[fold(name)].text }
 
 // values gathers the Application's, the file's and the setting's, weakest first.
 func (g Generator) values(in *generators.Input, decrypt func(name string, data []byte) ([]byte, error)) (values, error) {
-	// An Application outside Argo CD's namespace is called namespace_name.
-	before, after, _ := strings.Cut(in.Env.Get(generators.AppName), "_")
 	vars := values{
-		nameVariable:      {text: cmp.Or(after, before), origin: "the Application's name"},
+		nameVariable:      {text: in.Env.AppName(), origin: "the Application's name"},
 		namespaceVariable: {text: in.Env.Get(generators.AppNamespace), origin: "the Application's destination"},
 		controlPlaneCount: {text: "1"},
 		workerCount:       {text: "0"},
@@ -59,10 +54,11 @@ func (g Generator) values(in *generators.Input, decrypt func(name string, data [
 		if err != nil {
 			return vars, fmt.Errorf("clusterapi.variablesFile: %w", err)
 		}
-		if data, err = decrypt(name, data); err != nil {
+		data, err = decrypt(name, data)
+		if err != nil {
 			return vars, err
 		}
-		if err := vars.readFile(name, data); err != nil {
+		if err := vars.readFile(in.Parser, name, data); err != nil {
 			return vars, err
 		}
 	}
@@ -80,9 +76,9 @@ func repeatedName(origin, name string) error {
 	return fmt.Errorf("%s: %s is set twice, as case does not matter in a name; remove one", origin, fold(name))
 }
 
-func (v values) readFile(source string, data []byte) error {
+func (v values) readFile(parser manifest.Parser, source string, data []byte) error {
 	// This finds repeated keys and alias bombs, which the node parser lets pass.
-	docs, err := manifest.Parser{}.Documents(source, data)
+	docs, err := parser.Documents(source, data)
 	if err != nil || len(docs) == 0 {
 		return err
 	}
@@ -90,12 +86,12 @@ func (v values) readFile(source string, data []byte) error {
 		return fmt.Errorf("%s: must be one map of NAME: value, as clusterctl.yaml is", source)
 	}
 	var fields map[string]yaml.Node
-	for dec := yaml.NewDecoder(bytes.NewReader(manifest.Clean(data))); fields == nil; {
-		if err := dec.Decode(&fields); err == io.EOF {
-			break
-		} else if err != nil {
-			return manifest.YAMLError(source, err)
-		}
+	nodes, err := manifest.Nodes(manifest.Clean(data))
+	if err == nil {
+		err = slices.DeleteFunc(nodes, manifest.IsEmpty)[0].Decode(&fields)
+	}
+	if err != nil {
+		return manifest.YAMLError(source, err)
 	}
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {

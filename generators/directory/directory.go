@@ -1,5 +1,5 @@
 // Package directory reads plain manifests and .jsonnet files, as Argo CD's
-// directory source does. It is not a public API.
+// directory source does.
 package directory
 
 import (
@@ -20,9 +20,6 @@ import (
 	"github.com/slipway/slipway/internal/sops"
 )
 
-// skipMarker anywhere in a file leaves the file out.
-const skipMarker = "+argocd:skip-file-rendering"
-
 // Generator reads the app's directory. Its fields are those of Argo CD's
 // spec.source.directory.
 type Generator struct {
@@ -30,9 +27,6 @@ type Generator struct {
 	Include                string
 	Exclude                string
 	DisableExtensionFilter bool
-	Jsonnet                jsonnet.Generator
-	// File, if set, is the only one to read.
-	File string
 }
 
 // Generate implements generators.Generator.
@@ -47,22 +41,22 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 		if err != nil {
 			return nil, err
 		}
-		if path.Ext(name) == ".jsonnet" && !Skipped(data) {
-			return g.Jsonnet.Evaluate(ctx, in, name)
+		if path.Ext(name) == ".jsonnet" && !generators.Skipped(data) {
+			return generators.Peer[*jsonnet.Generator](in).Evaluate(ctx, in, name)
 		}
-		if in.Env.Native {
-			return nativeObjects(in, name, data)
+		if in.FirstDocumentDecides {
+			return byFirstDocument(in, name, data)
 		}
 		return Decrypted(in, name, data)
 	})
 }
 
-// Decrypted is Objects for a file that may be encrypted. SOPS leaves keys in
-// the clear, so a file of other data is passed over without being decrypted.
+// Decrypted is Input.Found for a file that may be encrypted. SOPS leaves keys in
+// the clear, so a file of other data is skipped without being decrypted.
 func Decrypted(in *generators.Input, name string, data []byte) ([]manifest.Object, error) {
-	objects, err := Objects(in.Report, name, data)
+	objects, err := in.Found(name, data)
 	format, encrypted := sops.Detect(name, data)
-	if !encrypted || err == nil && len(objects) == 0 && (format != sops.Binary || Skipped(data)) {
+	if !encrypted || err == nil && len(objects) == 0 && (format != sops.Binary || generators.Skipped(data)) {
 		return objects, err
 	}
 	plain, err := in.Decrypt(name, data)
@@ -72,38 +66,12 @@ func Decrypted(in *generators.Input, name string, data []byte) ([]manifest.Objec
 	if err != nil {
 		return nil, err
 	}
-	return Objects(in.Report, name, plain)
-}
-
-// Objects returns those of a file that was found in a directory. It has none
-// if it holds other data, or asks to be skipped.
-func Objects(report *generators.Report, name string, data []byte) ([]manifest.Object, error) {
-	if Skipped(data) || generators.IsSettings(name) {
-		return nil, nil
-	}
-	objects, err := manifest.ParseFound(name, data)
-	if errors.Is(err, manifest.ErrMiscased) {
-		report.Warnf("%v; it is skipped", err)
-	}
-	if errors.Is(err, manifest.ErrNotManifests) {
-		return nil, nil
-	}
-	return objects, err
-}
-
-// Skipped reports whether a file holds Argo CD's skip marker.
-func Skipped(data []byte) bool {
-	return bytes.Contains(manifest.Clean(data), []byte(skipMarker))
-}
-
-// Reads reports whether the generator takes a file of this name.
-func Reads(name string) bool {
-	return (manifest.HasExtension(name) || path.Ext(name) == ".jsonnet") && !generators.IsSettings(name)
+	return in.Found(name, plain)
 }
 
 func (g Generator) files(in *generators.Input) ([]string, error) {
-	if g.File != "" {
-		return []string{g.File}, nil
+	if in.File != "" {
+		return []string{in.File}, nil
 	}
 	included, err := matcher("directory.include", g.Include, true)
 	if err != nil {
@@ -121,7 +89,7 @@ func (g Generator) files(in *generators.Input) ([]string, error) {
 			return fs.SkipDir
 		case kind == repo.Dir || excluded(rel) || in.IsNamed(name):
 			return nil
-		case !Reads(name) && !g.DisableExtensionFilter:
+		case !generators.IsManifestName(name) && !g.DisableExtensionFilter:
 			if included(rel) {
 				WarnIfMisnamed(in.Report, in.Repo, name)
 			}
@@ -131,7 +99,7 @@ func (g Generator) files(in *generators.Input) ([]string, error) {
 		case kind == repo.Link:
 			target, err := in.Repo.Kind(name)
 			if err == nil && target != repo.File {
-				in.Warnf("%s: is passed over, as it is a link that leads to no file", name)
+				in.Warnf("%s: skipped: the symlink does not lead to a file", name)
 			}
 			if target != repo.File {
 				return err
@@ -157,12 +125,46 @@ func matcher(setting, pattern string, unset bool) (func(string) bool, error) {
 
 var nearMiss = regexp.MustCompile(`(?i)\.(ya?ml|ymal|yam|json|jsonnet)(\.txt|\.in|\s+)?$`)
 
-// WarnIfMisnamed warns of a manifest that is passed over for a slip in its extension.
+// WarnIfMisnamed warns of a manifest that is skipped for a mistake in its extension.
 func WarnIfMisnamed(report *generators.Report, files *repo.FS, name string) {
-	if Reads(name) || generators.IsSettings(name) || !nearMiss.MatchString(name) {
+	if generators.IsManifestName(name) || generators.IsSettings(name) || !nearMiss.MatchString(name) {
 		return
 	}
-	if data, err := files.ReadFile(name); err == nil && !Skipped(data) && manifest.LooksLikeManifest(manifest.Clean(data)) {
-		report.Warnf("%s: looks like a manifest but is passed over; its name must end in .yaml, .yml, .json or .jsonnet, in lower case", name)
+	if data, err := files.ReadFile(name); err == nil && !generators.Skipped(data) && manifest.LooksLikeManifest(manifest.Clean(data)) {
+		report.Warnf("%s: looks like a manifest but is skipped; its name must end in .yaml, .yml, .json or .jsonnet, in lower case", name)
 	}
+}
+
+// byFirstDocument reads a file as Argo CD does, which skips a YAML file
+// whose first document is no object, and never a JSON file.
+func byFirstDocument(in *generators.Input, name string, data []byte) ([]manifest.Object, error) {
+	if generators.Skipped(data) {
+		return nil, nil
+	}
+	text, parser := manifest.Clean(data), in.Parser.Lenient(in.Warn)
+	objects, err := parser.Parse(name, text)
+	if path.Ext(name) == ".json" {
+		if docs, _ := parser.Documents(name, text); err == nil && len(docs) != 1 {
+			err = fmt.Errorf("%s: Argo CD takes exactly one object from a JSON file", name)
+		}
+		return objects, err
+	}
+	for part := range bytes.SplitSeq(text, []byte("\n---")) {
+		docs, problem := parser.Documents(name, part)
+		if problem == nil && len(docs) == 0 {
+			continue
+		}
+		if kind := manifest.Text(append(docs, nil)[0], "kind"); kind != "" || hasAllKeys(text) {
+			break
+		}
+		if _, found := in.Parser.ParseFound(name, text); !errors.Is(found, manifest.ErrNotManifests) || errors.Is(found, manifest.ErrMiscased) {
+			in.Warnf("%s: Argo CD skips it, as its first document is no object", name)
+		}
+		return nil, nil
+	}
+	return objects, err
+}
+
+func hasAllKeys(text []byte) bool {
+	return bytes.Contains(text, []byte("apiVersion:")) && bytes.Contains(text, []byte("kind:")) && bytes.Contains(text, []byte("metadata:"))
 }

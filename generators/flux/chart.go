@@ -156,7 +156,8 @@ func (e *expansion) chart(ctx context.Context, spec chartSpec, namespace string,
 	var build []string
 	var files *repo.FS
 	if from := spec.SourceRef.from(namespace); from.Kind == kindHelmRepo {
-		if c, err = e.publishedChart(ctx, from, spec); err != nil {
+		c, err = e.publishedChart(ctx, from, spec)
+		if err != nil {
 			return nil, err
 		}
 		tree := newOverlay(nil)
@@ -170,11 +171,13 @@ func (e *expansion) chart(ctx context.Context, spec chartSpec, namespace string,
 			return nil, err
 		}
 		files = repo.New(source.tree)
-		if c, err = helm.LoadAsFlux(ctx, e.in.At(files, within(spec.Chart)), within(spec.Chart)); err != nil {
+		c, err = helm.LoadAsFlux(ctx, e.in.At(files, within(spec.Chart)), within(spec.Chart))
+		if err != nil {
 			return nil, fmt.Errorf("%s%w", source.label, err)
 		}
 		if spec.ReconcileStrategy == "Revision" {
-			if build = append(build, short(source.revision())); build[0] == "" {
+			build = append(build, short(source.revision()))
+			if build[0] == "" {
 				return nil, errors.New("reconcileStrategy: Revision needs the source's commit, which is not known")
 			}
 		}

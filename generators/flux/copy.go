@@ -14,6 +14,7 @@ import (
 
 	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -23,6 +24,8 @@ type copyStep struct {
 	To       string   `json:"to"`
 	Exclude  []string `json:"exclude"`
 	Strategy string   `json:"strategy"`
+
+	parser manifest.Parser
 }
 
 // extractLimits bound an archive that a copy unpacks in memory.
@@ -65,7 +68,8 @@ func (s copyStep) copyMatches(files *repo.FS, pattern string, tree *overlay, to 
 	if err != nil {
 		return err
 	}
-	if matches = slices.DeleteFunc(matches, func(m repo.Match) bool { return s.excludes(top, m.Name) }); len(matches) == 0 {
+	matches = slices.DeleteFunc(matches, func(m repo.Match) bool { return s.excludes(top, m.Name) })
+	if len(matches) == 0 {
 		return errors.New("no file matches")
 	}
 	for _, m := range matches {
@@ -109,7 +113,7 @@ func (s copyStep) copy(files *repo.FS, from repo.Match, top string, tree *overla
 		})
 	}
 	if earlier := tree.files[to]; earlier != nil && s.Strategy == "Merge" {
-		tree.add(to, func() ([]byte, error) { return mergeYAML(from.Name, earlier, reader(from.Name)) })
+		tree.add(to, func() ([]byte, error) { return s.mergeYAML(from.Name, earlier, reader(from.Name)) })
 	} else {
 		tree.add(to, reader(from.Name))
 	}
@@ -120,14 +124,14 @@ func isTarball(name string) bool {
 	return strings.HasSuffix(name, ".tgz") || strings.HasSuffix(name, ".tar.gz")
 }
 
-func mergeYAML(name string, reads ...func() ([]byte, error)) ([]byte, error) {
+func (s copyStep) mergeYAML(name string, reads ...func() ([]byte, error)) ([]byte, error) {
 	merged := helm.Values{}
 	for _, read := range reads {
 		data, err := read()
 		if err != nil {
 			return nil, err
 		}
-		values, err := helm.ParseValues(name, data)
+		values, err := helm.ParseValues(s.parser, name, data)
 		if err != nil {
 			return nil, err
 		}

@@ -34,7 +34,8 @@ func (d *decryption) files(in *generators.Input, tree *overlay, dir string, k ty
 	var visit func(dir string, k types.Kustomization)
 	visit = func(dir string, k types.Kustomization) {
 		for _, name := range secretFiles(k) {
-			if name = path.Join(dir, name); files.IsFile(name) {
+			name = path.Join(dir, name)
+			if files.IsFile(name) {
 				tree.add(name, func() ([]byte, error) {
 					data, err := files.ReadFile(name)
 					if err != nil {
@@ -48,7 +49,7 @@ func (d *decryption) files(in *generators.Input, tree *overlay, dir string, k ty
 			base := path.Join(dir, entry)
 			if name := kustomize.Find(files, base); name != "" && !seen[base] {
 				seen[base] = true
-				k, _ := kustomize.Read(files, name) // The build reports a broken one.
+				k, _ := kustomize.Read(in.Parser, files, name) // The build reports a broken one.
 				visit(base, k)
 			}
 		}
@@ -72,7 +73,7 @@ func secretFiles(k types.Kustomization) (names []string) {
 
 // object decrypts an object as a whole, or else the files in a Secret's data.
 func (d *decryption) object(in *generators.Input, o manifest.Object) (manifest.Object, error) {
-	encrypted := sops.IsEncryptedObject(o.Data)
+	encrypted := o.NeedsDecryption()
 	switch {
 	case d == nil && encrypted:
 		return o, fmt.Errorf("%s: %s is encrypted with SOPS; set spec.decryption.provider to sops", o.Source, o)

@@ -15,6 +15,7 @@ import (
 	"github.com/fluxcd/pkg/sourceignore"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 )
@@ -30,14 +31,12 @@ func (g Generator) delegate(ctx context.Context, in *generators.Input) ([]manife
 	if d, err := time.ParseDuration(interval); err != nil || d <= 0 {
 		return nil, fmt.Errorf("flux.interval: %q is not a duration, such as 10m", interval)
 	}
-	// An Application outside Argo CD's namespace is called namespace_name.
-	before, after, _ := strings.Cut(in.Env.Get(generators.AppName), "_")
-	name, namespace := cmp.Or(after, before), in.Env.Get(generators.AppNamespace)
+	name, namespace := in.Env.AppName(), in.Env.Get(generators.AppNamespace)
 	if namespace == "" {
 		return nil, errors.New("the Application has no destination namespace to put the Flux objects in")
 	}
 	describe := g.kustomizationPair
-	if g.Helm.Chart != "" {
+	if generators.Peer[*helm.Generator](in).Chart != "" {
 		describe = g.releasePair
 	}
 	p, err := describe(ctx, in, name)
@@ -119,7 +118,7 @@ func ignoreText(named map[string]bool, withDefaults bool) string {
 }
 
 func (g Generator) releasePair(ctx context.Context, in *generators.Input, name string) (pair, error) {
-	h := g.Helm
+	h := generators.Peer[*helm.Generator](in)
 	p := pair{sourceKind: kindHelmRepo, kind: kindRelease, apiVersion: helmGroup + "/v2", source: manifest.Map{"url": fetch.WithoutLogin(h.RepoURL)}}
 	if h.RepoURL == "" || h.ChartVersion == "" {
 		return p, errors.New(`helm.chart needs helm.repoURL and helm.chartVersion; write "*" to follow the newest release`)

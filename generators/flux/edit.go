@@ -57,7 +57,8 @@ func (s edits) mergeImages(k *types.Kustomization) {
 			i, k.Images = len(k.Images), append(k.Images, types.Image{Name: image.Name})
 		}
 		listed := &k.Images[i]
-		if listed.NewName = cmp.Or(image.NewName, listed.NewName); image.NewTag+image.Digest != "" {
+		listed.NewName = cmp.Or(image.NewName, listed.NewName)
+		if image.NewTag+image.Digest != "" {
 			listed.NewTag, listed.Digest = image.NewTag, image.Digest
 		}
 	}
@@ -75,8 +76,8 @@ func (e *expansion) prepare(tree *overlay, dir string, spec kustomizationSpec) e
 	name := kustomize.Find(files, dir)
 	if name == "" {
 		name = path.Join(dir, "kustomization.yaml")
-		k.Resources, err = scan(files, dir)
-	} else if k, err = kustomize.Read(files, name); len(k.Resources) == 0 {
+		k.Resources, err = e.scan(files, dir)
+	} else if k, err = kustomize.Read(e.in.Parser, files, name); len(k.Resources) == 0 {
 		k.BuildMetadata = []string{types.OriginAnnotations}
 	}
 	if err != nil {
@@ -118,7 +119,7 @@ func writeKustomization(tree *overlay, name string, k types.Kustomization) error
 }
 
 // scan lists the resources of a directory that has no kustomization file.
-func scan(files *repo.FS, dir string) ([]string, error) {
+func (e *expansion) scan(files *repo.FS, dir string) ([]string, error) {
 	resources := []string{}
 	err := files.Walk(dir, func(name string, kind repo.Kind) error {
 		entry := "./" + repo.Rel(dir, name)
@@ -132,12 +133,12 @@ func scan(files *repo.FS, dir string) ([]string, error) {
 		resources = append(resources, entry)
 		data, err := files.ReadFile(name)
 		if err == nil {
-			_, err = manifest.ParseFound(name, data)
+			_, err = e.in.Parser.ParseFound(name, data)
 		}
 		if errors.Is(err, manifest.ErrNotManifests) {
 			return fmt.Errorf("%w, which Flux refuses; list it in %s, or add a kustomization.yaml", err, ignoreFile)
 		}
-		return nil // Kustomize reports any other fault.
+		return nil // Kustomize reports any other problem.
 	})
 	return resources, err
 }

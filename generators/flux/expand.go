@@ -68,7 +68,8 @@ func (e *expansion) run(ctx context.Context) error {
 	root := &unit{}
 	e.units = []*unit{root}
 	var err error
-	if root.objects, err = e.build(ctx, e.thisRepository(sourceRules{}), e.in.Dir, kustomizationSpec{Decryption: &decryption{"sops"}}); err != nil {
+	root.objects, err = e.build(ctx, e.thisRepository(sourceRules{}), e.in.Dir, kustomizationSpec{Decryption: &decryption{"sops"}})
+	if err != nil {
 		return err
 	}
 	if err := e.admit(root); err != nil {
@@ -215,9 +216,8 @@ func conflict(o, other manifest.Object) error {
 }
 
 func (u *unit) dependsOn() []key {
-	entries, _ := manifest.Get(u.object.Data, "spec", "dependsOn").([]manifest.Value)
 	var keys []key
-	for _, entry := range entries {
+	for _, entry := range manifest.Items(u.object.Data, "spec", "dependsOn") {
 		keys = append(keys, keyIn(entry, u.key.Kind).from(u.key.Namespace))
 	}
 	return keys
@@ -225,7 +225,5 @@ func (u *unit) dependsOn() []key {
 
 // keyIn reads a reference in raw data, where kind may be left out.
 func keyIn(v manifest.Value, kind string) key {
-	m, _ := v.(manifest.Map)
-	o := manifest.Object{Data: m}
-	return key{cmp.Or(o.Kind(), kind), o.Text("namespace"), o.Text("name")}
+	return key{cmp.Or(manifest.Text(v, "kind"), kind), manifest.Text(v, "namespace"), manifest.Text(v, "name")}
 }

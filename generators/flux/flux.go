@@ -1,5 +1,5 @@
 // Package flux turns Flux's objects into the workloads that Flux would apply,
-// or hands an app over to Flux. It is not a public API.
+// or hands an app over to Flux.
 package flux
 
 import (
@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -29,8 +28,6 @@ type Generator struct {
 	Interval, Path, TargetNamespace string
 	OCIURL, OCIVersion              string
 	SecretName                      string
-	// Helm describes the release to delegate, if it names a chart.
-	Helm helm.Generator
 }
 
 // maxPasses bounds how often an expansion starts again.
@@ -75,12 +72,13 @@ func (g Generator) standIns(in *generators.Input) (map[key]manifest.Object, erro
 			if err != nil {
 				return nil, err
 			}
-			objects, err := manifest.Parse(m.Name, data)
+			objects, err := in.Parser.Parse(m.Name, data)
 			if err != nil {
 				return nil, err
 			}
 			for _, o := range objects {
-				if o, err = in.DecryptObject(o); err != nil {
+				o, err = in.DecryptObject(o)
+				if err != nil {
 					return nil, err
 				}
 				if !isReadable(o) {

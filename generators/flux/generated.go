@@ -34,7 +34,7 @@ func (e *expansion) generatorOf(artifact key) (key, bool) {
 	slices.SortFunc(candidates, func(a, b key) int { return cmp.Compare(a.Name, b.Name) })
 	for _, k := range candidates {
 		o, _ := e.peek(k)
-		made, _ := manifest.Get(o.Data, "spec", "artifacts").([]manifest.Value)
+		made := manifest.Items(o.Data, "spec", "artifacts")
 		if slices.ContainsFunc(made, func(v manifest.Value) bool { return manifest.Get(v, "name") == artifact.Name }) {
 			return k.from(artifact.Namespace), true
 		}
@@ -73,6 +73,7 @@ func (e *expansion) assemble(ctx context.Context, o manifest.Object, k key, chai
 			continue
 		}
 		for _, step := range made.Copy {
+			step.parser = e.in.Parser
 			alias, pattern, _ := strings.Cut(step.From, "/")
 			source, ok := sources[alias]
 			if !ok {

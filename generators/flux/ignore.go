@@ -80,7 +80,8 @@ func (t *filtered) patterns(dir string) (patterns []gitignore.Pattern, err error
 		return patterns, nil
 	}
 	if dir != "." {
-		if patterns, err = t.patterns(path.Dir(dir)); err != nil {
+		patterns, err = t.patterns(path.Dir(dir))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -48,7 +48,8 @@ func (e *expansion) kustomization(ctx context.Context, u *unit) error {
 		return err
 	}
 	for i, o := range objects {
-		if o, err = substitute(o, vars, e.settings.AllowUndefined); err != nil {
+		o, err = e.substitute(o, vars)
+		if err != nil {
 			return err
 		}
 		// Labels that are no map would be lost below.
@@ -100,7 +101,8 @@ func (e *expansion) build(ctx context.Context, source artifact, dir string, spec
 	})
 	for i, o := range objects {
 		o.Source = source.label + o.Source
-		if objects[i], err = spec.Decryption.object(e.in, o); err != nil {
+		objects[i], err = spec.Decryption.object(e.in, o)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -106,7 +106,8 @@ func without(v manifest.Value, path ...string) manifest.Value {
 	if _, ok := m[path[0]]; !ok {
 		return v
 	}
-	if m = maps.Clone(m); len(path) == 1 {
+	m = maps.Clone(m)
+	if len(path) == 1 {
 		delete(m, path[0])
 	} else {
 		m[path[0]] = without(m[path[0]], path[1:]...)
@@ -114,22 +115,12 @@ func without(v manifest.Value, path ...string) manifest.Value {
 	return m
 }
 
-// child returns the map under a key, which it adds if need be.
-func child(m manifest.Map, name string) manifest.Map {
-	found, ok := m[name].(manifest.Map)
-	if !ok {
-		found = manifest.Map{}
-		m[name] = found
-	}
-	return found
-}
-
 func annotate(o manifest.Object, name, value string) {
-	child(child(o.Data, "metadata"), "annotations")[name] = value
+	manifest.Ensure(o.Data, "metadata", "annotations")[name] = value
 }
 
 func label(o manifest.Object, name, value string) {
-	child(child(o.Data, "metadata"), "labels")[name] = value
+	manifest.Ensure(o.Data, "metadata", "labels")[name] = value
 }
 
 func annotation(o manifest.Object, name string) string {

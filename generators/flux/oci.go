@@ -28,7 +28,8 @@ type ociSpec struct {
 
 // layer returns what an OCIRepository points at.
 func (e *expansion) layer(ctx context.Context, o manifest.Object) (ref fetch.Ref, spec ociSpec, err error) {
-	if spec, err = decodeSpec[ociSpec](o, inertInSource); err != nil {
+	spec, err = decodeSpec[ociSpec](o, inertInSource)
+	if err != nil {
 		return ref, spec, err
 	}
 	if spec.Verify != nil {

@@ -57,7 +57,7 @@ func setNamespaces(all []placed) {
 	}
 	for _, p := range all {
 		if p.unit.namespace != "" && p.Namespace() == "" && !global[[2]string{p.Group(), p.Kind()}] && p.Identity(p.unit.namespace).Namespace != "" {
-			child(p.Data, "metadata")["namespace"] = p.unit.namespace
+			manifest.Ensure(p.Data, "metadata")["namespace"] = p.unit.namespace
 		}
 	}
 }
@@ -70,7 +70,7 @@ func (e *expansion) collapse(all []placed) []placed {
 		for _, group := range []string{kustomizeGroup, helmGroup} {
 			v = without(without(v, "metadata", "labels", group+"/name"), "metadata", "labels", group+"/namespace")
 		}
-		if labels, _ := manifest.Get(v, "metadata", "labels").(manifest.Map); len(labels) == 0 {
+		if labels := manifest.Fields(v, "metadata", "labels"); len(labels) == 0 {
 			v = without(v, "metadata", "labels")
 		}
 		return v

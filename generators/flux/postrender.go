@@ -31,7 +31,7 @@ func (e *expansion) postRender(ctx context.Context, u *unit, spec releaseSpec, d
 			untouched = append(untouched, doc.Objects...)
 			continue
 		}
-		read, text, err := readAsKustomize(doc)
+		read, text, err := e.readAsKustomize(doc)
 		if err != nil {
 			e.in.Warnf("%s: Flux refuses %s, as Kustomize cannot read it; look for a repeated key, or a key that is not a string", first.Source, first)
 			read = doc.Objects
@@ -69,7 +69,7 @@ func (e *expansion) postRender(ctx context.Context, u *unit, spec releaseSpec, d
 }
 
 // readAsKustomize returns a document's objects, and its text if it holds just one.
-func readAsKustomize(doc helm.Document) (objects []manifest.Object, text string, err error) {
+func (e *expansion) readAsKustomize(doc helm.Document) (objects []manifest.Object, text string, err error) {
 	// The last newline is not the chart's, and would show in a block of text.
 	nodes, err := kio.FromBytes([]byte(strings.TrimSuffix(doc.Text, "\n")))
 	if err != nil {
@@ -80,7 +80,7 @@ func readAsKustomize(doc helm.Document) (objects []manifest.Object, text string,
 		if err != nil {
 			return nil, "", err
 		}
-		read, err := manifest.Parse(doc.Objects[0].Source, data)
+		read, err := e.in.Parser.Parse(doc.Objects[0].Source, data)
 		if err != nil {
 			return nil, "", err
 		}

@@ -53,7 +53,7 @@ func (e *expansion) variables(p *postBuild, namespace string) (map[string]string
 
 // substitute works on the very text that Flux would, since its quoting decides
 // whether a value becomes a string or a number.
-func substitute(o manifest.Object, vars map[string]string, allowUndefined bool) (manifest.Object, error) {
+func (e *expansion) substitute(o manifest.Object, vars map[string]string) (manifest.Object, error) {
 	if vars == nil || isMarked(o, "substitute", "disabled") {
 		return o, nil
 	}
@@ -67,12 +67,12 @@ func substitute(o manifest.Object, vars map[string]string, allowUndefined bool) 
 	}
 	result, err := envsubst.Eval(string(text), func(name string) (string, bool) {
 		value, ok := vars[name]
-		return value, ok || allowUndefined
+		return value, ok || e.settings.AllowUndefined
 	})
 	if err != nil {
 		return o, fmt.Errorf("%s: %s: spec.postBuild: %w; define it, give it a default, or write $${ for a literal ${", o.Source, o, err)
 	}
-	objects, err := manifest.Parse(fmt.Sprintf("%s: %s after substitution", o.Source, o), []byte(result))
+	objects, err := e.in.Parser.Parse(fmt.Sprintf("%s: %s after substitution", o.Source, o), []byte(result))
 	if err != nil {
 		return o, err
 	}

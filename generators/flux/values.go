@@ -29,22 +29,17 @@ func (e *expansion) readValues(source string, data []byte) (helm.Values, error) 
 	values, err := common.ReadValues(data)
 	if err != nil {
 		// The library's error would quote a value.
-		_, err = helm.ParseValues(source, data)
+		_, err = helm.ParseValues(e.in.Parser, source, data)
 		return nil, cmp.Or(err, fmt.Errorf("%s: is not a YAML map", source))
 	}
 	if manifest.Get(values.AsMap(), "sops", "mac") != nil {
 		return nil, fmt.Errorf("%s: is encrypted with SOPS, and Flux does not decrypt it here; keep it in a Secret of a Kustomization with spec.decryption", source)
 	}
-	docs, _ := manifest.Parser{RepeatedKey: func(string) {}}.Documents(source, data)
-	if len(docs) > 1 || len(docs) == 1 && len(values) == 0 && hasKeys(docs[0]) {
+	docs, _ := e.in.Parser.Lenient(nil).Documents(source, data)
+	if len(docs) > 1 || len(docs) == 1 && len(values) == 0 && len(manifest.Fields(docs[0])) > 0 {
 		e.in.Warnf("%s: Flux reads only the first YAML document; the rest is skipped", source)
 	}
 	return values, nil
-}
-
-func hasKeys(v manifest.Value) bool {
-	m, _ := v.(manifest.Map)
-	return len(m) > 0
 }
 
 func (e *expansion) values(spec releaseSpec, namespace string) (helm.Values, error) {

@@ -113,7 +113,8 @@ func setWaves(objects []placed) error {
 	own, moved := make([]int, len(objects)), make([]int, len(objects))
 	for i, p := range objects {
 		var err error
-		if own[i], err = ownWave(p.Object); err != nil {
+		own[i], err = ownWave(p.Object)
+		if err != nil {
 			return err
 		}
 		// The wave of a consumed object passes to what it stood for.

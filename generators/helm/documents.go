@@ -53,7 +53,7 @@ func documents(in *generators.Input, c *chart.Chart, dir string, files map[strin
 		}
 	}
 	docs, err := generators.Collect(docs, func(doc Document) ([]Document, error) {
-		err := doc.parse(dir, in.Warn)
+		err := doc.parse(in.Parser.Lenient(in.Warn), dir)
 		return []Document{doc}, err
 	})
 	if err != nil {
@@ -65,7 +65,7 @@ func documents(in *generators.Input, c *chart.Chart, dir string, files map[strin
 		order = releaseutil.KindSortOrder(releaseutil3.InstallOrder)
 	}
 	slices.SortStableFunc(rest, func(a, b Document) int {
-		return cmp.Or(cmp.Compare(min(len(a.hooks), 1), min(len(b.hooks), 1)), cmp.Compare(rank(order, a.kind), rank(order, b.kind)), cmp.Compare(a.kind, b.kind))
+		return cmp.Or(cmp.Compare(min(len(a.hooks), 1), min(len(b.hooks), 1)), cmp.Compare(manifest.Rank(order, a.kind), manifest.Rank(order, b.kind)), cmp.Compare(a.kind, b.kind))
 	})
 	docs = docs[:crds+len(rest)]
 	if r.Untrimmed {
@@ -73,7 +73,7 @@ func documents(in *generators.Input, c *chart.Chart, dir string, files map[strin
 	}
 	for i, doc := range slices.Backward(docs) {
 		if i < crds || doc.hooks == nil {
-			return docs, docs[i].trimEnd(dir)
+			return docs, docs[i].trimEnd(in, dir)
 		}
 	}
 	return docs, nil
@@ -84,14 +84,15 @@ var keepsNewlines = regexp.MustCompile(`[|>]\d?\+`)
 
 // trimEnd does what Helm does to the last document before the hooks. That
 // changes an object only if it ends in a block of text.
-func (d *Document) trimEnd(dir string) error {
+func (d *Document) trimEnd(in *generators.Input, dir string) error {
 	trimmed := strings.TrimRightFunc(d.Text, unicode.IsSpace)
 	matters := strings.Trim(d.Text[len(trimmed):], "\n") != "" || keepsNewlines.MatchString(trimmed)
-	if d.Text = trimmed + "\n"; !matters {
+	d.Text = trimmed + "\n"
+	if !matters {
 		return nil
 	}
 	d.Objects = nil
-	return d.parse(dir, func(string) {}) // Its warnings have been given.
+	return d.parse(in.Parser.Lenient(nil), dir) // Its warnings have been given.
 }
 
 // appendSplit cuts where Helm does: at "---" at the start of a line, whatever
@@ -112,21 +113,22 @@ func appendSplit(docs []Document, name, text string, version generators.HelmVers
 	return docs
 }
 
-func (d *Document) parse(dir string, warn func(string)) error {
+func (d *Document) parse(parser manifest.Parser, dir string) error {
 	_, within, _ := strings.Cut(d.Template, "/")
 	source := path.Join(dir, within)
-	values, err := manifest.Parser{RepeatedKey: warn}.Documents(source+" (rendered)", []byte(d.Text))
+	values, err := parser.Documents(source+" (rendered)", []byte(d.Text))
 	if err != nil {
 		return err
 	}
 	for _, v := range values {
-		d.kind, _ = manifest.Get(v, "kind").(string)
-		annotations, _ := manifest.Get(v, "metadata", "annotations").(manifest.Map)
+		d.kind = manifest.Text(v, "kind")
+		annotations := manifest.Fields(v, "metadata", "annotations")
 		if hooks, has := annotations["helm.sh/hook"]; has {
 			text, _ := hooks.(string) // To Helm, a null is a hook with no name.
 			d.hooks = strings.Split(strings.ToLower(text), ",")
 		}
-		if d.Objects, err = manifest.AppendObjects(d.Objects, source, "a document", v); err != nil {
+		d.Objects, err = manifest.AppendObjects(d.Objects, source, "a document", v)
+		if err != nil {
 			return err
 		}
 	}
@@ -152,11 +154,4 @@ func (d *Document) wanted(report *generators.Report, r Release) bool {
 		}
 	}
 	return d.hooks == nil || !r.NoHooks
-}
-
-func rank(order []string, kind string) int {
-	if i := slices.Index(order, kind); i >= 0 {
-		return i
-	}
-	return len(order)
 }

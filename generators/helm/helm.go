@@ -1,5 +1,4 @@
 // Package helm renders charts as `helm template` does for Argo CD.
-// It is not a public API.
 package helm
 
 import (
@@ -52,7 +51,7 @@ type Generator struct {
 // Generate implements generators.Generator.
 func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
 	in.Step("helm template " + in.Dir)
-	values, err := g.values(ctx, in)
+	values, err := g.MergedValues(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -62,9 +61,7 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 		IncludeCRDs: !g.SkipCRDs, SkipTests: g.SkipTests, SkipSchemaValidation: g.SkipSchemaValidation,
 	}
 	if release.Name == "" {
-		// An Application outside Argo CD's namespace is called namespace_name.
-		before, after, _ := strings.Cut(in.Env.Get(generators.AppName), "_")
-		release.Name = cmp.Or(after, before)
+		release.Name = in.Env.AppName()
 	}
 	if release.Namespace == "" {
 		release.Namespace = in.Env.Get(generators.AppNamespace)
@@ -116,8 +113,8 @@ func locate(in *generators.Input, name string) string {
 // numericVersion is the part of a version that Argo CD passes on.
 var numericVersion = regexp.MustCompile(`^v?\d+(\.\d+)+`)
 
-// values merges the user's values in Helm's order.
-func (g Generator) values(ctx context.Context, in *generators.Input) (Values, error) {
+// MergedValues merges the user's values in Helm's order.
+func (g Generator) MergedValues(ctx context.Context, in *generators.Input) (Values, error) {
 	files, err := g.valueFiles(in)
 	if err != nil {
 		return nil, fmt.Errorf("helm.valueFiles: %w", err)

@@ -52,7 +52,7 @@ func load(ctx context.Context, in *generators.Input, name string, dependents []s
 	if err != nil {
 		return nil, err
 	}
-	c, err := assemble(in.HelmVersion, name, files)
+	c, err := assemble(in, name, files)
 	if err != nil {
 		return nil, err
 	}
@@ -69,33 +69,33 @@ func Fetch(ctx context.Context, in *generators.Input, ref fetch.Ref) (*chart.Cha
 	if err != nil {
 		return nil, err
 	}
-	c, err := assemble(in.HelmVersion, ref.Name, files)
+	c, err := assemble(in, ref.Name, files)
 	if err != nil {
 		return nil, err
 	}
 	return c, dependencies{in: in, chart: c, dir: ref.Name}.complete(ctx)
 }
 
-func assemble(version generators.HelmVersion, dir string, files []*archive.BufferedFile) (*chart.Chart, error) {
+func assemble(in *generators.Input, dir string, files []*archive.BufferedFile) (*chart.Chart, error) {
 	loadFiles := loader.LoadFiles
-	if version == generators.Helm3 {
+	if in.HelmVersion == generators.Helm3 {
 		loadFiles = loadFiles3
 	}
 	c, err := loadFiles(files)
 	if err != nil {
-		return nil, explainLoad(version, dir, files, err)
+		return nil, explainLoad(in, dir, files, err)
 	}
 	// Helm 3 takes any apiVersion.
-	if v := c.Metadata.APIVersion; version != generators.Helm3 && v != chart.APIVersionV1 && v != chart.APIVersionV2 {
+	if v := c.Metadata.APIVersion; in.HelmVersion != generators.Helm3 && v != chart.APIVersionV1 && v != chart.APIVersionV2 {
 		return nil, fmt.Errorf("%s: apiVersion is %q; it must be v1 or v2", path.Join(dir, ChartFile), v)
 	}
 	return c, nil
 }
 
-func explainLoad(version generators.HelmVersion, dir string, files []*archive.BufferedFile, err error) error {
+func explainLoad(in *generators.Input, dir string, files []*archive.BufferedFile, err error) error {
 	for _, f := range files {
 		if ownValues.MatchString(f.Name) && strings.Contains(err.Error(), "values.yaml") {
-			if _, err := parseValues(version, path.Join(dir, f.Name), f.Data); err != nil {
+			if _, err := parseValues(in.Parser, in.HelmVersion, path.Join(dir, f.Name), f.Data); err != nil {
 				return err
 			}
 		}
@@ -133,7 +133,8 @@ func readDirectory(in *generators.Input, dir string) ([]*archive.BufferedFile, e
 		if linked {
 			// A link to a parent ends here, at the limit on links in one path.
 			_, info, err := files.Resolve(name)
-			if kind = info.Kind; err != nil && !rules.Ignore(rel, ignoreInfo{}) {
+			kind = info.Kind
+			if err != nil && !rules.Ignore(rel, ignoreInfo{}) {
 				return err
 			}
 		}
@@ -170,7 +171,7 @@ func readChartFile(in *generators.Input, name, rel string) ([]byte, error) {
 	case ChartFile, "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml":
 		// Helm parses these at once, so the limit on aliases must come first.
 		data = manifest.FromUTF16(data)
-		return data, manifest.Screen(name, data)
+		return data, in.Parser.Screen(name, data)
 	case "values.schema.json":
 		return manifest.FromUTF16(data), nil
 	case "crds":
@@ -180,13 +181,13 @@ func readChartFile(in *generators.Input, name, rel string) ([]byte, error) {
 	case "templates":
 		data = manifest.FromUTF16(data)
 		// Helm accepts anything that does not spoil the output, which is checked later.
-		err := manifest.Screen(name, bytes.ToValidUTF8(data, nil))
+		err := in.Parser.Screen(name, bytes.ToValidUTF8(data, nil))
 		if err != nil && !strings.HasSuffix(rel, "NOTES.txt") {
 			in.Warn(err.Error())
 		}
 	case "charts":
 		if path.Ext(rel) == ".tgz" && bytes.HasPrefix(data, []byte("version ")) {
-			return nil, manifest.Screen(name, data) // It is a Git LFS pointer.
+			return nil, in.Parser.Screen(name, data) // It is a Git LFS pointer.
 		}
 	}
 	return data, nil

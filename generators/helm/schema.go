@@ -21,7 +21,7 @@ const schemaURL = "file:///values.schema.json"
 // validate checks values against the schemas of a chart and its subcharts.
 func validate(ctx context.Context, in *generators.Input, c *chart.Chart, values Values) error {
 	if c.Schema != nil {
-		if err := validateOne(c, values, schemaLoader{ctx, in.Remote, c}); err != nil {
+		if err := validateOne(c, values, schemaLoader{ctx, in, c}); err != nil {
 			return fmt.Errorf("values.schema.json of %s: %w", c.Name(), err)
 		}
 	}
@@ -38,7 +38,7 @@ func validate(ctx context.Context, in *generators.Input, c *chart.Chart, values 
 func validateOne(c *chart.Chart, values Values, refs schemaLoader) error {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(c.Schema))
 	if err != nil {
-		return cmp.Or(manifest.Screen("the file", c.Schema), err)
+		return cmp.Or(refs.in.Parser.Screen("the file", c.Schema), err)
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(refs)
@@ -58,9 +58,9 @@ func validateOne(c *chart.Chart, values Values, refs schemaLoader) error {
 
 // schemaLoader resolves a $ref to the chart's own files, or through the fetcher.
 type schemaLoader struct {
-	ctx    context.Context
-	remote *generators.Remote
-	chart  *chart.Chart
+	ctx   context.Context
+	in    *generators.Input
+	chart *chart.Chart
 }
 
 func (l schemaLoader) Load(url string) (manifest.Value, error) {
@@ -68,7 +68,7 @@ func (l schemaLoader) Load(url string) (manifest.Value, error) {
 	case "urn":
 		return true, nil // Helm lets anything pass here.
 	case "http", "https":
-		download, err := l.remote.Get(l.ctx, fetch.Ref{Kind: fetch.File, URL: url})
+		download, err := l.in.Remote.Get(l.ctx, fetch.Ref{Kind: fetch.File, URL: url})
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -147,4 +148,18 @@ func explainTemplate(err error, chartName, dir string) error {
 	start := regexp.MustCompile(`(^|[\s("])` + regexp.QuoteMeta(chartName) + `/(templates|charts)/`)
 	prefix := strings.ReplaceAll(strings.TrimPrefix(dir+"/", "./"), "$", "$$")
 	return errors.New(start.ReplaceAllString(err.Error(), "${1}"+prefix+"${2}/"))
+}
+
+// Version returns the release of Helm that is linked for a major version. The
+// library itself knows only its major and minor number.
+func Version(major generators.HelmVersion) string {
+	name := string(cmp.Or(major, generators.Helm4))
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range info.Deps {
+			if module.Path == "helm.sh/helm/"+name {
+				return module.Version
+			}
+		}
+	}
+	return name + ".0.0" // A test binary may list no modules.
 }

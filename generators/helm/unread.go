@@ -3,13 +3,14 @@ package helm
 import (
 	"bufio"
 	"bytes"
-	"io"
 	"regexp"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/manifest"
 )
 
 // warnOfUnread warns where Helm reads only the start of a values file, and says nothing.
@@ -39,26 +40,16 @@ func warnOfRest(in *generators.Input, source string, text []byte, linesBefore in
 	if plainStart.Match(text) && !has("\n---") && !has("\r---") && !has("\n...") {
 		return // This spares most files a second parse.
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	var first yaml.Node
-	if decoder.Decode(&first) != nil {
+	docs, err := manifest.Nodes(text)
+	if len(docs) == 0 {
 		return
 	}
-	top := first.Content[0]
-	for {
-		var next yaml.Node
-		err := decoder.Decode(&next)
-		switch {
-		case err == io.EOF:
-		case err == nil && next.Content[0].Tag == "!!null":
-			continue
-		case err == nil:
-			in.Warnf("%s:%d: Helm ignores this document and any after it; merge them into the first", source, linesBefore+next.Content[0].Line)
-		case top.Column > 1 && top.Style != yaml.FlowStyle:
-			in.Warnf("%s:%d: is indented, so Helm ignores everything from the first line that is indented less; remove the leading space", source, linesBefore+top.Line)
-		default:
-			in.Warnf("%s:%d: Helm ignores the text after the document that starts here; make it one YAML document", source, linesBefore+top.Line)
-		}
-		return
+	switch top, rest := docs[0].Content[0], slices.DeleteFunc(docs[1:], manifest.IsEmpty); {
+	case len(rest) > 0:
+		in.Warnf("%s:%d: Helm ignores this document and any after it; merge them into the first", source, linesBefore+rest[0].Content[0].Line)
+	case err != nil && top.Column > 1 && top.Style != yaml.FlowStyle:
+		in.Warnf("%s:%d: is indented, so Helm ignores everything from the first line that is indented less; remove the leading space", source, linesBefore+top.Line)
+	case err != nil:
+		in.Warnf("%s:%d: Helm ignores the text after the document that starts here; make it one YAML document", source, linesBefore+top.Line)
 	}
 }

@@ -2,9 +2,7 @@ package helm
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"regexp"
 	"strconv"
@@ -23,23 +21,23 @@ import (
 type Values = map[string]manifest.Value
 
 // ParseValues reads values as Helm 4 does.
-func ParseValues(source string, data []byte) (Values, error) {
-	return parseValues(generators.Helm4, source, manifest.FromUTF16(data))
+func ParseValues(parser manifest.Parser, source string, data []byte) (Values, error) {
+	return parseValues(parser, generators.Helm4, source, manifest.FromUTF16(data))
 }
 
 // ParseValuesFile reads a user's values with the Input's version of Helm, and
 // warns of any part that Helm ignores.
 func ParseValuesFile(in *generators.Input, source string, data []byte) (Values, error) {
 	text := manifest.FromUTF16(data)
-	values, err := parseValues(in.HelmVersion, source, text)
+	values, err := parseValues(in.Parser, in.HelmVersion, source, text)
 	if err == nil {
 		warnOfUnread(in, source, text)
 	}
 	return values, err
 }
 
-func parseValues(version generators.HelmVersion, source string, text []byte) (values Values, err error) {
-	if err := manifest.Screen(source, text); err != nil {
+func parseValues(parser manifest.Parser, version generators.HelmVersion, source string, text []byte) (values Values, err error) {
+	if err := parser.Screen(source, text); err != nil {
 		return nil, err
 	}
 	if version == generators.Helm3 {
@@ -48,7 +46,7 @@ func parseValues(version generators.HelmVersion, source string, text []byte) (va
 		values, err = loader.LoadValues(bytes.NewReader(text))
 	}
 	if err != nil {
-		return nil, explainValues(source, text, err)
+		return nil, explainValues(parser, source, text, err)
 	}
 	if manifest.Get(values, "sops", "mac") != nil {
 		return nil, fmt.Errorf("%s: is encrypted with SOPS, and is not decrypted here; list it in helm.valueFiles", source)
@@ -86,8 +84,8 @@ func openOwnValues(in *generators.Input, dir string, files []*archive.BufferedFi
 
 // explainValues prefers our parser's account of a problem, which has the line
 // and quotes no value.
-func explainValues(source string, text []byte, helmErr error) error {
-	docs, err := manifest.Parser{RepeatedKey: func(string) {}}.Documents(source, text)
+func explainValues(parser manifest.Parser, source string, text []byte, helmErr error) error {
+	docs, err := parser.Lenient(nil).Documents(source, text)
 	if err != nil {
 		return err
 	}
@@ -102,20 +100,17 @@ func explainValues(source string, text []byte, helmErr error) error {
 // MergeValues returns base with over laid on top, maps merging deeply.
 func MergeValues(base, over Values) Values { return loader.MergeMaps(base, over) }
 
-// Defaults returns the chart's own values by the names that helm.parameters takes.
-func Defaults(in *generators.Input) (map[string]string, error) {
+// defaults returns the chart's own values by the names that helm.parameters takes.
+func defaults(in *generators.Input) map[string]string {
 	name := path.Join(in.Dir, "values.yaml")
-	data, err := in.Repo.ReadFile(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
+	data, _ := in.Repo.ReadFile(name) // A render reports what is wrong with the file.
 	flat := map[string]string{}
-	if _, encrypted := sops.Detect(name, data); encrypted {
-		return flat, nil // The UI's form is no place for secrets.
+	// The UI's form is no place for secrets.
+	if _, encrypted := sops.Detect(name, data); !encrypted {
+		values, _ := ParseValuesFile(in, name, data)
+		flatten(flat, "", values)
 	}
-	values, err := ParseValuesFile(in, name, data)
-	flatten(flat, "", values)
-	return flat, err
+	return flat
 }
 
 var escapeKey = strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -47,7 +48,7 @@ func readBundleFile(files *repo.FS, name string) (bundleFile, error) {
 		return file, nil
 	}
 	if err == nil {
-		data, err = CleanSource(name, data)
+		data, err = manifest.Parser{}.Text(name, data)
 	}
 	if err != nil {
 		return file, err
@@ -76,7 +77,8 @@ func (d *dependency) locate(declaredIn string) error {
 		if m == nil {
 			return fmt.Errorf("%q is no Git URL with a host and a path", fetch.WithoutLogin(git.Remote))
 		}
-		if d.url = git.Remote; m[4] != "" {
+		d.url = git.Remote
+		if m[4] != "" {
 			d.url = "https://" + git.Remote
 		}
 		git.Subdir = path.Clean(strings.TrimLeft(git.Subdir, "/"))
@@ -104,18 +106,19 @@ func (d dependency) shortName() string {
 type bundle struct {
 	declared bundleFile
 	locked   []dependency
-	// fault matters only to an app that needs more than is committed.
-	fault error
+	// problem matters only to an app that needs more than is committed.
+	problem error
 }
 
 func readBundle(files *repo.FS, root string) (b bundle) {
 	project, lock := path.Join(root, ProjectFile), path.Join(root, lockFile)
-	if b.declared, b.fault = readBundleFile(files, project); b.fault != nil {
-		return bundle{fault: b.fault}
+	b.declared, b.problem = readBundleFile(files, project)
+	if b.problem != nil {
+		return bundle{problem: b.problem}
 	}
 	pinned, err := readBundleFile(files, lock)
 	if err != nil {
-		return bundle{fault: err}
+		return bundle{problem: err}
 	}
 	b.locked = pinned.Dependencies
 	for _, d := range b.declared.Dependencies {
@@ -124,8 +127,8 @@ func readBundle(files *repo.FS, root string) (b bundle) {
 		}
 		if d.Source.Local != nil {
 			b.locked = append(b.locked, d) // There is nothing to pin.
-		} else if kind, _ := files.Kind(path.Join(root, vendorDir, d.dir)); kind != repo.Dir && b.fault == nil {
-			b.fault = fmt.Errorf("%s: depends on %s, which is not in %s; run `jb install` and commit that file", project, d.dir, lock)
+		} else if kind, _ := files.Kind(path.Join(root, vendorDir, d.dir)); kind != repo.Dir && b.problem == nil {
+			b.problem = fmt.Errorf("%s: depends on %s, which is not in %s; run `jb install` and commit that file", project, d.dir, lock)
 		}
 	}
 	return b

@@ -10,27 +10,22 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/repo"
 )
 
 var commitID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
-// gitPackage is a verified directory of a fetched tree.
-type gitPackage struct {
-	tree repo.Tree
-	dir  string
-}
-
-func (d dependency) fetch(ctx context.Context, remote *generators.Remote) (gitPackage, error) {
+func (d dependency) fetch(ctx context.Context, remote *generators.Remote) (repo.Tree, error) {
 	if d.Sum == "" && !commitID.MatchString(d.Version) {
-		return gitPackage{}, errors.New("is pinned by neither a commit nor a sum; run `jb install`")
+		return nil, errors.New("is pinned by neither a commit nor a sum; run `jb install`")
 	}
 	// From GitHub over HTTPS, jb takes an archive; otherwise it makes a checkout.
 	archived := strings.HasPrefix(fetch.WithoutLogin(d.url), "https://github.com/")
 	tree, _, err := remote.Tree(ctx, fetch.Ref{Kind: fetch.Git, URL: d.url, Version: d.Version, Export: archived})
 	if err != nil {
-		return gitPackage{}, err
+		return nil, err
 	}
 	p, err := d.verify(tree)
 	if archived && errors.Is(err, errSum) {
@@ -46,13 +41,13 @@ func (d dependency) fetch(ctx context.Context, remote *generators.Remote) (gitPa
 
 var errSum = errors.New("does not match its sum")
 
-func (d dependency) verify(tree repo.Tree) (gitPackage, error) {
+func (d dependency) verify(tree *archive.Snapshot) (repo.Tree, error) {
 	dir, info, err := repo.New(tree).Resolve(d.Source.Git.Subdir)
 	if err != nil || info.Kind != repo.Dir {
-		return gitPackage{}, fmt.Errorf("has no directory %s at %s", d.Source.Git.Subdir, d.Version)
+		return nil, fmt.Errorf("has no directory %s at %s", d.Source.Git.Subdir, d.Version)
 	}
-	p := gitPackage{tree, dir}
-	sum, err := p.sum()
+	p := tree.Sub(dir)
+	sum, err := bundlerSum(p)
 	if err == nil && d.Sum != "" && sum != d.Sum {
 		err = fmt.Errorf("%w: the lock has %s, and %s gives %s", errSum, d.Sum, d.Version, sum)
 	}
@@ -61,9 +56,9 @@ func (d dependency) verify(tree repo.Tree) (gitPackage, error) {
 
 var errSumEnds = errors.New("the sum ends here")
 
-// sum is jb's: one hash over the contents of all files. jb stops, and keeps
+// bundlerSum is jb's: one hash over the contents of all files. jb stops, and keeps
 // what it has, at the first link that leads to no file of the package.
-func (p gitPackage) sum() (string, error) {
+func bundlerSum(p repo.Tree) (string, error) {
 	files, hash := repo.New(p), sha256.New()
 	err := files.Walk(".", func(name string, kind repo.Kind) error {
 		if kind == repo.Dir {
@@ -80,16 +75,4 @@ func (p gitPackage) sum() (string, error) {
 		err = nil
 	}
 	return base64.StdEncoding.EncodeToString(hash.Sum(nil)), err
-}
-
-func (p gitPackage) Lstat(name string) (repo.Info, error) {
-	return p.tree.Lstat(repo.Join(p.dir, name))
-}
-
-func (p gitPackage) ReadFile(name string) ([]byte, error) {
-	return p.tree.ReadFile(repo.Join(p.dir, name))
-}
-
-func (p gitPackage) ReadDir(name string) ([]repo.Entry, error) {
-	return p.tree.ReadDir(repo.Join(p.dir, name))
 }

@@ -69,7 +69,7 @@ func (f *forge) render(root, code string) (string, error) {
 	testenv.Must(f, err)
 	defer disk.Close()
 	f.fetched = nil
-	in := &generators.Input{Repo: repo.New(disk), Dir: "app", Env: generators.NewEnv(nil), Remote: generators.NewRemote(f, f.TempDir()), Report: &generators.Report{}}
+	in := &generators.Input{Repo: repo.New(disk), Dir: "app", Env: generators.NewEnv(nil, generators.Dialect{}), Remote: generators.NewRemote(f, f.TempDir()), Report: &generators.Report{}}
 	defer in.Remote.Close()
 	objects, err := Generator{}.Generate(f.Context(), in)
 	if err != nil {

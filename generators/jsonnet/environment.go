@@ -85,7 +85,7 @@ func readSpec(files *repo.FS, name string) (*environment, error) {
 	}
 	data, err := files.ReadFile(name)
 	if err == nil {
-		data, err = CleanSource(name, data)
+		data, err = manifest.Parser{}.Text(name, data)
 	}
 	if err != nil || !describesEnvironment(data) {
 		return nil, err

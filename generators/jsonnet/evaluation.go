@@ -3,6 +3,8 @@ package jsonnet
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	gojsonnet "github.com/google/go-jsonnet"
 
@@ -37,15 +39,16 @@ type machine struct {
 
 func (e *evaluation) machine(ctx context.Context, l layout) machine {
 	vendor := newVendorTree(ctx, e.in, l.root)
-	m := e.newMachine(&importer{vendor: vendor, layout: l, read: map[string]gojsonnet.Contents{}})
+	m := e.newMachine(vendor, l)
 	for _, native := range append(textNatives(), toolNatives(ctx, e.in.At(vendor.files, e.in.Dir))...) {
 		m.NativeFunction(native)
 	}
 	return m
 }
 
-func (e *evaluation) newMachine(imports *importer) machine {
-	m := machine{NewVM(e.Plain), imports, e.entry}
+func (e *evaluation) newMachine(vendor *vendorTree, l layout) machine {
+	imports := &importer{vendor: vendor, layout: l, parser: e.in.Parser, read: map[string]gojsonnet.Contents{}}
+	m := machine{NewVM(e.in.PlainJsonnet), imports, e.entry}
 	m.SetTraceOut(e.in.Report)
 	m.Importer(m.imports)
 	bind := func(vars map[string]string, set func(name, value string)) {
@@ -74,7 +77,7 @@ func (m machine) run(code string) (manifest.Value, error) {
 	if err != nil {
 		return nil, explain(m.entry, err)
 	}
-	docs, err := manifest.Parser{}.Documents(m.entry, []byte(text))
+	docs, err := m.imports.parser.Documents(m.entry, []byte(text))
 	if len(docs) == 0 {
 		return nil, err
 	}
@@ -92,7 +95,8 @@ func (e *evaluation) unnamed(ctx context.Context) ([]manifest.Object, error) {
 	found := findInline(output)
 	if (len(found.environments) > 0 || m.imports.missed) && !first.sameAs(e.tanka, e.in.Repo) {
 		again, againErr := e.machine(ctx, e.tanka).run("")
-		if found = findInline(again); len(found.environments) == 0 {
+		found = findInline(again)
+		if len(found.environments) == 0 {
 			return nil, cmp.Or(err, againErr, error(&repo.PathError{Path: e.entry, Err: errNoEnvironment}))
 		}
 	} else if err != nil {
@@ -101,5 +105,23 @@ func (e *evaluation) unnamed(ctx context.Context) ([]manifest.Object, error) {
 	if len(found.environments) > 0 {
 		return e.inline(found)
 	}
-	return extractor{source: e.entry}.all("output", output)
+	return extractor{source: e.entry, parser: e.in.Parser}.all("output", output)
+}
+
+// bare evaluates as Argo CD does without a plugin: with no lib/ or vendor/,
+// no native functions, and an output of one object or a flat array.
+func (e *evaluation) bare() (objects []manifest.Object, err error) {
+	libs := e.plain.search[:len(e.Libs)]
+	committed := &vendorTree{files: e.in.Repo, bundle: func() bundle { return bundle{} }}
+	output, err := e.newMachine(committed, layout{search: slices.Concat(libs, []string{e.in.Dir})}).run("")
+	items, isArray := output.([]manifest.Value)
+	if !isArray {
+		items = []manifest.Value{output}
+	}
+	for i := 0; err == nil && i < len(items); i++ {
+		if items[i] != nil {
+			objects, err = manifest.AppendObjects(objects, e.entry, fmt.Sprintf("item %d of the output", i+1), items[i])
+		}
+	}
+	return objects, err
 }

@@ -15,6 +15,7 @@ const ksonnetField = "__ksonnet"
 // arrays and maps, and in strings of YAML.
 type extractor struct {
 	source string
+	parser manifest.Parser
 	// tanka takes only what Tanka does: no YAML, and no null in an array.
 	tanka   bool
 	objects []manifest.Object
@@ -61,7 +62,7 @@ func (e *extractor) walk(where string, v manifest.Value, parseText bool) (err er
 		if !parseText || v == "" {
 			break
 		}
-		docs, err := manifest.Parser{}.Documents(e.source+": "+where, []byte(v))
+		docs, err := e.parser.Documents(e.source+": "+where, []byte(v))
 		for _, doc := range docs {
 			if err := e.walk(where, doc, false); err != nil {
 				return err

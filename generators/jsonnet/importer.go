@@ -21,6 +21,7 @@ var tkLibrary = gojsonnet.MakeContents(`{ env: std.extVar('` + environmentKey + 
 type importer struct {
 	vendor *vendorTree
 	layout layout
+	parser manifest.Parser
 	// missed is set once an import was found nowhere.
 	missed bool
 	// read is needed for more than speed: go-jsonnet panics unless a name
@@ -43,15 +44,15 @@ func (i *importer) Import(from, wanted string) (gojsonnet.Contents, string, erro
 			outside = cmp.Or(outside, err) // A deeper directory may still hold it.
 			continue
 		}
-		if fault, ok := errors.AsType[bundleError](err); ok {
-			return gojsonnet.Contents{}, "", fault
+		if problem, ok := errors.AsType[bundleError](err); ok {
+			return gojsonnet.Contents{}, "", problem
 		}
 		if err == nil && kind != repo.File {
 			continue
 		}
 		data, err := i.vendor.files.ReadFile(name)
 		if err == nil {
-			data, err = CleanSource(name, data)
+			data, err = CleanSource(i.parser, name, data)
 		}
 		if err != nil {
 			return gojsonnet.Contents{}, "", err
@@ -66,17 +67,16 @@ func (i *importer) Import(from, wanted string) (gojsonnet.Contents, string, erro
 	if outside != nil {
 		return gojsonnet.Contents{}, "", outside
 	}
-	if err := i.vendor.bundle().fault; err != nil {
+	if err := i.vendor.bundle().problem; err != nil {
 		return gojsonnet.Contents{}, "", fmt.Errorf("cannot find import %q: %w", wanted, err)
 	}
 	return gojsonnet.Contents{}, "", fmt.Errorf("cannot find import %q; commit it, or add its directory to jsonnet.libs", wanted)
 }
 
 // CleanSource cleans code and structured data. Other imports keep their bytes.
-func CleanSource(name string, data []byte) ([]byte, error) {
+func CleanSource(parser manifest.Parser, name string, data []byte) ([]byte, error) {
 	if ext := path.Ext(name); ext != ".jsonnet" && ext != ".libsonnet" && !manifest.HasExtension(name) {
 		return data, nil
 	}
-	data = manifest.Clean(data)
-	return data, manifest.Screen(name, data)
+	return parser.Text(name, data)
 }

@@ -50,7 +50,7 @@ func (f *inlineOutput) add(v manifest.Value) {
 
 // outline lists the environments of the entry file, with only the names of
 // those that cannot be the wanted one: to evaluate them all would be slow, and
-// a fault in one would stop the others.
+// a problem in one would stop the others.
 const outline = `
 local wanted = %[2]s;
 local find(v) =

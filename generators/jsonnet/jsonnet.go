@@ -1,5 +1,5 @@
 // Package jsonnet evaluates Jsonnet, plain or as Tanka does, and finds the
-// objects in its output. It is not a public API.
+// objects in its output.
 package jsonnet
 
 import (
@@ -33,8 +33,8 @@ type Generator struct {
 	// Environment picks one of several inline Tanka environments.
 	Environment string
 
-	// Plain keeps go-jsonnet's own standard library.
-	Plain bool
+	// guessedMain means that nobody said main.jsonnet is the whole app.
+	guessedMain bool
 }
 
 // Generate implements generators.Generator.
@@ -64,8 +64,8 @@ func (g Generator) Evaluate(ctx context.Context, in *generators.Input, name stri
 	if err != nil {
 		return nil, err
 	}
-	if in.Env.Native {
-		return e.native()
+	if in.BareJsonnet {
+		return e.bare()
 	}
 	if g.Environment != "" {
 		if objects, err := e.named(ctx); !errors.Is(err, errNoEnvironment) {

@@ -26,7 +26,8 @@ func native(name string, params ast.Identifiers, texts int, call func(text []str
 		text := make([]string, texts)
 		for i := range text {
 			var ok bool
-			if text[i], ok = args[i].(string); !ok {
+			text[i], ok = args[i].(string)
+			if !ok {
 				return nil, fmt.Errorf("%s: the argument %s must be a string", name, params[i])
 			}
 		}
@@ -96,7 +97,7 @@ func parseYAML(source, text string) ([]nativeValue, error) {
 	}
 }
 
-// maxIndent keeps a slip from filling the memory with spaces.
+// maxIndent keeps a mistake from filling the memory with spaces.
 const maxIndent = 1000
 
 func indentJSON(text []string, rest []nativeValue) (nativeValue, error) {

@@ -92,8 +92,13 @@ func helmTemplate(ctx context.Context, in *generators.Input, chart string, args 
 		IncludeCRDs: opts.IncludeCRDs, SkipTests: opts.SkipTests, NoHooks: opts.NoHooks,
 	}
 	release.UseCluster(in.Env)
-	var err error
-	if release.Values, err = helmValues(opts.Values); err != nil {
+	// Values go by way of text, so that templates get the types of a values file.
+	text, _ := json.Marshal(opts.Values)
+	values, err := manifest.FromJSON(string(text))
+	if err == nil && values != nil {
+		release.Values, err = helm.ParseValues(in.Parser, "opts.values", manifest.AppendJSON(nil, values))
+	}
+	if err != nil {
 		return nil, err
 	}
 	docs, err := helm.Template(ctx, in.At(in.Repo, chart), chart, release)
@@ -104,18 +109,6 @@ func helmTemplate(ctx context.Context, in *generators.Input, chart string, args 
 		_, within, _ := strings.Cut(doc.Template, "/")
 		return parseYAML(path.Join(chart, within)+" (rendered)", doc.Text)
 	})
-}
-
-// helmValues goes by way of text, so that templates get the types of a values file.
-func helmValues(raw map[string]json.RawMessage) (helm.Values, error) {
-	values := manifest.Map{}
-	for key, text := range raw {
-		var err error
-		if values[key], err = manifest.FromJSON(string(text)); err != nil {
-			return nil, err
-		}
-	}
-	return helm.ParseValues("opts.values", manifest.AppendJSON(nil, values))
 }
 
 func kustomizeBuild(ctx context.Context, in *generators.Input, dir string, _ []string, _ toolOptions) ([]nativeValue, error) {

@@ -40,7 +40,8 @@ func (env *environment) objects(source, entry, where string, data manifest.Value
 	}
 	var label string
 	if env.Spec.InjectLabels {
-		if label, err = env.label(); err != nil {
+		label, err = env.label()
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
 	}
@@ -52,18 +53,11 @@ func (env *environment) objects(source, entry, where string, data manifest.Value
 	}
 	slices.SortStableFunc(objects, func(a, b manifest.Object) int {
 		return cmp.Or(
-			cmp.Compare(rank(a.Kind()), rank(b.Kind())), cmp.Compare(a.Kind(), b.Kind()),
+			cmp.Compare(manifest.Rank(firstKinds, a.Kind()), manifest.Rank(firstKinds, b.Kind())), cmp.Compare(a.Kind(), b.Kind()),
 			cmp.Compare(a.Namespace(), b.Namespace()), cmp.Compare(a.Name(), b.Name()),
 			cmp.Compare(a.Text("metadata", "generateName"), b.Text("metadata", "generateName")))
 	})
 	return objects, nil
-}
-
-func rank(kind string) int {
-	if i := slices.Index(firstKinds, kind); i >= 0 {
-		return i
-	}
-	return len(firstKinds)
 }
 
 // complete gives a valid object the environment's namespace, label and defaults.
@@ -82,20 +76,12 @@ func (env *environment) complete(o manifest.Object, label string) {
 			delete(metadata, "annotations")
 		}
 	}
-	section := func(name string) manifest.Map {
-		m, ok := metadata[name].(manifest.Map)
-		if !ok {
-			m = manifest.Map{}
-			metadata[name] = m
-		}
-		return m
-	}
 	if label != "" {
-		section("labels")[environmentKey] = label
+		manifest.Ensure(metadata, "labels")[environmentKey] = label
 	}
 	fill := func(name string, defaults map[string]string) {
 		for key, value := range defaults {
-			if m := section(name); m[key] == nil {
+			if m := manifest.Ensure(metadata, name); m[key] == nil {
 				m[key] = value
 			}
 		}

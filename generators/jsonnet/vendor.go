@@ -19,7 +19,7 @@ type vendorTree struct {
 	root, dir        string
 	bundle           func() bundle
 	// packages has each locked Git package by its place in the repository.
-	packages func() map[string]func() (gitPackage, error)
+	packages func() map[string]func() (repo.Tree, error)
 }
 
 // bundleError is told without the path that happened to meet it.
@@ -31,11 +31,11 @@ func newVendorTree(ctx context.Context, in *generators.Input, root string) *vend
 	v := &vendorTree{committed: in.Repo, root: root, dir: path.Join(root, vendorDir)}
 	v.files = repo.New(v)
 	v.bundle = sync.OnceValue(func() bundle { return readBundle(in.Repo, root) })
-	v.packages = sync.OnceValue(func() map[string]func() (gitPackage, error) {
-		packages := map[string]func() (gitPackage, error){}
+	v.packages = sync.OnceValue(func() map[string]func() (repo.Tree, error) {
+		packages := map[string]func() (repo.Tree, error){}
 		for _, d := range v.bundle().locked {
 			if d.Source.Git != nil {
-				packages[path.Join(v.dir, d.dir)] = sync.OnceValues(func() (gitPackage, error) { return v.install(ctx, in.Remote, d) })
+				packages[path.Join(v.dir, d.dir)] = sync.OnceValues(func() (repo.Tree, error) { return v.install(ctx, in.Remote, d) })
 			}
 		}
 		return packages
@@ -43,9 +43,9 @@ func newVendorTree(ctx context.Context, in *generators.Input, root string) *vend
 	return v
 }
 
-func (v *vendorTree) install(ctx context.Context, remote *generators.Remote, d dependency) (gitPackage, error) {
-	if err := v.bundle().fault; err != nil {
-		return gitPackage{}, bundleError{err}
+func (v *vendorTree) install(ctx context.Context, remote *generators.Remote, d dependency) (repo.Tree, error) {
+	if err := v.bundle().problem; err != nil {
+		return nil, bundleError{err}
 	}
 	p, err := d.fetch(ctx, remote)
 	if err != nil {
@@ -65,14 +65,14 @@ func (v *vendorTree) inRepository(name string) (repo.Info, error) {
 	return v.committed.Lstat(name)
 }
 
-// locate returns the tree that holds name, and its name there. The tree is nil
+// locate returns the tree that holds name, and its name there: the repository,
 // unless name is in a package that is not committed.
 func (v *vendorTree) locate(name string) (repo.Tree, string, error) {
 	if !repo.Within(v.dir, name) {
-		return nil, "", nil
+		return v.committed, name, nil
 	}
 	if info, err := v.inRepository(name); err != nil || info.Kind != repo.Missing {
-		return nil, "", err
+		return v.committed, name, err
 	}
 	for dir := name; dir != v.dir; dir = path.Dir(dir) {
 		open := v.packages()[dir]
@@ -80,12 +80,12 @@ func (v *vendorTree) locate(name string) (repo.Tree, string, error) {
 			continue
 		}
 		if info, err := v.inRepository(dir); err != nil || info.Kind != repo.Missing {
-			return nil, "", err
+			return v.committed, name, err
 		}
 		p, err := open()
 		return p, path.Join(".", name[len(dir):]), err
 	}
-	return nil, "", nil
+	return v.committed, name, nil
 }
 
 // Lstat implements repo.Tree.
@@ -105,7 +105,7 @@ func (v *vendorTree) Lstat(name string) (repo.Info, error) {
 		return v.link(path.Base(name))
 	}
 	tree, inner, err := v.locate(name)
-	if tree == nil || err != nil {
+	if tree == repo.Tree(v.committed) || err != nil {
 		return repo.Info{}, err
 	}
 	return tree.Lstat(inner)
@@ -114,11 +114,8 @@ func (v *vendorTree) Lstat(name string) (repo.Info, error) {
 // ReadFile implements repo.Tree.
 func (v *vendorTree) ReadFile(name string) ([]byte, error) {
 	tree, inner, err := v.locate(name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case tree == nil:
-		return v.committed.ReadFile(name)
 	}
 	return tree.ReadFile(inner)
 }
@@ -127,11 +124,8 @@ func (v *vendorTree) ReadFile(name string) ([]byte, error) {
 // appear in the directories above them.
 func (v *vendorTree) ReadDir(name string) ([]repo.Entry, error) {
 	tree, inner, err := v.locate(name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case tree == nil:
-		return v.committed.ReadDir(name)
 	}
 	return tree.ReadDir(inner)
 }

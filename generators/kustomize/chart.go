@@ -18,35 +18,35 @@ import (
 // only in memory.
 const chartOutputFile = "slipway-chart-output.yaml"
 
-// HasHelmCharts reports whether a kustomization inflates charts itself.
-func HasHelmCharts(files *repo.FS, name string) (bool, error) {
-	k, err := readKustomization(files, name)
-	return len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0 || namesChartGenerator(files, path.Dir(name), k.Generators, nil), err
+// hasHelmCharts reports whether a kustomization inflates charts itself.
+func hasHelmCharts(in *generators.Input, name string) (bool, error) {
+	k, err := Read(in.Parser, in.Repo, name)
+	return len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0 || namesChartGenerator(in, path.Dir(name), k.Generators, nil), err
 }
 
 // namesChartGenerator looks for a HelmChartInflationGenerator in entries that
 // are inline, files or directories.
-func namesChartGenerator(files *repo.FS, dir string, entries, parents []string) bool {
+func namesChartGenerator(in *generators.Input, dir string, entries, parents []string) bool {
 	return slices.ContainsFunc(entries, func(entry string) bool {
 		if isInline(entry) {
 			return strings.Contains(entry, chartGeneratorKind)
 		}
-		name, info, _ := files.Resolve(path.Join(dir, entry)) // The build reports a broken entry.
+		name, info, _ := in.Repo.Resolve(path.Join(dir, entry)) // The build reports a broken entry.
 		switch {
 		case info.Kind == repo.File:
-			data, _ := files.ReadFile(name)
+			data, _ := in.Repo.ReadFile(name)
 			return bytes.Contains(manifest.Clean(data), []byte(chartGeneratorKind))
 		case info.Kind == repo.Dir && !slices.Contains(parents, name):
-			k, _ := readKustomization(files, Find(files, name))
+			k, _ := Read(in.Parser, in.Repo, Find(in.Repo, name))
 			k.FixKustomization()
-			return namesChartGenerator(files, name, k.Resources, append(parents, name))
+			return namesChartGenerator(in, name, k.Resources, append(parents, name))
 		}
 		return false
 	})
 }
 
 func (b *build) renderChart() error {
-	objects, err := b.generator.Chart.Generate(b.ctx, b.in)
+	objects, err := b.generator.chart.Generate(b.ctx, b.in)
 	if err != nil {
 		return err
 	}
@@ -57,16 +57,11 @@ func (b *build) renderChart() error {
 // chartStream prints a chart's objects for Kustomize, which would refuse the
 // repeated ones that Argo CD accepts from Helm.
 func chartStream(in *generators.Input, objects []manifest.Object) ([]byte, error) {
-	check := manifest.Check
-	if in.Env.Native {
-		check = manifest.Dedupe
+	if err := manifest.Validate(objects); err != nil && !in.LenientCheck {
+		return nil, err
 	}
-	objects, err := check(objects, in.Env.Get(generators.AppNamespace), in.Warn)
-	stream := []byte{}
-	for _, o := range objects {
-		stream = manifest.AppendYAML(append(stream, "---\n"...), o.Data)
-	}
-	return stream, err
+	objects, err := manifest.Dedupe(objects, in.Env.Get(generators.AppNamespace), in.Warn)
+	return manifest.Stream(objects), err
 }
 
 // addChartOutput puts the chart's output in place of the one listed file that

@@ -32,7 +32,8 @@ func (v *volume) decryptSecretSources(dir string, k *types.Kustomization) error 
 		}
 		for j, file := range g.EnvSources {
 			var err error
-			if g.EnvSources[j], err = v.decryptedCopy(dir, file); err != nil {
+			g.EnvSources[j], err = v.decryptedCopy(dir, file)
+			if err != nil {
 				return err
 			}
 		}

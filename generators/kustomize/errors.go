@@ -11,7 +11,6 @@ import (
 
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/internal/sops"
 )
 
 // explain words a failed build. A broken resource file is reported by our own
@@ -66,7 +65,7 @@ func (f *fileSystem) filesWith(match func(manifest.Object) bool) []string {
 	for _, v := range f.volumes {
 		for _, name := range v.resources {
 			data, _ := v.read(name) // Only files that Kustomize could read matter.
-			objects, _ := manifest.Parse(v.sourceOf(name), data)
+			objects, _ := v.in.Parser.Parse(v.sourceOf(name), data)
 			for _, o := range objects {
 				if o.Name() != "" && match(o) {
 					files = append(files, o.Source)
@@ -84,9 +83,9 @@ func (v *volume) sourceOf(name string) string {
 func (v *volume) brokenResource() error {
 	for _, name := range v.resources {
 		data, _ := v.read(name) // A failed read was reported before this.
-		objects, err := manifest.Parse(v.sourceOf(name), data)
+		objects, err := v.in.Parser.Parse(v.sourceOf(name), data)
 		if v.asFlux {
-			objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return sops.IsEncryptedObject(o.Data) })
+			objects = slices.DeleteFunc(objects, manifest.Object.NeedsDecryption)
 		}
 		if err = cmp.Or(err, manifest.Validate(objects)); err != nil {
 			return err

@@ -71,14 +71,10 @@ func takeHelmCharts(name, namespace string, k *types.Kustomization) []chartReque
 
 // chartFromConfig reads a HelmChartInflationGenerator. Unlike an entry of
 // helmCharts, it takes nothing from its kustomization.
-func chartFromConfig(source string, c generatorConfig) (chartRequest, error) {
-	request := chartRequest{title: source, origin: c.origin()}
-	text, err := c.MarshalJSON()
-	if err == nil {
-		err = yaml.Unmarshal(text, &request)
-	}
-	if err != nil {
-		return request, fmt.Errorf("%s: %s", source, tidy(err))
+func chartFromConfig(c pluginConfig) (chartRequest, error) {
+	request := chartRequest{title: c.Source, origin: c.origin()}
+	if err := yaml.Unmarshal(manifest.AppendJSON(nil, c.Data), &request); err != nil {
+		return request, fmt.Errorf("%s: %s", c.Source, tidy(err))
 	}
 	return request, nil
 }
@@ -167,7 +163,7 @@ func (v *volume) inflate(in *generators.Input, request chartRequest) ([]chartPar
 		return parts, err
 	}
 	for _, doc := range docs {
-		if _, repeatedKey := manifest.Parse(doc.Template, []byte(doc.Text)); repeatedKey != nil {
+		if _, repeatedKey := in.Parser.Parse(doc.Template, []byte(doc.Text)); repeatedKey != nil {
 			for _, o := range doc.Objects {
 				add(o.Source, manifest.AppendYAML(nil, o.Data))
 			}
@@ -182,7 +178,8 @@ func (v *volume) loadChart(in *generators.Input, home string, entry types.HelmCh
 	if entry.Name == "" {
 		return nil, "", errors.New("an entry has no name")
 	}
-	if name = path.Join(in.Path(home), entry.Name); entry.Version != "" && entry.Repo != "" {
+	name = path.Join(in.Path(home), entry.Name)
+	if entry.Version != "" && entry.Repo != "" {
 		name = path.Join(in.Path(home), entry.Name+"-"+entry.Version, entry.Name)
 	}
 	kind, err := in.Repo.Kind(name)

@@ -97,13 +97,11 @@ func parseAsKustomize(in *generators.Input, file valuesFile) (*kyaml.RNode, erro
 	if err != nil {
 		return nil, err
 	}
-	text := manifest.Clean(plain)
-	if err := manifest.Screen(file.source, text); err != nil {
+	text, err := in.Parser.Text(file.source, plain)
+	if err != nil {
 		return nil, err
 	}
-	for _, message := range skipped(file.source, text, 0) {
-		in.Warn(message)
-	}
+	warnOfSkipped(in, file.source, text, 0)
 	node, err := kyaml.Parse(string(text))
 	switch {
 	case errors.Is(err, io.EOF):

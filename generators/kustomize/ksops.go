@@ -33,7 +33,7 @@ func runKsops(in *generators.Input, config manifest.Object) ([]manifest.Object, 
 	var k ksops
 	dec := json.NewDecoder(strings.NewReader(string(manifest.AppendJSON(nil, config.Data))))
 	dec.UseNumber()
-	// A field that is passed over could stand for a Secret that goes missing.
+	// A field that is skipped could stand for a Secret that goes missing.
 	dec.DisallowUnknownFields()
 	if err := dec.Decode(&k); err != nil {
 		return nil, fmt.Errorf("%s: %s", config.Source, strings.TrimPrefix(err.Error(), "json: "))
@@ -47,7 +47,7 @@ func runKsops(in *generators.Input, config manifest.Object) ([]manifest.Object, 
 		if err != nil {
 			return nil, err
 		}
-		more, err := manifest.Parse(in.Path(file), plain)
+		more, err := in.Parser.Parse(in.Path(file), plain)
 		if err != nil {
 			return nil, err
 		}

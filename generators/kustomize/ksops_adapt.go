@@ -24,13 +24,8 @@ const (
 )
 
 // replaceKsops adds what a ksops generator makes to the named kustomization.
-func (v *volume) replaceKsops(name string, k *types.Kustomization, c generatorConfig) error {
-	dir := path.Dir(name)
-	config, err := c.object(path.Join(dir, c.file))
-	if err != nil {
-		return err
-	}
-	objects, err := runKsops(v.in.At(v.files, dir), config)
+func (v *volume) replaceKsops(name string, k *types.Kustomization, c pluginConfig) error {
+	objects, err := runKsops(v.in.At(v.files, path.Dir(name)), c.Object)
 	if err != nil {
 		return err
 	}
@@ -43,11 +38,12 @@ func (v *volume) replaceKsops(name string, k *types.Kustomization, c generatorCo
 }
 
 func (v *volume) addGenerated(name string, k *types.Kustomization, o manifest.Object, of standIn) error {
-	annotations, _ := manifest.Get(o.Data, "metadata", "annotations").(manifest.Map)
+	annotations := manifest.Fields(o.Data, "metadata", "annotations")
 	behavior, hashed := o.Text("metadata", "annotations", behaviorAnnotation), false
 	if text, ok := annotations[needsHashAnnotation].(string); ok {
 		var err error
-		if hashed, err = strconv.ParseBool(text); err != nil {
+		hashed, err = strconv.ParseBool(text)
+		if err != nil {
 			return fmt.Errorf("%s must be true or false", needsHashAnnotation)
 		}
 	}

@@ -21,18 +21,19 @@ var errOwnSchema = errors.New("the kustomization names an OpenAPI schema")
 // mayBeRemote matches all that Kustomize could take for a Git URL, and more.
 var mayBeRemote = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@|github\.com[/:])`)
 
-func readKustomization(files *repo.FS, name string) (types.Kustomization, error) {
+// Read parses a kustomization file.
+func Read(parser manifest.Parser, files *repo.FS, name string) (types.Kustomization, error) {
 	var k types.Kustomization
 	data, err := files.ReadFile(name)
 	if err != nil {
 		return k, err
 	}
-	text := manifest.Clean(data)
-	if err := manifest.Screen(name, text); err != nil {
+	text, err := parser.Text(name, data)
+	if err != nil {
 		return k, err
 	}
 	if err := k.Unmarshal(text); err != nil {
-		if _, syntax := (manifest.Parser{RepeatedKey: func(string) {}}).Documents(name, text); syntax != nil {
+		if _, syntax := parser.Lenient(nil).Documents(name, text); syntax != nil {
 			return k, syntax
 		}
 		return k, fmt.Errorf("%s: %s", name, strings.Replace(err.Error(), "json: ", "", 1))
@@ -42,23 +43,23 @@ func readKustomization(files *repo.FS, name string) (types.Kustomization, error)
 
 // kustomization returns the file as Kustomize is to see it.
 func (v *volume) kustomization(name string) ([]byte, error) {
-	k, err := readKustomization(v.files, name)
+	k, err := Read(v.in.Parser, v.files, name)
 	if err != nil {
 		return nil, err
 	}
 	data, _ := v.files.ReadFile(name) // It has just been read.
-	v.warnOfSkipped(name, manifest.Clean(data))
+	warnOfSkipped(v.in, v.label+name, manifest.Clean(data), 0)
 	if len(k.OpenAPI) > 0 && !v.ownSchema {
 		return nil, errOwnSchema
 	}
 	if err := v.adapt(name, &k); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return encode(k)
+	return Encode(k)
 }
 
-// encode goes through our own encoder, whose JSON is also faithful YAML.
-func encode(k types.Kustomization) ([]byte, error) {
+// Encode is the reverse of Read. It uses our own encoder, whose JSON means the same as YAML.
+func Encode(k types.Kustomization) ([]byte, error) {
 	text, err := json.Marshal(k)
 	if err != nil {
 		return nil, err
@@ -87,15 +88,18 @@ func (v *volume) adapt(name string, k *types.Kustomization) error {
 		return err
 	}
 	v.keepSources(dir, k)
-	charts, err := v.replaceGenerators(name, namespace, k)
+	v.markFiles(dir, append(parsedFiles(k), new(k.OpenAPI["path"])), v.interpreted)
+	v.markFiles(dir, envFiles(k), v.envFiles)
+	if err := v.downloadFiles(dir, k); err != nil {
+		return err
+	}
+	charts, err := v.adaptPlugins(name, namespace, k)
 	if err != nil {
 		return err
 	}
 	for _, entry := range slices.Concat(k.Resources, k.Components, k.Generators, k.Transformers, k.Validators) {
 		v.passNamespace(path.Join(v.abs(dir), entry), namespace)
 	}
-	v.markFiles(dir, interpreted(k), v.interpreted)
-	v.markFiles(dir, envFiles(k), v.envFiles)
 	return v.inflateCharts(dir, k, append(takeHelmCharts(name, namespace, k), charts...))
 }
 
@@ -117,12 +121,12 @@ func (v *volume) locateEntries(dir string, k *types.Kustomization) error {
 	return nil
 }
 
-func (v *volume) markFiles(dir string, entries []string, marked map[string]bool) {
+func (v *volume) markFiles(dir string, entries []*string, marked map[string]bool) {
 	for _, entry := range entries {
-		if entry == "" || isInline(entry) {
+		if *entry == "" || isInline(*entry) {
 			continue
 		}
-		if resolved, _, err := v.files.Resolve(path.Join(dir, entry)); err == nil {
+		if resolved, _, err := v.files.Resolve(path.Join(dir, *entry)); err == nil {
 			marked[resolved] = true
 		}
 	}
@@ -161,29 +165,46 @@ func (v *volume) noteResource(dir, entry string) error {
 	return err
 }
 
-// interpreted lists the other files that Kustomize parses. Those that it
-// embeds in a ConfigMap or Secret are not among them: they keep their bytes.
-func interpreted(k *types.Kustomization) []string {
-	names := slices.Concat(k.Generators, k.Transformers, k.Validators, k.Configurations, k.Crds, []string{k.OpenAPI["path"]})
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Old files still have it.
-		names = append(names, patch.Path)
+// parsedFiles lists the files that Kustomize parses, besides resources, plugins and
+// the schema. Those that it embeds in a ConfigMap or Secret keep their bytes.
+func parsedFiles(k *types.Kustomization) []*string {
+	names := envFiles(k)
+	for _, list := range [][]string{k.Configurations, k.Crds} {
+		for i := range list {
+			names = append(names, &list[i])
+		}
 	}
-	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Old files still have it.
-		names = append(names, string(patch))
+	for _, patches := range [][]types.Patch{k.Patches, k.PatchesJson6902} { //nolint:staticcheck // Old files still have it.
+		for i := range patches {
+			names = append(names, &patches[i].Path)
+		}
 	}
-	for _, replacement := range k.Replacements {
-		names = append(names, replacement.Path)
+	merges := k.PatchesStrategicMerge //nolint:staticcheck // Old files still have it.
+	for i := range merges {
+		names = append(names, (*string)(&merges[i]))
 	}
-	return append(names, envFiles(k)...)
-}
-
-func envFiles(k *types.Kustomization) []string {
-	var names []string
-	for _, g := range k.ConfigMapGenerator {
-		names = append(append(names, g.EnvSources...), g.EnvSource)
-	}
-	for _, g := range k.SecretGenerator {
-		names = append(append(names, g.EnvSources...), g.EnvSource)
+	for i := range k.Replacements {
+		names = append(names, &k.Replacements[i].Path)
 	}
 	return names
+}
+
+func envFiles(k *types.Kustomization) (names []*string) {
+	for _, g := range generatorArgs(k) {
+		names = append(names, &g.EnvSource)
+		for i := range g.EnvSources {
+			names = append(names, &g.EnvSources[i])
+		}
+	}
+	return names
+}
+
+func generatorArgs(k *types.Kustomization) (args []*types.GeneratorArgs) {
+	for i := range k.ConfigMapGenerator {
+		args = append(args, &k.ConfigMapGenerator[i].GeneratorArgs)
+	}
+	for i := range k.SecretGenerator {
+		args = append(args, &k.SecretGenerator[i].GeneratorArgs)
+	}
+	return args
 }

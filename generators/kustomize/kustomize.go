@@ -1,16 +1,13 @@
 // Package kustomize builds kustomizations as `kustomize build` does for Argo CD.
-// It is not a public API.
 package kustomize
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -21,6 +18,7 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/patch"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -34,8 +32,9 @@ type Generator struct {
 	LoadRestrictor string
 	// Version is the Kustomize that the app asked for.
 	Version string
-	// Chart, if set, makes objects that the kustomization takes in.
-	Chart generators.Generator
+
+	// chart, if set, makes objects that the kustomization takes in.
+	chart generators.Generator
 }
 
 // Find returns the kustomization file in dir, or "".
@@ -55,14 +54,14 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 	if g.Version != "" && g.Version != Version {
 		in.Warnf("kustomize.version asks for %s, but the built-in %s is used", g.Version, Version)
 	}
-	if g.Chart != nil {
+	if g.chart != nil {
 		if err := b.renderChart(); err != nil {
 			return nil, err
 		}
 	}
 	in.Step("kustomize build " + in.Dir)
 	objects, err := b.objects()
-	if err == nil && (in.Explaining || !in.Env.Native && manifest.Validate(objects) != nil || mayClash(objects)) {
+	if err == nil && (in.Explaining || !in.LenientCheck && manifest.Validate(objects) != nil || mayClash(objects)) {
 		b.findSources(objects)
 	}
 	return objects, err
@@ -136,15 +135,12 @@ type build struct {
 	sources map[*resource.Resource]string
 }
 
-// process guards Kustomize's global schema and the HTTP transport.
-var process sync.Mutex
-
 func (b *build) run() (resmap.ResMap, error) {
 	if b.top == "" {
 		return nil, fmt.Errorf("%s: has no kustomization.yaml", b.in.Dir)
 	}
-	process.Lock()
-	defer process.Unlock()
+	patch.SchemaLock.Lock()
+	defer patch.SchemaLock.Unlock()
 	resources, err := b.attempt()
 	if errors.Is(err, errOwnSchema) {
 		// Parsing the built-in schema is slow, so it is dropped only for the
@@ -159,11 +155,7 @@ func (b *build) run() (resmap.ResMap, error) {
 
 func (b *build) attempt() (resources resmap.ResMap, err error) {
 	files := newFileSystem(b)
-	// Kustomize fetches URLs with the default client, and has no switch for it.
-	transport := http.DefaultTransport
-	http.DefaultTransport = files
 	defer func() {
-		http.DefaultTransport = transport
 		if cause := recover(); cause != nil {
 			resources, err = nil, fmt.Errorf("%s: Kustomize gave up: %v", b.top, cause)
 		}
@@ -206,6 +198,13 @@ func (b *build) objects() ([]manifest.Object, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s/%s: %s", source, r.GetKind(), r.GetName(), tidy(err))
 		}
-		return manifest.Parse(source, text)
+		return b.in.Parser.Parse(source, text)
 	})
+}
+
+// BuildAsFlux builds the kustomization in in.Dir with no load restrictor. The
+// objects are unchecked, as Flux has yet to decrypt them and fill in variables.
+func BuildAsFlux(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
+	b := &build{ctx: ctx, in: in, generator: Generator{LoadRestrictor: "none"}, top: Find(in.Repo, in.Dir), asFlux: true}
+	return b.objects()
 }

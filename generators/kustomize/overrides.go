@@ -9,16 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/patch"
 	"github.com/slipway/slipway/internal/repo"
 )
-
-// Patch is an entry of a kustomization's patches.
-type Patch = types.Patch
 
 // Overrides are the fields of Argo CD's spec.source.kustomize.
 type Overrides struct {
@@ -34,7 +31,7 @@ type Overrides struct {
 	CommonAnnotations         map[string]string
 	ForceCommonAnnotations    bool
 	CommonAnnotationsEnvsubst bool
-	Patches                   []Patch
+	Patches                   []types.Patch
 	Components                []string
 	IgnoreMissingComponents   bool
 	KubeVersion               string
@@ -46,9 +43,9 @@ func (o Overrides) apply(in *generators.Input, k *types.Kustomization) error {
 	k.NamePrefix = cmp.Or(o.NamePrefix, k.NamePrefix)
 	k.NameSuffix = cmp.Or(o.NameSuffix, k.NameSuffix)
 	k.Namespace = cmp.Or(o.Namespace, k.Namespace)
-	for _, patch := range o.Patches {
-		patch.Path = fromApp(in, patch.Path)
-		k.Patches = append(k.Patches, patch)
+	for _, p := range o.Patches {
+		p.Path = fromApp(in, p.Path)
+		k.Patches = append(k.Patches, p)
 	}
 	return errors.Join(o.setImages(in, k), o.setReplicas(k), o.addLabels(in, k), o.addAnnotations(in, k), o.addComponents(in, k))
 }
@@ -73,7 +70,7 @@ func (o Overrides) setImages(in *generators.Input, k *types.Kustomization) error
 		inFile[image.Name] = image
 	}
 	for _, spec := range o.Images {
-		image, err := ParseImage(in.Env.Expand(spec))
+		image, err := patch.ParseImage(in.Env.Expand(spec))
 		if err != nil {
 			return fmt.Errorf("kustomize.images: %w", err)
 		}
@@ -91,29 +88,6 @@ func (o Overrides) setImages(in *generators.Input, k *types.Kustomization) error
 	}
 	slices.SortStableFunc(k.Images, func(a, b types.Image) int { return cmp.Compare(a.Name, b.Name) })
 	return nil
-}
-
-// ParseImage reads [old=]name[:tag][@digest].
-func ParseImage(spec string) (types.Image, error) {
-	var image types.Image
-	old, name, renamed := strings.Cut(spec, "=")
-	if !renamed {
-		name = spec
-	}
-	name, image.Digest, _ = strings.Cut(name, "@")
-	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
-		name, image.NewTag = name[:colon], name[colon+1:]
-		if image.NewTag == "" {
-			return image, fmt.Errorf("%q has an empty tag", spec)
-		}
-	}
-	if image.Name = name; renamed {
-		image.Name, image.NewName = old, name
-	}
-	if image.Name == "" || image.NewName+image.NewTag+image.Digest == "" {
-		return image, fmt.Errorf("%q changes nothing; write name:tag, name@digest or old=new:tag", spec)
-	}
-	return image, nil
 }
 
 func (o Overrides) setReplicas(k *types.Kustomization) error {
@@ -183,7 +157,8 @@ func (o Overrides) addComponents(in *generators.Input, k *types.Kustomization) e
 			return fmt.Errorf("kustomize.components: %w", err)
 		}
 		for _, name := range names {
-			if name = fromApp(in, name); !slices.Contains(k.Components, name) {
+			name = fromApp(in, name)
+			if !slices.Contains(k.Components, name) {
 				k.Components = append(k.Components, name)
 			}
 		}

@@ -18,24 +18,24 @@ func (v *volume) prepare(name string, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err = readable(name, data)
+	data, err = v.readable(name, data)
 	switch {
 	case err != nil || v.envFiles[name]:
 	case slices.Contains(v.resources, name) || holdsObjects(data):
 		v.warnOfSkippedObjects(name, data)
 	default:
-		v.warnOfSkipped(name, data)
+		warnOfSkipped(v.in, v.label+name, data, 0)
 	}
 	return data, err
 }
 
 // readable converts only the files that Kustomize cannot read whole, such as UTF-16.
-func readable(name string, data []byte) ([]byte, error) {
-	text := manifest.Clean(data)
-	if err := manifest.Screen(name, text); err != nil {
+func (v *volume) readable(name string, data []byte) ([]byte, error) {
+	text, err := v.in.Parser.Text(name, data)
+	if err != nil {
 		return nil, err
 	}
-	stream, err := separated(name, text)
+	stream, err := v.separated(name, text)
 	if stream != nil || err != nil {
 		return stream, err
 	}
@@ -50,12 +50,12 @@ func readable(name string, data []byte) ([]byte, error) {
 // separated puts "---" between documents that lack it, and otherwise returns nil.
 // Kustomize would take only the first of several JSON values, or of documents
 // with "..." between them.
-func separated(name string, text []byte) ([]byte, error) {
+func (v *volume) separated(name string, text []byte) ([]byte, error) {
 	isFlow := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
 	if !manifest.HasExtension(name) || !isFlow && !bytes.Contains(text, []byte("\n...")) {
 		return nil, nil
 	}
-	docs, err := manifest.Parser{RepeatedKey: func(string) {}}.Documents(name, text)
+	docs, err := v.in.Parser.Lenient(nil).Documents(name, text)
 	if err != nil || len(docs) < 2 || bytes.Contains(text, []byte("\n---")) {
 		return nil, err
 	}
@@ -72,16 +72,9 @@ const copySuffix = ".slipway-copy"
 // keepSources makes sure that generators embed their files byte for byte, even
 // one that is also a resource or a patch, and so is converted or decrypted.
 func (v *volume) keepSources(dir string, k *types.Kustomization) {
-	var lists [][]string
-	for _, g := range k.ConfigMapGenerator {
-		lists = append(lists, g.FileSources)
-	}
-	for _, g := range k.SecretGenerator {
-		lists = append(lists, g.FileSources)
-	}
-	for _, list := range lists {
-		for i, entry := range list {
-			list[i] = v.keptSource(dir, entry)
+	for _, g := range generatorArgs(k) {
+		for i, entry := range g.FileSources {
+			g.FileSources[i] = v.keptSource(dir, entry)
 		}
 	}
 }
@@ -94,7 +87,7 @@ func (v *volume) keptSource(dir, entry string) string {
 		return entry
 	}
 	_, encrypted := sops.Detect(name, data)
-	text, err := readable(name, data)
+	text, err := v.readable(name, data)
 	if err == nil && bytes.Equal(text, data) && !encrypted && !isKustomizationName(file) {
 		return entry
 	}

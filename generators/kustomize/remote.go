@@ -1,12 +1,9 @@
 package kustomize
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -15,20 +12,71 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
-// RoundTrip implements http.RoundTripper, which is how Kustomize asks for a
-// file at a URL, even from within a transformer's configuration.
-func (f *fileSystem) RoundTrip(r *http.Request) (*http.Response, error) {
-	download, err := f.in.Remote.Get(f.ctx, fetch.Ref{Kind: fetch.File, URL: r.URL.String()})
-	if err != nil {
-		return nil, f.refuse(fmt.Errorf("%s: %w", f.top, err))
+// Kustomize would fetch a URL itself, past the policy and the cache, and has no
+// switch for that. So each URL that it would read becomes a file in memory first.
+
+// download replaces a file's name if it is a URL. Only a generator's may start with KEY=.
+func (v *volume) download(dir string, entry *string, hasKey bool) error {
+	key, file := "", *entry
+	if hasKey {
+		key, file = keyAndFile(*entry)
+		key += "="
 	}
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(download.Data))}, nil
+	if u, err := url.Parse(file); err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return nil //nolint:nilerr // It is a path.
+	}
+	download, err := v.in.Remote.Get(v.ctx, fetch.Ref{Kind: fetch.File, URL: file})
+	name := v.addVirtual(dir, download.Data)
+	v.standIns[name] = standIn{source: fetch.WithoutLogin(file)}
+	*entry = key + name
+	return err
+}
+
+// downloadFiles is download for every field of a kustomization.
+func (v *volume) downloadFiles(dir string, k *types.Kustomization) (err error) {
+	for _, entry := range parsedFiles(k) {
+		err = cmp.Or(err, v.download(dir, entry, false))
+	}
+	for _, g := range generatorArgs(k) {
+		for i := range g.FileSources {
+			err = cmp.Or(err, v.download(dir, &g.FileSources[i], true))
+		}
+	}
+	if schema, ok := k.OpenAPI["path"]; ok {
+		err = cmp.Or(err, v.download(dir, &schema, false))
+		k.OpenAPI["path"] = schema
+	}
+	return err
+}
+
+// fileFields are those in which Kustomize's built-in plugins name files, whatever their case.
+var fileFields = []string{"path", "paths", "targetFilePath", "files", "envs", "env", "replacements"}
+
+// downloadIn is download for the value of a field in a plugin's configuration.
+func (v *volume) downloadIn(dir, field string, value manifest.Value) (_ manifest.Value, err error) {
+	switch value := value.(type) {
+	case string:
+		err = v.download(dir, &value, strings.EqualFold(field, "files"))
+		return value, err
+	case []manifest.Value:
+		for i := 0; err == nil && i < len(value); i++ {
+			value[i], err = v.downloadIn(dir, field, value[i])
+		}
+	case manifest.Map:
+		for key := range value {
+			if err == nil && slices.ContainsFunc(fileFields, func(name string) bool { return strings.EqualFold(name, key) }) {
+				value[key], err = v.downloadIn(dir, key, value[key])
+			}
+		}
+	}
+	return value, err
 }
 
 // localize fetches an entry, and returns a path to it. Kustomize must never see
@@ -66,7 +114,7 @@ func (v *volume) remoteFile(dir, address string) (string, error) {
 	}
 	// A forge answers a repository's URL with a web page.
 	source := fetch.WithoutLogin(address)
-	if _, err := (manifest.Parser{RepeatedKey: v.in.Warn}).Parse(source, download.Data); err != nil {
+	if _, err := v.in.Parser.Lenient(v.in.Warn).Parse(source, download.Data); err != nil {
 		return "", err
 	}
 	data, err := v.prepare(source, download.Data)

@@ -2,24 +2,17 @@ package kustomize
 
 import (
 	"bytes"
-	"fmt"
-	"io"
 	"regexp"
 	"slices"
-	"strings"
 
 	yaml3 "go.yaml.in/yaml/v3"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/manifest"
 )
 
 // Kustomize reads only a part of some files, and says nothing. The objects stay
 // as it gives them, and the functions here warn of what it skips.
-
-// warnOfSkipped is for a file of which only the first document is read.
-func (v *volume) warnOfSkipped(name string, text []byte) {
-	for _, message := range skipped(v.label+name, text, 0) {
-		v.in.Warn(message)
-	}
-}
 
 var (
 	separator     = regexp.MustCompile(`\n---.*\n`)
@@ -33,9 +26,7 @@ func (v *volume) warnOfSkippedObjects(name string, text []byte) {
 	for _, cut := range append(separator.FindAllIndex(text, -1), []int{len(text), len(text)}) {
 		doc := text[start:cut[0]]
 		if indentedStart.Match(doc) {
-			for _, message := range skipped(v.label+name, doc, bytes.Count(text[:start], []byte("\n"))) {
-				v.in.Warn(message)
-			}
+			warnOfSkipped(v.in, v.label+name, doc, bytes.Count(text[:start], []byte("\n")))
 		}
 		start = cut[1]
 	}
@@ -44,62 +35,30 @@ func (v *volume) warnOfSkippedObjects(name string, text []byte) {
 // holdsObjects tells patches and plugin configurations from files of one
 // document, such as a JSON patch or a list of replacements.
 func holdsObjects(text []byte) bool {
-	for dec := yaml3.NewDecoder(bytes.NewReader(text)); ; {
-		var head *struct{ Kind yaml3.Node }
-		if dec.Decode(&head) != nil {
-			return false
-		}
-		if head != nil {
-			return !head.Kind.IsZero()
-		}
-	}
+	docs, _ := manifest.Nodes(text)
+	docs = slices.DeleteFunc(docs, manifest.IsEmpty)
+	var head struct{ Kind yaml3.Node }
+	return len(docs) > 0 && docs[0].Decode(&head) == nil && !head.Kind.IsZero()
 }
 
-// skipped describes what is lost when only the first document of text is read.
-// The text starts after linesBefore lines of its file.
-func skipped(source string, text []byte, linesBefore int) []string {
-	var messages []string
-	note := func(line int, what string) {
-		messages = append(messages, fmt.Sprintf("%s:%d: %s", source, linesBefore+line, what))
+// warnOfSkipped is for text of which only the first document is read. It starts
+// after linesBefore lines of its file.
+func warnOfSkipped(in *generators.Input, source string, text []byte, linesBefore int) {
+	docs, err := manifest.Nodes(text)
+	if len(docs) == 0 {
+		return // Kustomize reports it.
 	}
-	dec := yaml3.NewDecoder(bytes.NewReader(text))
-	var first yaml3.Node
-	if dec.Decode(&first) != nil {
-		return nil // Kustomize reports it.
+	root, rest := docs[0].Content[0], slices.DeleteFunc(docs[1:], manifest.IsEmpty)
+	for _, key := range manifest.RepeatedKeys(root, true) {
+		in.Warnf("%s:%d: key %q is repeated, and only one of them is read; merge them", source, linesBefore+key.Line, key.Value)
 	}
-	root := first.Content[0]
-	eachRepeatedKey(root, true, func(key *yaml3.Node) {
-		note(key.Line, fmt.Sprintf("key %q is repeated, and only one of them is read; merge them", key.Value))
-	})
-	for {
-		var next yaml3.Node
-		switch err := dec.Decode(&next); {
-		case err == io.EOF:
-			return messages
-		case err != nil && root.Column > 1:
-			note(root.Line, "is indented more than a later line, so the rest is skipped; remove the extra space")
-		case err != nil:
-			note(lastLine(root), "the document ends here, and the rest is skipped")
-		case next.Content[0].Tag == "!!null":
-			continue
-		default:
-			note(next.Content[0].Line, "only the first document is read, so this one is skipped; merge them")
-		}
-		return messages
-	}
-}
-
-// eachRepeatedKey can ignore the case of n's own keys, as Kustomize does in field names.
-func eachRepeatedKey(n *yaml3.Node, ignoreCase bool, found func(key *yaml3.Node)) {
-	var keys []string
-	for i, child := range n.Content {
-		if n.Kind == yaml3.MappingNode && i%2 == 0 && child.Tag != "!!merge" {
-			if slices.ContainsFunc(keys, func(key string) bool { return key == child.Value || ignoreCase && strings.EqualFold(key, child.Value) }) {
-				found(child)
-			}
-			keys = append(keys, child.Value)
-		}
-		eachRepeatedKey(child, false, found)
+	switch {
+	case len(rest) > 0:
+		in.Warnf("%s:%d: only the first document is read, so this one is skipped; merge them", source, linesBefore+rest[0].Content[0].Line)
+	case err != nil && root.Column > 1:
+		in.Warnf("%s:%d: is indented more than a later line, so the rest is skipped; remove the extra space", source, linesBefore+root.Line)
+	case err != nil:
+		in.Warnf("%s:%d: the document ends here, and the rest is skipped", source, linesBefore+lastLine(root))
 	}
 }
 

@@ -44,7 +44,7 @@ func (v *volume) addStandIn(dir string, data []byte, of standIn) string {
 
 // addKustomization makes dir a directory in memory that holds k.
 func (v *volume) addKustomization(dir string, k types.Kustomization) error {
-	data, err := encode(k)
+	data, err := Encode(k)
 	v.virtual[path.Join(dir, konfig.DefaultKustomizationFileName())] = data
 	return err
 }

@@ -43,7 +43,7 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
-// resealed mends each header's checksum, so that mutations get past it.
+// resealed fixes each header's checksum, so that mutations get past it.
 func resealed(data []byte) []byte {
 	const block, sumAt, magicAt = 512, 148, 257
 	data = bytes.Clone(data)

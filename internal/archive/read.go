@@ -47,7 +47,7 @@ var spareBuffers = sync.Pool{New: func() any {
 	return &buffers{in: bufio.NewReaderSize(nil, 32<<10), out: bufio.NewReaderSize(nil, 32<<10), content: bufio.NewWriterSize(nil, 128<<10)}
 }}
 
-// Read reads an archive to its end, passing over Git's own files.
+// Read reads an archive to its end, skipping Git's own files.
 func (st *Store) Read(stream io.Reader, limits Limits) (*Snapshot, error) {
 	content, err := st.newContent()
 	if err != nil {
@@ -65,7 +65,8 @@ func (st *Store) Read(stream io.Reader, limits Limits) (*Snapshot, error) {
 		limits: limits, content: b.content,
 		nodes: []Node{{Name: ".", Info: repo.Info{Kind: repo.Dir}}}, byName: map[string]int{".": 0}, implied: map[string]bool{".": true},
 	}
-	if err = b.gzip.Reset(b.in); err == nil {
+	err = b.gzip.Reset(b.in)
+	if err == nil {
 		b.out.Reset(&limited{&b.gzip, limits.Bytes, 0})
 		err = x.read(b.out)
 	}
@@ -91,7 +92,8 @@ type limited struct {
 
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
-	if l.read += int64(n); l.most > 0 && l.read > l.most {
+	l.read += int64(n)
+	if l.most > 0 && l.read > l.most {
 		return 0, ErrTooLarge
 	}
 	return n, err
@@ -151,11 +153,12 @@ func (x *index) entry(h *tar.Header, content io.Reader) error {
 	case tar.TypeReg:
 		n.Info, n.Offset, n.Size = repo.Info{Kind: repo.File, Executable: h.Mode&0o100 != 0}, x.size, h.Size
 		// A sparse file is larger than what is inflated for it.
-		if x.size += h.Size; x.size < 0 || x.limits.Bytes > 0 && x.size > x.limits.Bytes {
+		x.size += h.Size
+		if x.size < 0 || x.limits.Bytes > 0 && x.size > x.limits.Bytes {
 			return ErrTooLarge
 		}
 	default:
-		// To pass over a hard link would be to lose a file.
+		// Skipping a hard link would lose a file.
 		return fmt.Errorf("has an entry %q that is no file, directory or symbolic link", h.Name)
 	}
 	if err := x.add(n); err != nil {

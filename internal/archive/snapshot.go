@@ -1,6 +1,5 @@
 // Package archive reads a gzipped tar archive into a repo.Tree without
 // unpacking it: the contents go into one nameless file, with an index.
-// It is not a public API.
 package archive
 
 import (

@@ -36,7 +36,8 @@ type content struct {
 func (st *Store) newContent() (*content, error) {
 	c := &content{store: st}
 	var err error
-	if c.file, err = memoryFile(); err == nil {
+	c.file, err = memoryFile()
+	if err == nil {
 		c.inMemory = true
 		return c, nil
 	}

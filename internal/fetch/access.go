@@ -63,7 +63,8 @@ var reserved = []netip.Prefix{
 var nat64 = netip.MustParsePrefix("64:ff9b::/96")
 
 func isPublic(addr netip.Addr) bool {
-	if addr = addr.Unmap().WithZone(""); nat64.Contains(addr) {
+	addr = addr.Unmap().WithZone("")
+	if nat64.Contains(addr) {
 		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
 	}
 	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(addr) })

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
+
+	"github.com/slipway/slipway/internal/cache"
 )
 
 // fakeDNS answers from a table. No test here connects to what it resolves.
@@ -54,7 +56,7 @@ func TestHostsAreJudgedByTheirAddresses(t *testing.T) {
 }
 
 func TestADNSFailureNamesTheHostAndTheDependency(t *testing.T) {
-	f := &Fetcher{Resolver: fakeDNS{}, Access: Access{Enforced: true}, Store: Store{Dir: t.TempDir()}, TempDir: t.TempDir()}
+	f := &Fetcher{Resolver: fakeDNS{}, Access: Access{Enforced: true}, Store: cache.Disk{Dir: t.TempDir()}, TempDir: func() (string, error) { return t.TempDir(), nil }}
 	for _, ref := range []Ref{
 		{Kind: Chart, URL: "https://absent.test/charts", Name: "db", Version: "1.0.0"},
 		{Kind: Chart, URL: "oci://absent.test/charts", Name: "db", Version: "1.0.0"},

@@ -69,3 +69,28 @@ func SameRepository(a, b string) bool {
 	return a == b || errX == nil && errY == nil && x.host == y.host && slices.Equal(x.segments(), y.segments()) &&
 		(x.port == y.port || onDefaultPorts || x.scheme != y.scheme)
 }
+
+var (
+	login = regexp.MustCompile(`(?i)\b(https?|oci)://[^/\s]*@`)
+	// query stops before the punctuation that follows a URL in a message.
+	query = regexp.MustCompile(`(?i)\b(?:https?|oci)://[^\s"?]*\?[^\s"]*[^\s"':;,.)]`)
+	// publicParameter matches those of Kustomize's Git URLs.
+	publicParameter = regexp.MustCompile(`^(ref|version|submodules|timeout)=`)
+)
+
+// WithoutLogin removes user names and passwords from the URLs in text.
+func WithoutLogin(text string) string { return login.ReplaceAllString(text, "$1://") }
+
+// Redact makes the URLs in a message safe to show. It removes logins, and hides
+// queries, which may hold a token or a signature.
+func Redact(text string) string {
+	return query.ReplaceAllStringFunc(WithoutLogin(text), func(url string) string {
+		address, rest, _ := strings.Cut(url, "?")
+		for parameter := range strings.SplitSeq(rest, "&") {
+			if !publicParameter.MatchString(parameter) {
+				return address + "?[hidden]"
+			}
+		}
+		return url
+	})
+}

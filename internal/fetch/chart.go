@@ -16,7 +16,8 @@ import (
 const ChartMediaType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
 func (f *Fetcher) chart(ctx context.Context, ref Ref) (n note, err error) {
-	if ref.URL, err = f.repositoryURL(ref.URL); err != nil {
+	ref.URL, err = f.repositoryURL(ref.URL)
+	if err != nil {
 		return n, err
 	}
 	if ref.Name == "" || slices.Contains(strings.Split(ref.Name, "/"), "..") {
@@ -88,7 +89,7 @@ func (f *Fetcher) indexedChart(ctx context.Context, ref Ref) (note, error) {
 		}
 		// The chart may be newer than an index that was taken on trust.
 		listing.Checked = time.Time{}
-		if err := f.Store.writeNote(f.key(indexRef), listing); err != nil {
+		if err := f.writeNote(indexRef, listing); err != nil {
 			return note{}, err
 		}
 	}
@@ -108,7 +109,7 @@ func (f *Fetcher) listedChart(ctx context.Context, ref Ref, base *url.URL, index
 		// A lock file may name this version next, perhaps with --offline.
 		exact := ref
 		exact.Version = r.Version
-		err = f.Store.writeNote(f.key(exact), n)
+		err = f.writeNote(exact, n)
 		n.Release = false
 	}
 	return n, err

@@ -35,7 +35,8 @@ func (f *Fetcher) client(origin address, c Credential) *http.Client {
 			Transport: &router{fetcher: f, origin: origin, credential: c, transports: map[string]*http.Transport{}},
 			CheckRedirect: func(r *http.Request, via []*http.Request) error {
 				// Go itself keeps a login for another port or a subdomain.
-				if r.Header.Del("Referer"); r.URL.Host != via[0].URL.Host || r.URL.Scheme != via[0].URL.Scheme {
+				r.Header.Del("Referer")
+				if r.URL.Host != via[0].URL.Host || r.URL.Scheme != via[0].URL.Scheme {
 					r.Header.Del("Authorization")
 					if r.Body != nil && r.Body != http.NoBody {
 						return errors.New("a login was redirected to another host")
@@ -105,7 +106,8 @@ func (r *router) transport(ctx context.Context, at address) (*http.Transport, er
 		Proxy: http.ProxyURL(way.proxy), DialContext: way.dial, ForceAttemptHTTP2: true,
 		TLSHandshakeTimeout: connectTime, ResponseHeaderTimeout: answerTime, IdleConnTimeout: answerTime,
 	}
-	if t.TLSClientConfig, err = r.fetcher.tlsConfig(at, c); err != nil {
+	t.TLSClientConfig, err = r.fetcher.tlsConfig(at, c)
+	if err != nil {
 		return nil, err
 	}
 	r.transports[key] = t
@@ -123,7 +125,8 @@ func (f *Fetcher) route(ctx context.Context, at address, c Credential) (way rout
 	if c.Proxy != "" {
 		proxies.HTTPProxy, proxies.HTTPSProxy, proxies.NoProxy = c.Proxy, c.Proxy, c.NoProxy
 	}
-	if way.proxy, err = proxies.ProxyFunc()(&url.URL{Scheme: at.scheme, Host: at.endpoint()}); err != nil {
+	way.proxy, err = proxies.ProxyFunc()(&url.URL{Scheme: at.scheme, Host: at.endpoint()})
+	if err != nil {
 		return way, errors.New("the proxy's URL is not valid")
 	}
 	// A host that the operator vouches for need not be known to our own DNS.
@@ -147,7 +150,8 @@ func (way route) dial(ctx context.Context, network, endpoint string) (conn net.C
 	_, port, err := net.SplitHostPort(endpoint)
 	dialer := net.Dialer{Timeout: max(connectTime/time.Duration(len(way.addrs)), 2*time.Second)}
 	for _, addr := range way.addrs {
-		if conn, err = dialer.DialContext(ctx, network, net.JoinHostPort(addr, port)); err == nil {
+		conn, err = dialer.DialContext(ctx, network, net.JoinHostPort(addr, port))
+		if err == nil {
 			break
 		}
 	}
@@ -158,7 +162,8 @@ func (f *Fetcher) tlsConfig(at address, c Credential) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: c.Insecure}
 	if name := cmp.Or(c.authorityFile, f.Access.Operator.authorityFile(at.host)); name != "" {
 		pem, _ := os.ReadFile(name) // No certificate is found in it then.
-		if config.RootCAs, _ = x509.SystemCertPool(); config.RootCAs == nil {
+		config.RootCAs, _ = x509.SystemCertPool()
+		if config.RootCAs == nil {
 			config.RootCAs = x509.NewCertPool()
 		}
 		if !config.RootCAs.AppendCertsFromPEM(pem) {

@@ -8,12 +8,18 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/slipway/slipway/internal/cache"
+	"github.com/slipway/slipway/internal/cause"
+	"github.com/slipway/slipway/internal/limit"
 )
 
 // Fetcher is the Getter for one request.
 type Fetcher struct {
 	Access Access
-	Store  Store
+	Store  cache.Disk
+	// MaxDownload bounds each download. Zero is no bound.
+	MaxDownload limit.Size
 	// Offline serves what was fetched last, and never connects.
 	Offline bool
 	// CheckInterval is how long a version or a release's tag is used before its
@@ -21,8 +27,8 @@ type Fetcher struct {
 	CheckInterval time.Duration
 	// CheckedSince, if set, distrusts every check that was made before it.
 	CheckedSince time.Time
-	// TempDir is scratch space for Git.
-	TempDir string
+	// TempDir returns scratch space for Git.
+	TempDir func() (string, error)
 	// Progress, if set, is told how a download is going, and "" at its end.
 	Progress func(text string)
 	// Warn, if set, is told of a problem that does not stop the download.
@@ -33,6 +39,8 @@ type Fetcher struct {
 	mu      sync.Mutex
 	moving  []Resolution
 	clients map[string]*http.Client
+	// tooLarge holds the blobs for which the Store has no room, by digest.
+	tooLarge map[string][]byte
 }
 
 // Resolution is what a Ref that can move stood for.
@@ -51,7 +59,7 @@ func (f *Fetcher) Get(ctx context.Context, ref Ref) (Download, error) {
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
-		return Download{}, errors.New(Redact(fmt.Sprintf("%s: %v", ref, err)))
+		return Download{}, cause.Reword(err, Redact(fmt.Sprintf("%s: %v", ref, err)))
 	}
 	if !n.Pinned {
 		f.mu.Lock()
@@ -80,10 +88,12 @@ func (f *Fetcher) Close() {
 func (f *Fetcher) load(ctx context.Context, ref Ref) (n note, data []byte, err error) {
 	// A damaged blob is removed as it is read, so a second try downloads it.
 	for range 2 {
-		if n, err = f.ensure(ctx, ref); err != nil {
+		n, err = f.ensure(ctx, ref)
+		if err != nil {
 			return n, nil, err
 		}
-		if data, err = f.Store.readBlob(n.Blob); err == nil {
+		data, err = f.readBlob(n.Blob)
+		if err == nil {
 			break
 		}
 	}

@@ -38,7 +38,7 @@ func (f *Fetcher) gitTags(ctx context.Context, ref Ref) (note, error) {
 		}
 	}
 	slices.Sort(tags)
-	return f.Store.writeBytes([]byte(strings.Join(tags, "\n")))
+	return f.writeBytes([]byte(strings.Join(tags, "\n")))
 }
 
 func (f *Fetcher) gitTree(ctx context.Context, ref Ref) (note, error) {
@@ -64,7 +64,7 @@ func (f *Fetcher) gitTree(ctx context.Context, ref Ref) (note, error) {
 	return note{Resolved: n.Resolved, Blob: n.Blob, Release: isTag && isExact(path.Base(tag))}, err
 }
 
-func (g *git) list(ctx context.Context, patterns ...string) (map[string]string, error) {
+func (g *gitRemote) list(ctx context.Context, patterns ...string) (map[string]string, error) {
 	out, err := g.online(ctx, []string{"ls-remote"}, patterns...)
 	refs := map[string]string{}
 	for line := range strings.Lines(out) {
@@ -76,7 +76,7 @@ func (g *git) list(ctx context.Context, patterns ...string) (map[string]string, 
 }
 
 // resolve finds a name as Git would. It returns none for an abbreviated commit.
-func (g *git) resolve(ctx context.Context, version string) (name, commit string, err error) {
+func (g *gitRemote) resolve(ctx context.Context, version string) (name, commit string, err error) {
 	if strings.ContainsAny(version, " :*?[\\^~\n") || strings.HasPrefix(version, "-") || strings.HasPrefix(version, "+") {
 		return "", "", errors.New("that is not a branch, tag or commit")
 	}
@@ -96,7 +96,7 @@ func (g *git) resolve(ctx context.Context, version string) (name, commit string,
 }
 
 // export stores the tree of the commit ref.Version, which fetching want should bring.
-func (g *git) export(ctx context.Context, ref Ref, want string) (note, error) {
+func (g *gitRemote) export(ctx context.Context, ref Ref, want string) (note, error) {
 	if _, err := g.run(ctx, nil, "init", "--quiet", "--bare", "--template=", "."); err != nil {
 		return note{}, err
 	}
@@ -120,12 +120,12 @@ func (g *git) export(ctx context.Context, ref Ref, want string) (note, error) {
 			return note{}, err
 		}
 	}
-	n, err := g.fetcher.Store.writeBlob(func(w io.Writer) error { return g.pack(ctx, w, ref, commit) })
+	n, err := g.fetcher.writeBlob(func(w io.Writer) error { return g.pack(ctx, w, ref, commit) })
 	n.Resolved, n.Pinned = commit, true
 	return n, err
 }
 
-func (g *git) pack(ctx context.Context, w io.Writer, ref Ref, commit string) error {
+func (g *gitRemote) pack(ctx context.Context, w io.Writer, ref Ref, commit string) error {
 	zipped := gzip.NewWriter(w)
 	entries := tar.NewWriter(zipped)
 	archive, into := io.Pipe()

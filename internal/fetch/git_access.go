@@ -16,16 +16,18 @@ import (
 
 // aim sets git up to reach url, and nothing else. Secrets travel in the
 // environment and in files, never in arguments, which any process can see.
-func (g *git) aim(ctx context.Context, url string) (err error) {
+func (g *gitRemote) aim(ctx context.Context, url string) (err error) {
 	access := g.fetcher.Access
 	protocols := []string{"https", "http", "ssh"}
 	if !access.Enforced {
 		protocols = append(protocols, "git", "file")
 	}
-	if g.at, err = parseAddress(url); err != nil || !slices.Contains(protocols, g.at.scheme) {
+	g.at, err = parseAddress(url)
+	if err != nil || !slices.Contains(protocols, g.at.scheme) {
 		return errors.New("is not a Git URL over " + strings.Join(protocols, ", "))
 	}
-	if g.credential, err = g.fetcher.choose(ctx, g.at, access.Credentials); err != nil {
+	g.credential, err = g.fetcher.choose(ctx, g.at, access.Credentials)
+	if err != nil {
 		return err
 	}
 	g.url = WithoutLogin(url)
@@ -39,7 +41,8 @@ func (g *git) aim(ctx context.Context, url string) (err error) {
 	var way route
 	if access.Enforced {
 		g.env = append(g.env, "HOME="+g.dir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "SSH_AUTH_SOCK=", "SSH_ASKPASS=")
-		if way, err = g.fetcher.route(ctx, g.at, g.credential); err != nil {
+		way, err = g.fetcher.route(ctx, g.at, g.credential)
+		if err != nil {
 			return err
 		}
 	}
@@ -61,12 +64,12 @@ func (g *git) aim(ctx context.Context, url string) (err error) {
 	return err
 }
 
-func (g *git) secretFile(name, content string) (string, error) {
+func (g *gitRemote) secretFile(name, content string) (string, error) {
 	name = filepath.Join(g.dir, name)
 	return name, os.WriteFile(name, append(manifest.Clean([]byte(strings.TrimSpace(content))), '\n'), 0o600)
 }
 
-func (g *git) overHTTP(way route, config []string) ([]string, error) {
+func (g *gitRemote) overHTTP(way route, config []string) ([]string, error) {
 	c, operator := g.credential, g.fetcher.Access.Operator
 	if g.fetcher.Access.Enforced || c.header() != "" {
 		config = append(config, "http.followRedirects=false")
@@ -100,7 +103,7 @@ func (g *git) overHTTP(way route, config []string) ([]string, error) {
 	return append(config, "http.sslCert="+cert, "http.sslKey="+key), errors.Join(certErr, keyErr)
 }
 
-func (g *git) overSSH(way route) error {
+func (g *gitRemote) overSSH(way route) error {
 	c, enforced := g.credential, g.fetcher.Access.Enforced
 	if !enforced && c.SSHPrivateKey == "" {
 		return nil // The user's own ssh settings apply.

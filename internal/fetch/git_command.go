@@ -1,25 +1,22 @@
 package fetch
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
+	"github.com/slipway/slipway/internal/git"
 	"github.com/slipway/slipway/internal/sandbox"
 )
 
-// git runs the git program for one remote, in a scratch directory.
-type git struct {
+// gitRemote runs git for one remote, in a scratch directory.
+type gitRemote struct {
 	fetcher    *Fetcher
 	dir        string
 	url        string
@@ -28,13 +25,17 @@ type git struct {
 	env        []string
 }
 
-func (f *Fetcher) openGit(ctx context.Context, ref Ref) (*git, error) {
-	dir, err := os.MkdirTemp(f.TempDir, "git-")
+func (f *Fetcher) openGit(ctx context.Context, ref Ref) (*gitRemote, error) {
+	parent, err := f.TempDir()
 	if err != nil {
 		return nil, err
 	}
-	g := &git{fetcher: f, dir: dir}
-	if _, err := retry(ctx, func() (*git, error) { return g, g.aim(ctx, ref.URL) }); err != nil {
+	dir, err := os.MkdirTemp(parent, "git-")
+	if err != nil {
+		return nil, err
+	}
+	g := &gitRemote{fetcher: f, dir: dir}
+	if _, err := retry(ctx, func() (*gitRemote, error) { return g, g.aim(ctx, ref.URL) }); err != nil {
 		g.close()
 		return nil, err
 	}
@@ -42,38 +43,24 @@ func (f *Fetcher) openGit(ctx context.Context, ref Ref) (*git, error) {
 	return g, nil
 }
 
-func (g *git) close() { _ = sandbox.RemoveAll(g.dir) } // The worker's directory goes later anyway.
+func (g *gitRemote) close() { _ = sandbox.RemoveAll(g.dir) } // The worker's directory goes later anyway.
 
 // run returns what git printed, unless stdout takes it.
-func (g *git) run(ctx context.Context, stdout io.Writer, args ...string) (string, error) {
-	var out, log bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.env, stdout, &log
-	if stdout == nil {
-		cmd.Stdout = &out
+func (g *gitRemote) run(ctx context.Context, stdout io.Writer, args ...string) (string, error) {
+	out, err := git.Runner{Dir: g.dir, Env: g.env, Stdout: stdout}.Run(ctx, args...)
+	if failed, ok := errors.AsType[git.Error](err); ok {
+		return "", g.explain(failed.Log, failed)
 	}
-	// With no terminal, ssh fails where it would wait for an answer.
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	wait, err := sandbox.Start(cmd)
-	if errors.Is(err, exec.ErrNotFound) {
-		return "", errors.New("git is not installed")
-	} else if err != nil {
-		return "", err
-	}
-	// A lingering ssh control master may hold the pipes open.
-	if err := wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", g.explain(log.String(), err)
-	}
-	return out.String(), nil
+	return out, err
 }
 
 // online runs a command against the remote.
-func (g *git) online(ctx context.Context, command []string, args ...string) (string, error) {
+func (g *gitRemote) online(ctx context.Context, command []string, args ...string) (string, error) {
 	return retry(ctx, func() (string, error) {
 		out, err := g.run(ctx, nil, slices.Concat(command, []string{"--", g.url}, args)...)
 		if errors.Is(err, errRedirected) {
-			if err = g.follow(ctx); err == nil {
+			err = g.follow(ctx)
+			if err == nil {
 				out, err = g.run(ctx, nil, slices.Concat(command, []string{"--", g.url}, args)...)
 			}
 		}
@@ -83,7 +70,7 @@ func (g *git) online(ctx context.Context, command []string, args ...string) (str
 
 // follow finds where the repository has moved. Git is not left to follow a
 // redirect itself, as it would take the login along and check no address.
-func (g *git) follow(ctx context.Context) error {
+func (g *gitRemote) follow(ctx context.Context) error {
 	const probe = "/info/refs?service=git-upload-pack"
 	reply, err := g.fetcher.request(ctx, strings.TrimRight(g.url, "/")+probe, g.at, g.credential, map[string]string{})
 	if err != nil {
@@ -107,7 +94,7 @@ var (
 	gitNoise     = regexp.MustCompile(`(?s)fatal: Could not read from remote repository.*|fatal: |error: `)
 )
 
-func (g *git) explain(log string, exit error) error {
+func (g *gitRemote) explain(log string, exit error) error {
 	text := strings.Join(strings.Fields(gitNoise.ReplaceAllString(strings.ReplaceAll(log, g.dir, "…"), "")), " ")
 	if password := g.credential.Password + g.credential.BearerToken; password != "" {
 		text = strings.ReplaceAll(text, password, "…")

@@ -91,7 +91,7 @@ func (f *Fetcher) statusError(host string, c Credential, status int) error {
 
 // save stores a body, showing how far it has come.
 func (f *Fetcher) save(ref Ref, body io.Reader) (note, error) {
-	return f.Store.writeBlob(func(w io.Writer) error {
+	return f.writeBlob(func(w io.Writer) error {
 		_, err := io.Copy(w, &watched{fetcher: f, ref: ref, body: body})
 		return err
 	})
@@ -107,7 +107,8 @@ type watched struct {
 
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.body.Read(p)
-	if w.read += n; time.Since(w.shown) > 100*time.Millisecond {
+	w.read += n
+	if time.Since(w.shown) > 100*time.Millisecond {
 		w.shown = time.Now()
 		w.fetcher.progress("%.1f MB of %s", float64(w.read)/1e6, w.ref)
 	}

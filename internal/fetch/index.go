@@ -38,7 +38,7 @@ func (r release) isInvalid() bool {
 // pickRelease reads an index once for each chart, however many apps use it.
 func (f *Fetcher) pickRelease(ctx context.Context, indexRef Ref, n note, ref Ref) (release, error) {
 	parsed, err := f.remember(ctx, Ref{Kind: releases, Name: ref.Name, Version: n.Blob}, func(ctx context.Context, _ note) (note, error) {
-		text, err := f.Store.readBlob(n.Blob)
+		text, err := f.readBlob(n.Blob)
 		if err != nil {
 			_, text, err = f.load(ctx, indexRef)
 		}
@@ -50,7 +50,7 @@ func (f *Fetcher) pickRelease(ctx context.Context, indexRef Ref, n note, ref Ref
 			return note{}, err
 		}
 		data, _ := json.Marshal(list) // Strings always encode.
-		parsed, err := f.Store.writeBytes(data)
+		parsed, err := f.writeBytes(data)
 		parsed.Pinned = true
 		return parsed, err
 	})
@@ -58,7 +58,7 @@ func (f *Fetcher) pickRelease(ctx context.Context, indexRef Ref, n note, ref Ref
 		return release{}, err
 	}
 	var list []release
-	data, err := f.Store.readBlob(parsed.Blob)
+	data, err := f.readBlob(parsed.Blob)
 	if err != nil {
 		return release{}, transient{err}
 	}

@@ -45,7 +45,7 @@ func (f *Fetcher) trusts(n note) bool {
 // it did. It never connects.
 func (f *Fetcher) Unmoved(resolutions []Resolution) bool {
 	for _, was := range resolutions {
-		n := f.Store.readNote(f.key(was.Ref))
+		n := f.readNote(was.Ref)
 		if !f.trusts(n) || n.Resolved != was.Resolved {
 			return false
 		}
@@ -56,19 +56,18 @@ func (f *Fetcher) Unmoved(resolutions []Resolution) bool {
 // remember calls refresh unless the note on ref is still trusted. The lock makes
 // concurrent requests, in any process, share one download.
 func (f *Fetcher) remember(ctx context.Context, ref Ref, refresh func(ctx context.Context, old note) (note, error)) (note, error) {
-	key := f.key(ref)
-	if old := f.Store.readNote(key); f.trusts(old) {
+	if old := f.readNote(ref); f.trusts(old) {
 		return old, nil
 	}
 	if f.Offline {
 		return note{}, errors.New("is not in the download cache, and --offline forbids fetching it")
 	}
-	unlock, err := f.Store.lock(ctx, key)
+	unlock, err := f.Store.Lock(ctx, f.key(ref))
 	if err != nil {
-		return note{}, err
+		return note{}, storeError(err)
 	}
 	defer unlock()
-	old := f.Store.readNote(key)
+	old := f.readNote(ref)
 	if f.trusts(old) {
 		return old, nil
 	}
@@ -91,11 +90,7 @@ func (f *Fetcher) remember(ctx context.Context, ref Ref, refresh func(ctx contex
 	if n.Checked.IsZero() {
 		n.Checked = began
 	}
-	return n, f.Store.writeNote(key, n)
-}
-
-func (f *Fetcher) key(ref Ref) string {
-	return digest(fmt.Appendf(nil, "2 %s %#v", f.Access.Scope(), ref))
+	return n, f.writeNote(ref, n)
 }
 
 func (f *Fetcher) warn(text string) {

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -78,10 +79,7 @@ func (f *Fetcher) registryLogin(r registry.Reference, c Credential) auth.Credent
 
 func (f *Fetcher) artifact(ctx context.Context, ref Ref, old note) (note, error) {
 	return f.withRegistry(ctx, ref, func(r *remote.Repository) (note, error) {
-		version := ref.Version
-		if version == "" {
-			version = "latest"
-		}
+		version := cmp.Or(ref.Version, "latest")
 		descriptor, body, err := r.FetchReference(ctx, version)
 		if err != nil {
 			return note{}, err
@@ -133,7 +131,7 @@ func (f *Fetcher) artifactTags(ctx context.Context, ref Ref) (note, error) {
 			return note{}, err
 		}
 		slices.Sort(tags)
-		return f.Store.writeBytes([]byte(strings.Join(tags, "\n")))
+		return f.writeBytes([]byte(strings.Join(tags, "\n")))
 	})
 }
 
@@ -153,7 +151,7 @@ func (f *Fetcher) image(ctx context.Context, ref Ref) (note, error) {
 		if err != nil {
 			return note{}, err
 		}
-		n, err := f.Store.writeBytes(nil)
+		n, err := f.writeBytes(nil)
 		n.Resolved = descriptor.Digest.String()
 		return n, err
 	})

@@ -1,5 +1,5 @@
 // Package fetch downloads from Git, HTTP, Helm repositories and OCI registries,
-// under one project's rules, through a cache. It is not a public API.
+// under one project's rules, through a cache.
 package fetch
 
 import (
@@ -58,7 +58,8 @@ func (r Ref) String() string {
 	if r.Name != "" {
 		text += " " + r.Name + " from"
 	}
-	if text += " " + Redact(r.URL); r.Version != "" {
+	text += " " + Redact(r.URL)
+	if r.Version != "" {
 		text += " at " + r.Version
 	}
 	return text

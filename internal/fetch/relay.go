@@ -37,7 +37,8 @@ func Relay(ctx context.Context, getter Getter) (shared *os.File, stop func(), er
 				return
 			}
 			conn, err := net.FileConn(file)
-			if file.Close(); err == nil {
+			file.Close()
+			if err == nil {
 				answer(ctx, getter, conn)
 			}
 		}

@@ -18,7 +18,7 @@ type submodule struct{ url, update string }
 
 // submodules returns the entries of a commit's .gitmodules, by path. As in git,
 // the last value of a setting counts, and the last entry for a path.
-func (g *git) submodules(ctx context.Context, commit string) (map[string]submodule, error) {
+func (g *gitRemote) submodules(ctx context.Context, commit string) (map[string]submodule, error) {
 	if listed, err := g.run(ctx, nil, "ls-tree", commit, "--", ".gitmodules"); listed == "" {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (g *git) submodules(ctx context.Context, commit string) (map[string]submodu
 	return byPath, nil
 }
 
-func (g *git) packSubmodules(ctx context.Context, to *tar.Writer, ref Ref, commit string) error {
+func (g *gitRemote) packSubmodules(ctx context.Context, to *tar.Writer, ref Ref, commit string) error {
 	modules, err := g.submodules(ctx, commit)
 	if len(modules) == 0 {
 		return err

@@ -1,5 +1,5 @@
 // Package limit holds the operator's limits on one render, and words the
-// refusal when one is passed. It is not a public API.
+// refusal when one is passed.
 package limit
 
 import (

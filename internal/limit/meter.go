@@ -26,7 +26,8 @@ type metered struct {
 }
 
 func (m *metered) Write(p []byte) (int, error) {
-	if m.used += Size(len(p)); Over(m.used, m.most) {
+	m.used += Size(len(p))
+	if Over(m.used, m.most) {
 		m.stop(m.refusal)
 		return 0, m.refusal
 	}

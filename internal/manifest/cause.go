@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// slips are the faults that a YAML parser's own words do not lead anyone to.
-var slips = []struct {
+// mistakes are common causes of a syntax error that the parser's message does not name.
+var mistakes = []struct {
 	line  *regexp.Regexp
 	cause string
 }{
@@ -28,9 +28,9 @@ func likelyCause(text []byte, err error) string {
 	lines := bytes.Split(text, []byte("\n"))
 	// The parser often notices a line or two late, and sometimes counts from zero.
 	for _, n := range []int{at, at - 1, at - 2, at + 1} {
-		for _, slip := range slips {
-			if n >= 1 && n <= len(lines) && slip.line.Match(lines[n-1]) {
-				return fmt.Sprintf(" (line %d %s)", n, slip.cause)
+		for _, mistake := range mistakes {
+			if n >= 1 && n <= len(lines) && mistake.line.Match(lines[n-1]) {
+				return fmt.Sprintf(" (line %d %s)", n, mistake.cause)
 			}
 		}
 	}

@@ -13,21 +13,12 @@ import (
 // maxProblems keeps an error short enough for Argo CD's UI.
 const maxProblems = 5
 
-// Check validates the objects and collapses identical duplicates, keeping the
-// order. An object with no namespace is taken to be in namespace.
-func Check(objects []Object, namespace string, warn func(string)) ([]Object, error) {
-	if err := Validate(objects); err != nil {
-		return nil, err
-	}
-	return Dedupe(objects, namespace, warn)
-}
-
 // Validate reports objects that Argo CD or Kubernetes would refuse.
 func Validate(objects []Object) error {
 	var problems []error
 	for _, o := range objects {
-		if faults := o.faults(); len(faults) > 0 {
-			problems = append(problems, fmt.Errorf("%s: %s: %s", o.Source, o, strings.Join(faults, "; ")))
+		if found := o.problems(); len(found) > 0 {
+			problems = append(problems, fmt.Errorf("%s: %s: %s", o.Source, o, strings.Join(found, "; ")))
 		}
 	}
 	return summarize(problems)
@@ -68,19 +59,19 @@ func summarize(problems []error) error {
 	return errors.Join(problems...)
 }
 
-func (o Object) faults() []string {
+func (o Object) problems() []string {
 	if o.NeedsDecryption() {
 		return []string{"is still encrypted with SOPS; keep it in a file of its own, outside any template, for slipway to decrypt"}
 	}
-	var faults, unquoted []string
+	var problems, unquoted []string
 	for _, key := range []string{"apiVersion", "kind"} {
 		switch text := o.Text(key); {
 		case text == "":
-			faults = append(faults, "has no "+key)
+			problems = append(problems, "has no "+key)
 		case strings.ContainsFunc(text, unicode.IsSpace):
-			faults = append(faults, fmt.Sprintf("%s %q has white space in it", key, text))
+			problems = append(problems, fmt.Sprintf("%s %q has white space in it", key, text))
 		case key == "apiVersion" && strings.Count(text, "/") > 1:
-			faults = append(faults, fmt.Sprintf("apiVersion %q is not GROUP/VERSION", text))
+			problems = append(problems, fmt.Sprintf("apiVersion %q is not GROUP/VERSION", text))
 		}
 	}
 	for _, key := range []string{"name", "generateName", "namespace"} {
@@ -89,13 +80,13 @@ func (o Object) faults() []string {
 		}
 	}
 	if len(unquoted) == 0 && o.Name() == "" && o.Text("metadata", "generateName") == "" {
-		faults = append(faults, "has neither metadata.name nor metadata.generateName")
+		problems = append(problems, "has neither metadata.name nor metadata.generateName")
 	}
 	for _, field := range o.stringMaps() {
 		v := Get(o.Data, field...)
 		m, ok := v.(Map)
 		if !ok && v != nil {
-			faults = append(faults, fmt.Sprintf("%s is %s, not a map", strings.Join(field, "."), TypeOf(v)))
+			problems = append(problems, fmt.Sprintf("%s is %s, not a map", strings.Join(field, "."), TypeOf(v)))
 		}
 		// Kubernetes reads null as "", but Argo CD refuses it beside its tracking annotation.
 		nullIsFine := !slices.Equal(field, []string{"metadata", "annotations"}) || o.IsCRD()
@@ -110,9 +101,9 @@ func (o Object) faults() []string {
 		}
 	}
 	if len(unquoted) > 0 {
-		faults = append(faults, strings.Join(unquoted, ", ")+"; only strings are allowed there, so add quotes")
+		problems = append(problems, strings.Join(unquoted, ", ")+"; only strings are allowed there, so add quotes")
 	}
-	return faults
+	return problems
 }
 
 func isString(v Value) bool { _, ok := v.(string); return ok }

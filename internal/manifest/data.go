@@ -6,7 +6,45 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 )
+
+// Get returns the value at a path of keys, or nil.
+func Get(v Value, path ...string) Value {
+	for _, key := range path {
+		m, _ := v.(Map)
+		v = m[key]
+	}
+	return v
+}
+
+// Text is Get for a string. Anything else gives "".
+func Text(v Value, path ...string) string { s, _ := Get(v, path...).(string); return s }
+
+// Items is Get for a list. Anything else gives nil.
+func Items(v Value, path ...string) []Value { list, _ := Get(v, path...).([]Value); return list }
+
+// Fields is Get for a map. Anything else gives nil.
+func Fields(v Value, path ...string) Map { m, _ := Get(v, path...).(Map); return m }
+
+// Ensure returns the map at a path of keys, adding maps where there are none.
+func Ensure(m Map, path ...string) Map {
+	for _, key := range path {
+		if Fields(m, key) == nil {
+			m[key] = Map{}
+		}
+		m = Fields(m, key)
+	}
+	return m
+}
+
+// Rank returns where a kind comes in an order. One that is not listed comes last.
+func Rank(order []string, kind string) int {
+	if i := slices.Index(order, kind); i >= 0 {
+		return i
+	}
+	return len(order)
+}
 
 // Decode fills a struct from raw data. Its error names the field, and no value.
 func Decode[T any](v Value, into *T) error {
@@ -31,7 +69,8 @@ func MergePatch(base, patch Value) Value {
 		maps.Copy(out, old)
 	}
 	for key, change := range changes {
-		if out[key] = MergePatch(out[key], change); change == nil {
+		out[key] = MergePatch(out[key], change)
+		if change == nil {
 			delete(out, key)
 		}
 	}

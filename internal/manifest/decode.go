@@ -56,7 +56,7 @@ func (p Parser) decodeJSON(source string, raws []json.RawMessage) ([]Value, erro
 		}
 		docs = append(docs, doc)
 	}
-	return normalizeAll(source, docs)
+	return p.normalizeAll(source, docs)
 }
 
 // decodeYAML uses the YAML 1.1 parser that kubectl uses, so that `no` and
@@ -70,8 +70,9 @@ func (p Parser) decodeYAML(source string, text []byte) ([]Value, error) {
 	}
 	if _, ok := errors.AsType[*yaml2.TypeError](err); ok {
 		// Strict mode also objects to a key that overrides a merged one.
-		for _, message := range repeatedKeys(source, text) {
-			if err := p.repeated(message); err != nil {
+		nodes, _ := Nodes(text)
+		for _, key := range RepeatedKeys(&yaml3.Node{Content: nodes}, false) {
+			if err := p.repeated(fmt.Sprintf("%s:%d: key %q is repeated", source, key.Line, key.Value)); err != nil {
 				return nil, err
 			}
 		}
@@ -80,7 +81,7 @@ func (p Parser) decodeYAML(source string, text []byte) ([]Value, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w%s", YAMLError(source, err), likelyCause(text, err))
 	}
-	return normalizeAll(source, docs)
+	return p.normalizeAll(source, docs)
 }
 
 var firstContent = regexp.MustCompile(`(?m)^[^#%\s]|\z`)
@@ -115,28 +116,39 @@ func readYAML(text []byte, strict bool) ([]Value, error) {
 	}
 }
 
-func repeatedKeys(source string, text []byte) []string {
-	var messages []string
-	var visit func(*yaml3.Node)
-	visit = func(n *yaml3.Node) {
-		seen := map[string]bool{}
-		for i, child := range n.Content {
-			if n.Kind == yaml3.MappingNode && i%2 == 0 && child.Tag != "!!merge" {
-				if seen[child.Value] {
-					messages = append(messages, fmt.Sprintf("%s:%d: key %q is repeated", source, child.Line, child.Value))
-				}
-				seen[child.Value] = true
-			}
-			visit(child)
-		}
-	}
+// Nodes parses a stream as YAML 1.2, and returns the documents before any error.
+func Nodes(text []byte) (docs []*yaml3.Node, err error) {
 	for dec := yaml3.NewDecoder(bytes.NewReader(text)); ; {
-		var doc yaml3.Node
-		if dec.Decode(&doc) != nil {
-			return messages
+		doc := &yaml3.Node{}
+		if err := dec.Decode(doc); err == io.EOF {
+			return docs, nil
+		} else if err != nil {
+			return docs, err
 		}
-		visit(&doc)
+		docs = append(docs, doc)
 	}
+}
+
+// IsEmpty reports whether one of Nodes' documents holds nothing.
+func IsEmpty(doc *yaml3.Node) bool { return doc.Content[0].ShortTag() == "!!null" }
+
+// RepeatedKeys finds each key that its map has had before. IgnoreCase applies to n's own keys.
+func RepeatedKeys(n *yaml3.Node, ignoreCase bool) (keys []*yaml3.Node) {
+	seen := map[string]bool{}
+	for i, child := range n.Content {
+		if n.Kind == yaml3.MappingNode && i%2 == 0 && child.Tag != "!!merge" {
+			name := child.Value
+			if ignoreCase {
+				name = strings.ToLower(name)
+			}
+			if seen[name] {
+				keys = append(keys, child)
+			}
+			seen[name] = true
+		}
+		keys = append(keys, RepeatedKeys(child, false)...)
+	}
+	return keys
 }
 
 var yamlLine = regexp.MustCompile(`^line (\d+): `)
@@ -165,7 +177,7 @@ func YAMLError(source string, err error) error {
 	return fmt.Errorf("%s: invalid YAML: %s", source, message)
 }
 
-func normalizeAll(source string, docs []Value) ([]Value, error) {
+func (p Parser) normalizeAll(source string, docs []Value) ([]Value, error) {
 	out := docs[:0]
 	for i, doc := range docs {
 		if doc == nil {
@@ -173,7 +185,7 @@ func normalizeAll(source string, docs []Value) ([]Value, error) {
 		}
 		doc, err := normalize(doc)
 		if err == nil {
-			err = checkDepth(doc)
+			err = checkDepth(doc, p.limits().YAMLDepth)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: document %d: %w", source, i+1, err)
@@ -197,20 +209,23 @@ func normalize(v Value) (Value, error) {
 			if _, taken := m[key]; taken {
 				return nil, fmt.Errorf("key %q is repeated; remove one", key)
 			}
-			if m[key], err = normalize(item); err != nil {
+			m[key], err = normalize(item)
+			if err != nil {
 				return nil, under(key, err)
 			}
 		}
 		return m, nil
 	case Map:
 		for key, item := range v {
-			if v[key], err = normalize(item); err != nil {
+			v[key], err = normalize(item)
+			if err != nil {
 				return nil, under(key, err)
 			}
 		}
 	case []Value:
 		for i, item := range v {
-			if v[i], err = normalize(item); err != nil {
+			v[i], err = normalize(item)
+			if err != nil {
 				return nil, under(strconv.Itoa(i), err)
 			}
 		}

@@ -18,8 +18,10 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if objects, err := manifest.ParseFound("file", data); err == nil {
-			_, _ = manifest.Check(objects, "default", func(string) {}) // It must not panic.
+		if objects, err := (manifest.Parser{}).ParseFound("file", data); err == nil {
+			// Neither may panic.
+			_ = manifest.Validate(objects)
+			_, _ = manifest.Dedupe(objects, "default", func(string) {})
 		}
 		docs, err := manifest.Parser{}.Documents("file", data)
 		if err != nil && !strings.HasPrefix(err.Error(), "file") {

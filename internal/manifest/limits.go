@@ -2,29 +2,18 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"sync/atomic"
 
 	yaml3 "go.yaml.in/yaml/v3"
 
 	"github.com/slipway/slipway/internal/limit"
 )
 
-// operatorLimits are the same for every request that a process serves.
-var operatorLimits atomic.Pointer[limit.Limits]
+func (p Parser) limits() *limit.Limits { return cmp.Or(p.Limits, &limit.Defaults) }
 
-// SetLimits replaces the default limits on YAML, for the whole process.
-func SetLimits(l limit.Limits) { operatorLimits.Store(&l) }
-
-func limits() *limit.Limits {
-	if l := operatorLimits.Load(); l != nil {
-		return l
-	}
-	return &limit.Defaults
-}
-
-func checkDepth(doc Value) error {
-	if most := limits().YAMLDepth; most > 0 && deeperThan(doc, most) {
+func checkDepth(doc Value, most int) error {
+	if most > 0 && deeperThan(doc, most) {
 		return limit.Exceeded("its nesting", most, limit.YAMLDepthVariable)
 	}
 	return nil
@@ -53,8 +42,7 @@ const nodeCost = 64
 
 // checkAliases works out what a file's aliases expand to, without expanding
 // them. Kustomize has no such guard, and the other parsers count only nodes.
-func checkAliases(source string, text []byte) error {
-	most := limits().YAMLAliases
+func checkAliases(source string, text []byte, most limit.Size) error {
 	if most == 0 || !mayHaveAliases(text) {
 		return nil
 	}
@@ -79,12 +67,10 @@ func checkAliases(source string, text []byte) error {
 		}
 		return size
 	}
-	for dec := yaml3.NewDecoder(bytes.NewReader(text)); expanded <= most; {
-		var doc yaml3.Node
-		if dec.Decode(&doc) != nil {
-			return nil // It has ended, or is for the real parser to refuse.
-		}
-		measure(&doc)
+	docs, _ := Nodes(text) // The real parser reports an error.
+	measure(&yaml3.Node{Content: docs})
+	if expanded <= most {
+		return nil
 	}
 	return fmt.Errorf("%s: %w", source, limit.Exceeded("what its YAML aliases expand to", most, limit.YAMLAliasVariable))
 }

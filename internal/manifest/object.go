@@ -1,5 +1,4 @@
 // Package manifest parses, checks and encodes Kubernetes objects.
-// It is not a public API.
 package manifest
 
 import (
@@ -24,20 +23,8 @@ type Object struct {
 	Lenient bool
 }
 
-// Get returns the value at a path of keys, or nil.
-func Get(v Value, path ...string) Value {
-	for _, key := range path {
-		m, _ := v.(Map)
-		v = m[key]
-	}
-	return v
-}
-
 // Text returns the string at a path of keys, or "".
-func (o Object) Text(path ...string) string {
-	s, _ := Get(o.Data, path...).(string)
-	return s
-}
+func (o Object) Text(path ...string) string { return Text(o.Data, path...) }
 
 // SecretText returns a key of a Secret, in which stringData wins over data.
 func (o Object) SecretText(key string) (string, error) {
@@ -102,4 +89,16 @@ func TypeOf(v Value) string {
 	default:
 		return "a map"
 	}
+}
+
+// IsSopsSecret reports whether objects of this type are decrypted in the cluster,
+// by an operator that needs them as SOPS wrote them. Several operators call
+// their kind SopsSecret, and one also has GlobalSopsSecret.
+func IsSopsSecret(apiVersion, kind string) bool {
+	return strings.HasSuffix(kind, "SopsSecret") && !strings.HasPrefix(apiVersion, "ENC[")
+}
+
+// NeedsDecryption reports whether SOPS has encrypted an object that no operator decrypts.
+func (o Object) NeedsDecryption() bool {
+	return Get(o.Data, "sops", "mac") != nil && !IsSopsSecret(o.Text("apiVersion"), o.Text("kind"))
 }

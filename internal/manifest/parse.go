@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/slipway/slipway/internal/limit"
 )
 
 // ErrNotManifests means that a file holds other data, such as Helm values.
@@ -20,9 +22,20 @@ type Parser struct {
 	// RepeatedKey, when set, is told of a repeated key, and the last one
 	// wins. Otherwise a repeated key is an error.
 	RepeatedKey func(message string)
+	// Limits bound nesting and aliases. If nil, the defaults do.
+	Limits *limit.Limits
 }
 
-// Parse reads a YAML or JSON stream in which every document must be an object.
+// Lenient returns a Parser in which the last of two equal keys wins. Warn may be nil.
+func (p Parser) Lenient(warn func(message string)) Parser {
+	p.RepeatedKey = warn
+	if warn == nil {
+		p.RepeatedKey = func(string) {}
+	}
+	return p
+}
+
+// Parse is Parser.Parse with the default limits.
 func Parse(source string, data []byte) ([]Object, error) {
 	return Parser{}.Parse(source, data)
 }
@@ -38,8 +51,8 @@ func (p Parser) Parse(source string, data []byte) ([]Object, error) {
 
 // Documents reads a stream of any values, leaving out empty documents.
 func (p Parser) Documents(source string, data []byte) ([]Value, error) {
-	text := Clean(data)
-	if err := Screen(source, text); err != nil {
+	text, err := p.Text(source, data)
+	if err != nil {
 		return nil, err
 	}
 	return p.decode(source, text)
@@ -64,14 +77,14 @@ func (p Parser) decode(source string, text []byte) ([]Value, error) {
 
 // ParseFound is Parse for a file that was found rather than named, and so may
 // hold something else. It returns ErrNotManifests only when nothing in the
-// file suggests an object: a broken manifest must never be passed over.
-func ParseFound(source string, data []byte) ([]Object, error) {
-	text := Clean(data)
-	if err := Screen(source, text); err != nil {
+// file suggests an object: a broken manifest must never be skipped.
+func (p Parser) ParseFound(source string, data []byte) ([]Object, error) {
+	text, err := p.Text(source, data)
+	if err != nil {
 		return nil, err
 	}
 	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
-	docs, err := Parser{}.decode(source, text)
+	docs, err := p.decode(source, text)
 	if err != nil {
 		if has("apiVersion") || has("kind") || has("metadata") {
 			return nil, err
@@ -126,7 +139,8 @@ func objects(source string, docs []Value) ([]Object, error) {
 	var out []Object
 	for i, doc := range docs {
 		var err error
-		if out, err = AppendObjects(out, source, fmt.Sprintf("document %d", i+1), doc); err != nil {
+		out, err = AppendObjects(out, source, fmt.Sprintf("document %d", i+1), doc)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -151,7 +165,8 @@ func AppendObjects(out []Object, source, where string, v Value) ([]Object, error
 	}
 	for i, item := range items {
 		var err error
-		if out, err = AppendObjects(out, source, fmt.Sprintf("%s, items[%d]", where, i), item); err != nil {
+		out, err = AppendObjects(out, source, fmt.Sprintf("%s, items[%d]", where, i), item)
+		if err != nil {
 			return nil, err
 		}
 	}

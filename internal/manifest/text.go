@@ -49,8 +49,14 @@ func utf16Order(data []byte) (unicode.Endianness, bool) {
 	return unicode.LittleEndian, a == 0xff && b == 0xfe || a != 0 && b == 0
 }
 
+// Text returns a file cleaned and screened.
+func (p Parser) Text(source string, data []byte) ([]byte, error) {
+	text := Clean(data)
+	return text, p.Screen(source, text)
+}
+
 // Screen refuses cleaned text that cannot be what its author meant.
-func Screen(source string, text []byte) error {
+func (p Parser) Screen(source string, text []byte) error {
 	if bytes.HasPrefix(text, []byte("version https://git-lfs.github.com/spec/")) {
 		return fmt.Errorf("%s: is a Git LFS pointer, not the file itself; enable LFS for the repository, or store the file in Git", source)
 	}
@@ -60,7 +66,7 @@ func Screen(source string, text []byte) error {
 	if !utf8.Valid(text) {
 		return fmt.Errorf("%s:%d: is not valid UTF-8; save the file as UTF-8", source, lineAt(text, firstInvalid(text)))
 	}
-	return checkAliases(source, text)
+	return checkAliases(source, text, p.limits().YAMLAliases)
 }
 
 func lineStart(text []byte, prefix string) int {
@@ -86,4 +92,13 @@ func firstInvalid(text []byte) int {
 		i += size
 	}
 	return len(text)
+}
+
+// FromUTF16 is Clean for a UTF-16 file. Any other file keeps its bytes, for a
+// tool whose result depends on them.
+func FromUTF16(data []byte) []byte {
+	if _, is := utf16Order(data); is {
+		return Clean(data)
+	}
+	return data
 }

@@ -56,7 +56,8 @@ func appendBlock(b []byte, v Value, indent int) []byte {
 
 func appendKey(b []byte, key string, indent int) []byte {
 	start := len(b)
-	if b = appendString(b, key); len(b)-start > maxImplicitKey {
+	b = appendString(b, key)
+	if len(b)-start > maxImplicitKey {
 		b = pad(append(appendString(append(b[:start], "? "...), key), '\n'), indent)
 	}
 	return append(b, ':')
@@ -119,7 +120,8 @@ func fitsLiteral(s string) bool {
 
 func appendLiteral(b []byte, s string, indent int) []byte {
 	body, ended := strings.CutSuffix(s, "\n")
-	if b = append(b, '|'); !ended {
+	b = append(b, '|')
+	if !ended {
 		b = append(b, '-')
 	}
 	b = append(b, '\n')
@@ -130,4 +132,13 @@ func appendLiteral(b []byte, s string, indent int) []byte {
 		b = append(b, '\n')
 	}
 	return b
+}
+
+// Stream returns objects as a YAML stream.
+func Stream(objects []Object) []byte {
+	stream := []byte{}
+	for _, o := range objects {
+		stream = AppendYAML(append(stream, "---\n"...), o.Data)
+	}
+	return stream
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,7 +32,8 @@ var alwaysProtected = []string{"/var/run/secrets", "/run/secrets", "/home/argocd
 func Installed(searchPath string) []string {
 	var dirs []string
 	for _, dir := range filepath.SplitList(searchPath) {
-		if dirs = append(dirs, dir); filepath.Base(dir) == "bin" {
+		dirs = append(dirs, dir)
+		if filepath.Base(dir) == "bin" {
 			for _, sibling := range []string{"lib", "lib64", "libexec", "share"} {
 				dirs = append(dirs, filepath.Join(filepath.Dir(filepath.Clean(dir)), sibling))
 			}
@@ -80,4 +82,18 @@ func resolveAll(names []string) []string {
 	}
 	slices.Sort(resolved)
 	return slices.Compact(resolved)
+}
+
+// RemoveAll removes a directory even if a build made parts of it read-only.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(name string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(name, 0o700) // RemoveAll reports what still fails.
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
 }

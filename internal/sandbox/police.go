@@ -93,7 +93,8 @@ func (c Command) checkDisk() error {
 		if info.IsDir() && info.Mode()&0o500 != 0o500 {
 			_ = os.Chmod(name, info.Mode()|0o500) // A closed directory would hide its files.
 		}
-		if used += max(limit.Size(info.Sys().(*syscall.Stat_t).Blocks*512), entryCost); used > most {
+		used += max(limit.Size(info.Sys().(*syscall.Stat_t).Blocks*512), entryCost)
+		if used > most {
 			return limit.Exceeded("the build's use of disk", most, limit.BuildDiskVariable)
 		}
 		return nil

@@ -1,6 +1,5 @@
 // Package sandbox runs a build's commands confined, under a supervisor that
 // holds them to their limits and leaves no process behind.
-// It is not a public API.
 package sandbox
 
 import (
@@ -92,4 +91,13 @@ func Run(ctx context.Context, self string, c Command, streams Streams) (Outcome,
 		return outcome, fmt.Errorf("lost the build's supervisor: %w", err)
 	}
 	return outcome, nil
+}
+
+// RunningBinary names this very program, even once its file has been replaced.
+func RunningBinary() (string, error) {
+	const procSelf = "/proc/self/exe"
+	if _, err := os.Stat(procSelf); err == nil {
+		return procSelf, nil
+	}
+	return os.Executable()
 }

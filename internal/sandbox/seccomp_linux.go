@@ -64,7 +64,7 @@ func compile(list []rule) []bpf.Instruction {
 	return append(program, bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW})
 }
 
-// hasSeccomp offers no filter: a kernel that takes filters finds fault with the address.
+// hasSeccomp offers no filter: a kernel that takes filters rejects the address.
 func hasSeccomp() bool {
 	return unix.Prctl(unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, 0, 0, 0) == unix.EFAULT
 }

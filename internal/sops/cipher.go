@@ -35,7 +35,8 @@ func unseal(block cipher.Block, text, additionalData string) (scalar, error) {
 		part, rest, _ = strings.Cut(rest, ",")
 		encoded, labelled := strings.CutPrefix(part, label)
 		var err error
-		if parts[i], err = base64.StdEncoding.DecodeString(encoded); err != nil || !labelled {
+		parts[i], err = base64.StdEncoding.DecodeString(encoded)
+		if err != nil || !labelled {
 			return nil, errDamaged
 		}
 	}

@@ -98,7 +98,8 @@ func appendJSON(out []byte, n *yaml.Node) ([]byte, error) {
 			out = append(out, separators[i%2])
 		}
 		var err error
-		if out, err = appendJSON(out, child); err != nil {
+		out, err = appendJSON(out, child)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,5 @@
 // Package sops reads files that SOPS has encrypted for age keys. SOPS's own
 // library takes no key argument, and calls whichever key service a file names.
-// It is not a public API.
 //
 // No error of this package holds a decrypted value or a key.
 package sops
@@ -54,11 +53,6 @@ func (d Decrypter) decrypt(data []byte, format Format) ([]byte, error) {
 	return plain, nil
 }
 
-// IsEncryptedObject reports whether a parsed document is for slipway to decrypt.
-func IsEncryptedObject(object manifest.Map) bool {
-	return manifest.Object{Data: object}.NeedsDecryption()
-}
-
 // DecryptObject returns a decrypted copy of a parsed document. It cannot verify
 // the MAC, which depends on the order of the keys; each value is still
 // authenticated, together with its path.
@@ -76,7 +70,8 @@ func (d Decrypter) DecryptObject(object manifest.Map) (manifest.Map, error) {
 		return nil, err
 	}
 	w.commentsLost = true
-	if text, err = f.decrypt(w); err != nil {
+	text, err = f.decrypt(w)
+	if err != nil {
 		return nil, err
 	}
 	docs, err := manifest.Parser{}.Documents("the decrypted object", text)

@@ -23,7 +23,7 @@ func onlySopsSecrets(text []byte) bool {
 	if !bytes.Contains(text, []byte("SopsSecret")) {
 		return false
 	}
-	docs, err := yamlDocuments(text)
+	docs, err := manifest.Nodes(text)
 	return err == nil && !slices.ContainsFunc(docs, func(doc *yaml.Node) bool {
 		return !isSopsSecret(doc) && takeMetadata(doc.Content[0])["mac"] != ""
 	})

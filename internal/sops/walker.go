@@ -35,7 +35,8 @@ func newWalker(key []byte, meta fields, r rule, onValue func(string)) (*walker, 
 		return nil, errors.New("its SOPS data key is damaged")
 	}
 	w := &walker{block: block, meta: meta, rule: r, onValue: onValue, sum: sha512.New()}
-	if w.sumOnlyEncrypted = strings.EqualFold(meta["mac_only_encrypted"], "true"); w.sumOnlyEncrypted {
+	w.sumOnlyEncrypted = strings.EqualFold(meta["mac_only_encrypted"], "true")
+	if w.sumOnlyEncrypted {
 		// This keeps a MAC of one kind from passing for the other.
 		seed := sha256.Sum256([]byte("sops"))
 		w.sum.Write(seed[:])
@@ -52,7 +53,8 @@ func (w *walker) value(at place, v scalar) (scalar, error) {
 	}
 	if encrypted && v != nil && v != "" {
 		var err error
-		if v, err = unseal(w.block, text, at.additionalData()); err != nil {
+		v, err = unseal(w.block, text, at.additionalData())
+		if err != nil {
 			return nil, fmt.Errorf("%s %w", at, err)
 		}
 		if plain, ok := v.(string); ok && w.onValue != nil {

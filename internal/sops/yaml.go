@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,10 +26,11 @@ type yamlFile struct {
 }
 
 func parseYAML(text []byte) (file, error) {
-	docs, err := yamlDocuments(text)
+	docs, err := manifest.Nodes(text)
 	if err != nil {
-		return nil, err
+		return nil, manifest.YAMLError("before decryption", err)
 	}
+	docs = slices.DeleteFunc(docs, manifest.IsEmpty)
 	f := &yamlFile{docs: docs, kept: map[*yaml.Node]*yaml.Node{}, foreign: map[*yaml.Node]bool{}}
 	macs := map[*yaml.Node]string{}
 	for _, doc := range docs {
@@ -50,21 +50,6 @@ func parseYAML(text []byte) (file, error) {
 		}
 	}
 	return f, nil
-}
-
-// yamlDocuments leaves out those that are empty.
-func yamlDocuments(text []byte) (docs []*yaml.Node, err error) {
-	for dec := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		doc := &yaml.Node{}
-		if err := dec.Decode(doc); err == io.EOF {
-			return docs, nil
-		} else if err != nil {
-			return nil, manifest.YAMLError("before decryption", err)
-		}
-		if doc.Content[0].ShortTag() != "!!null" {
-			docs = append(docs, doc)
-		}
-	}
 }
 
 // takeMetadata removes the key "sops" from a document.
@@ -166,7 +151,8 @@ func (w *walker) sequence(at place, n *yaml.Node) error {
 		items = append(items, item)
 		next = w.comments(at, &item.FootComment)
 	}
-	if n.Content = items; len(items) > 0 {
+	n.Content = items
+	if len(items) > 0 {
 		last := items[len(items)-1]
 		last.FootComment = joinLines(last.FootComment, notes)
 	}
@@ -187,7 +173,8 @@ func (w *walker) node(at place, n *yaml.Node) (note string, err error) {
 	if n.Decode(&v) != nil {
 		return "", fmt.Errorf("%s does not fit its !! tag", at)
 	}
-	if v, err = w.value(at, v); err != nil {
+	v, err = w.value(at, v)
+	if err != nil {
 		return "", err
 	}
 	if text, ok := v.(comment); ok {

@@ -1,6 +1,5 @@
 // Package testenv is what the tests of several packages share: the built
 // binary, real programs to compare with, and small repositories.
-// It is not a public API.
 package testenv
 
 import (
@@ -39,7 +38,8 @@ func Main(m *testing.M) {
 }
 
 var build = sync.OnceValue(func() (err error) {
-	if binDir, err = os.MkdirTemp("", "slipway-bin-"); err != nil {
+	binDir, err = os.MkdirTemp("", "slipway-bin-")
+	if err != nil {
 		return err
 	}
 	cmd := exec.Command("go", "build", fmt.Sprint("-race=", Race()), "-ldflags=-s -w", "-o", binDir, "./cmd/slipway")

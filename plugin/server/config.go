@@ -15,7 +15,7 @@ import (
 
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/policy"
 )
 
 // DefaultConfigDir is where the stock server looks for plugin.yaml.
@@ -77,7 +77,7 @@ func (id Identity) Socket() (string, error) {
 // Config is how a server runs.
 type Config struct {
 	Identity
-	Policy  plugin.Policy
+	Policy  policy.Policy
 	WorkDir string
 	Workers int
 	// MetricsAddress, if set, is where Prometheus metrics are served.
@@ -94,9 +94,9 @@ type Config struct {
 
 // ConfigFromEnv reads the operator's variables, and those of the stock server.
 func ConfigFromEnv() (Config, error) {
-	policy, err := plugin.ServerPolicy()
+	allowed, err := policy.ForServer()
 	c := Config{
-		Policy: policy, WorkDir: os.Getenv("ARGOCD_CMP_WORKDIR"),
+		Policy: allowed, WorkDir: os.Getenv("ARGOCD_CMP_WORKDIR"),
 		// Few enough that their memory limits fit a container on a large node.
 		Workers:       min(max(runtime.GOMAXPROCS(0), 2), 4),
 		ArchiveMemory: 128 << 20, ArchiveSize: 4 << 30, ArchiveFiles: 500_000,

@@ -7,7 +7,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin/worker"
 )
 
@@ -15,10 +15,10 @@ import (
 type call struct {
 	method   string
 	began    time.Time
-	request  plugin.Request
+	request  render.Request
 	received time.Duration
 	trace    worker.Trace
-	result   *plugin.Result
+	result   *render.Result
 }
 
 func (c *call) phases() map[string]time.Duration {
@@ -60,7 +60,7 @@ func (s *service) record(c *call, err error) {
 	s.metrics.count(c, phases, err)
 }
 
-func (s *service) observe(c *call, e plugin.Event) {
+func (s *service) observe(c *call, e render.Event) {
 	level := logrus.DebugLevel
 	if e.Trouble != "" {
 		level = logrus.WarnLevel

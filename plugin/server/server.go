@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/server/cmp"
@@ -40,7 +41,7 @@ func Run(ctx context.Context, c Config, log *logrus.Logger) error {
 	defer stopReaping()
 	go sandbox.ReapOrphans(reaping)
 
-	spillDir, remove, err := plugin.Scratch(c.WorkDir)
+	spillDir, remove, err := cache.Scratch(c.WorkDir)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/server/cmp"
 	"github.com/slipway/slipway/plugin/worker"
@@ -51,14 +52,15 @@ func (s *service) MatchRepository(stream grpc.ClientStreamingServer[cmp.Upload, 
 		}
 	}
 	return handle(s, "match", stream, func(_ context.Context, c *call) (*cmp.Match, error) {
-		found, err := plugin.Discover(c.request)
+		found, err := render.Discover(c.request)
 		return &cmp.Match{Supported: found, DiscoveryEnabled: found}, err
 	})
 }
 
 func (s *service) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Manifests]) error {
 	return handle(s, "generate", stream, func(ctx context.Context, c *call) (_ *cmp.Manifests, err error) {
-		if c.result, c.trace, err = s.pool.Render(ctx, c.request); err != nil {
+		c.result, c.trace, err = s.pool.Render(ctx, c.request)
+		if err != nil {
 			return nil, err
 		}
 		reply := &cmp.Manifests{Manifests: make([]string, len(c.result.Manifests))}
@@ -74,7 +76,7 @@ func (s *service) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload,
 
 func (s *service) GetParametersAnnouncement(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Form]) error {
 	return handle(s, "parameters", stream, func(ctx context.Context, c *call) (*cmp.Form, error) {
-		parameters, err := s.pool.Parameters(ctx, c.request)
+		parameters, err := s.pool.Form(ctx, c.request)
 		form := &cmp.Form{}
 		for _, p := range parameters {
 			form.Fields = append(form.Fields, &cmp.Field{
@@ -93,8 +95,8 @@ func handle[Reply any](s *service, method string, stream grpc.ClientStreamingSer
 	defer s.idle.Busy()()
 	ctx, cancel := aheadOfCaller(stream.Context())
 	defer cancel()
-	c := &call{method: method, began: time.Now(), request: plugin.Request{Policy: &s.config.Policy, WorkDir: s.config.WorkDir}}
-	c.request.Observe = func(e plugin.Event) { s.observe(c, e) }
+	c := &call{method: method, began: time.Now(), request: render.Request{Policy: s.config.Policy, Version: plugin.Version(), WorkDir: s.config.WorkDir}}
+	c.request.Observe = func(e render.Event) { s.observe(c, e) }
 	snapshot, err := s.receive(stream, &c.request)
 	c.received = time.Since(c.began)
 	var reply *Reply

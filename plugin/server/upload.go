@@ -13,7 +13,8 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/archive"
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin/server/cmp"
 )
 
@@ -27,8 +28,8 @@ type chunks struct {
 	stream uploads
 	sum    hash.Hash
 	rest   []byte
-	// err is how the stream ended. Our own complaint about it is fault.
-	err, fault error
+	// err is how the stream ended. Our own complaint about it is problem.
+	err, problem error
 }
 
 func (c *chunks) Read(p []byte) (n int, err error) {
@@ -47,11 +48,12 @@ func (c *chunks) next() bool {
 		return false
 	}
 	var message *cmp.Upload
-	if message, c.err = c.stream.Recv(); c.err != nil {
+	message, c.err = c.stream.Recv()
+	if c.err != nil {
 		return false
 	}
 	if message.GetChunk() == nil {
-		c.fault = errors.New("the request has a message among its chunks that is no chunk")
+		c.problem = errors.New("the request has a message among its chunks that is no chunk")
 	}
 	c.rest = message.GetChunk().GetData()
 	c.sum.Write(c.rest)
@@ -67,7 +69,7 @@ func (c *chunks) drain() {
 }
 
 // receive reads a whole call into req. It returns the snapshot to close.
-func (s *service) receive(stream uploads, req *plugin.Request) (*archive.Snapshot, error) {
+func (s *service) receive(stream uploads, req *render.Request) (*archive.Snapshot, error) {
 	body := &chunks{stream: stream, sum: sha256.New()}
 	defer body.drain()
 	header, err := readHeader(stream, req)
@@ -79,14 +81,14 @@ func (s *service) receive(stream uploads, req *plugin.Request) (*archive.Snapsho
 	switch {
 	case body.err != io.EOF:
 		err = fmt.Errorf("the request broke off: %w", body.err)
-	case body.fault != nil:
-		err = body.fault
+	case body.problem != nil:
+		err = body.problem
 	case err != nil:
 		err = s.explainArchive(err)
 	case !strings.EqualFold(hex.EncodeToString(body.sum.Sum(nil)), header.GetChecksum()):
 		err = errors.New("the repository's archive does not match its checksum")
 	default:
-		err = snapshot.CheckLinks(req.Frontend.SentPath)
+		err = snapshot.CheckLinks(req.SentPath)
 	}
 	if err != nil {
 		if snapshot != nil {
@@ -94,11 +96,11 @@ func (s *service) receive(stream uploads, req *plugin.Request) (*archive.Snapsho
 		}
 		return nil, err
 	}
-	req.Frontend.Files = snapshot
+	req.Files = snapshot
 	return snapshot, nil
 }
 
-func readHeader(stream uploads, req *plugin.Request) (*cmp.Header, error) {
+func readHeader(stream uploads, req *render.Request) (*cmp.Header, error) {
 	first, err := stream.Recv()
 	if err != nil && err != io.EOF {
 		return nil, err
@@ -111,10 +113,11 @@ func readHeader(stream uploads, req *plugin.Request) (*cmp.Header, error) {
 	for _, v := range header.GetEnv() {
 		req.Env[v.GetName()] = v.GetValue()
 	}
-	if req.Path = path.Clean(header.GetPath()); !fs.ValidPath(req.Path) {
+	req.Path = path.Clean(header.GetPath())
+	if !fs.ValidPath(req.Path) {
 		return nil, fmt.Errorf("the app's path %q leads outside the repository", header.GetPath())
 	}
-	req.Place(req.Env[generators.SourcePath])
+	argocd.Place(req, req.Env[generators.SourcePath])
 	return header, nil
 }
 

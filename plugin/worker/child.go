@@ -7,11 +7,14 @@ import (
 	"encoding/gob"
 	"errors"
 	"net"
+	"net/http"
+	"net/url"
 	"sync"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/sandbox"
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/settings"
 )
 
 // Name is the name under which the slipway binary runs Serve.
@@ -19,9 +22,9 @@ const Name = "slipway-worker"
 
 // order is a message to a worker: a task, or the reason to stop the one it has.
 type order struct {
-	Request plugin.Request
-	// Announce asks for the app's parameters in place of its manifests.
-	Announce bool
+	Request render.Request
+	// WantForm asks for the app's parameters in place of its manifests.
+	WantForm bool
 	// Nodes index the repository, whose content comes as a descriptor.
 	Nodes []archive.Node
 	Stop  string
@@ -29,10 +32,10 @@ type order struct {
 
 // reply is a message from a worker. A task ends with the first that is no Event.
 type reply struct {
-	Event      *plugin.Event
-	Result     *plugin.Result
-	Parameters []plugin.Parameter
-	Error      string
+	Event  *render.Event
+	Result *render.Result
+	Form   []settings.Field
+	Error  string
 }
 
 // Serve does the parent's tasks one at a time, until the parent hangs up or
@@ -43,6 +46,8 @@ func Serve() error {
 	if err := errors.Join(connErr, filesErr, sandbox.AdoptOrphans()); err != nil {
 		return err
 	}
+	// Only the fetcher may connect, whatever a library takes for a URL.
+	http.DefaultTransport = &http.Transport{Proxy: func(*http.Request) (*url.URL, error) { return nil, errors.ErrUnsupported }}
 	idle := TuneMemory()
 	becomeExpendable()
 	ctx, stop := context.WithCancelCause(context.Background())
@@ -70,7 +75,7 @@ func Serve() error {
 		}
 	}
 	for task := range tasks {
-		task.Request.Observe = func(e plugin.Event) { send(reply{Event: &e}) }
+		task.Request.Observe = func(e render.Event) { send(reply{Event: &e}) }
 		done, unwatch := idle.Busy(), holdTo(task.Request.Policy.Limits.Memory)
 		send(perform(ctx, task, files))
 		unwatch()
@@ -87,13 +92,13 @@ func perform(ctx context.Context, task order, files *net.UnixConn) (r reply) {
 		}
 		snapshot := archive.Open(task.Nodes, content)
 		defer snapshot.Close()
-		task.Request.Frontend.Files = snapshot
+		task.Request.Files = snapshot
 	}
 	var err error
-	if task.Announce {
-		r.Parameters, err = plugin.Parameters(task.Request)
+	if task.WantForm {
+		r.Form, err = render.Form(task.Request)
 	} else {
-		r.Result, err = plugin.Render(ctx, task.Request)
+		r.Result, err = render.Run(ctx, task.Request)
 	}
 	if err != nil {
 		return reply{Error: err.Error()}

@@ -3,23 +3,26 @@ package worker
 import (
 	"context"
 
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/sandbox"
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/settings"
 )
 
-// Render is plugin.Render in a worker of its own. The request needs a Policy.
-func Render(ctx context.Context, req plugin.Request) (*plugin.Result, error) {
-	if result := plugin.Stored(&req); result != nil {
+// Render is render.Run in a worker of its own.
+func Render(ctx context.Context, req render.Request) (*render.Result, error) {
+	result, checked := render.Cached(req)
+	if result != nil {
 		return result, nil
 	}
+	req.CacheChecked = checked
 	r, err := once(ctx, order{Request: req})
 	return r.Result, err
 }
 
-// Parameters is plugin.Parameters in a worker of its own. The request needs a Policy.
-func Parameters(ctx context.Context, req plugin.Request) ([]plugin.Parameter, error) {
-	r, err := once(ctx, order{Request: req, Announce: true})
-	return r.Parameters, err
+// Form is render.Form in a worker of its own.
+func Form(ctx context.Context, req render.Request) ([]settings.Field, error) {
+	r, err := once(ctx, order{Request: req, WantForm: true})
+	return r.Form, err
 }
 
 func once(ctx context.Context, task order) (reply, error) {

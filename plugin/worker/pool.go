@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/sandbox"
-	"github.com/slipway/slipway/plugin"
+	"github.com/slipway/slipway/internal/settings"
 )
 
 // Pool renders in a fixed number of warm workers, one request at a time each.
@@ -17,7 +18,7 @@ type Pool struct {
 	workDir  string
 	size     int
 	queue    *queue
-	flights  flights
+	inflight inflight
 	replaced atomic.Int64
 
 	mu sync.Mutex
@@ -74,16 +75,17 @@ func (pool *Pool) Load() (busy, waiting int) { return pool.queue.load() }
 // Replaced returns how many workers were replaced after a crash or deadline.
 func (pool *Pool) Replaced() int64 { return pool.replaced.Load() }
 
-// Render is plugin.Render in a worker. The request needs a Policy.
-func (pool *Pool) Render(ctx context.Context, req plugin.Request) (*plugin.Result, Trace, error) {
+// Render is render.Run in a worker.
+func (pool *Pool) Render(ctx context.Context, req render.Request) (*render.Result, Trace, error) {
 	began := time.Now()
-	result := plugin.Stored(&req)
+	result, checked := render.Cached(req)
+	req.CacheChecked = checked
 	trace := Trace{Source: Hit, Lookup: time.Since(began)}
 	if result != nil {
 		return result, trace, nil
 	}
 	trace.Source = Shared
-	result, err := pool.flights.share(ctx, req, func() (*plugin.Result, error) {
+	result, err := pool.inflight.share(ctx, req, func() (*render.Result, error) {
 		trace.Source = Miss
 		r, err := pool.do(ctx, order{Request: req}, &trace.Render)
 		if err == nil && r.Result.Reused {
@@ -95,10 +97,10 @@ func (pool *Pool) Render(ctx context.Context, req plugin.Request) (*plugin.Resul
 	return result, trace, err
 }
 
-// Parameters is plugin.Parameters in a worker. The request needs a Policy.
-func (pool *Pool) Parameters(ctx context.Context, req plugin.Request) ([]plugin.Parameter, error) {
-	r, err := pool.do(ctx, order{Request: req, Announce: true}, new(time.Duration))
-	return r.Parameters, err
+// Form is render.Form in a worker.
+func (pool *Pool) Form(ctx context.Context, req render.Request) ([]settings.Field, error) {
+	r, err := pool.do(ctx, order{Request: req, WantForm: true}, new(time.Duration))
+	return r.Form, err
 }
 
 func (pool *Pool) do(ctx context.Context, task order, took *time.Duration) (reply, error) {
@@ -114,9 +116,10 @@ func (pool *Pool) do(ctx context.Context, task order, took *time.Duration) (repl
 	began := time.Now()
 	r, err := p.do(ctx, task)
 	if p.unreached {
-		// It died while idle, too recently for take to see. That is not this task's fault.
+		// It died while idle, too recently for take to see. That is not this task's doing.
 		pool.retire(p)
-		if p, err = start(pool.workDir); err != nil {
+		p, err = start(pool.workDir)
+		if err != nil {
 			leave()
 			return reply{}, err
 		}

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/sandbox"
-	"github.com/slipway/slipway/plugin"
 )
 
 // StopTime is the longest that a worker takes to stop before it is killed.
@@ -42,7 +42,8 @@ type process struct {
 func start(workDir string) (*process, error) {
 	p := &process{stderr: &lastWords{}, exited: make(chan struct{})}
 	var err error
-	if p.tempDir, p.cleanUp, err = plugin.Scratch(workDir); err != nil {
+	p.tempDir, p.cleanUp, err = cache.Scratch(workDir)
+	if err != nil {
 		return nil, err
 	}
 	if err := p.launch(); err != nil {
@@ -53,11 +54,12 @@ func start(workDir string) (*process, error) {
 }
 
 func (p *process) launch() error {
-	binary, err := plugin.RunningBinary()
+	binary, err := sandbox.RunningBinary()
 	if err != nil {
 		return err
 	}
-	if p.self, err = os.Executable(); err != nil {
+	p.self, err = os.Executable()
+	if err != nil {
 		return err
 	}
 	p.cmd = &exec.Cmd{
@@ -68,7 +70,8 @@ func (p *process) launch() error {
 	}
 	for _, ours := range []**net.UnixConn{&p.conn, &p.files} {
 		var theirs *os.File
-		if *ours, theirs, err = sandbox.SocketPair(); err != nil {
+		*ours, theirs, err = sandbox.SocketPair()
+		if err != nil {
 			return err
 		}
 		defer theirs.Close()
@@ -96,10 +99,10 @@ func (p *process) usable() bool {
 }
 
 func (p *process) send(task order) error {
-	if snapshot, ok := task.Request.Frontend.Files.(*archive.Snapshot); ok {
+	if snapshot, ok := task.Request.Files.(*archive.Snapshot); ok {
 		var content *os.File
 		task.Nodes, content = snapshot.Share()
-		task.Request.Frontend.Files = nil
+		task.Request.Files = nil
 		if err := sandbox.SendFile(p.files, content); err != nil {
 			return err
 		}
@@ -111,16 +114,15 @@ func (p *process) send(task order) error {
 func (p *process) do(ctx context.Context, task order) (reply, error) {
 	ctx, cancel := task.Request.Policy.WithTimeout(ctx)
 	defer cancel()
-	observe, policy := task.Request.Observe, *task.Request.Policy
-	policy.Timeout = 0 // Keeping the clock here tells us when the worker is spent.
-	task.Request.Policy = &policy
-	task.Request.Frontend.Self, task.Request.Frontend.TempDir = p.self, p.tempDir
+	observe, memory := task.Request.Observe, task.Request.Policy.Limits.Memory
+	task.Request.Policy.Timeout = 0 // Keeping the clock here tells us when the worker is spent.
+	task.Request.Self, task.Request.TempDir = p.self, p.tempDir
 	p.stderr.reset()
 
 	step := task.Request.Path
 	if err := p.send(task); err != nil {
 		p.unreached = true
-		return reply{}, p.died(ctx, step, policy.Limits.Memory)
+		return reply{}, p.died(ctx, step, memory)
 	}
 	keep := context.AfterFunc(ctx, func() {
 		_ = p.conn.SetDeadline(time.Now().Add(StopTime)) // A failure shows in the next read.
@@ -131,13 +133,14 @@ func (p *process) do(ctx context.Context, task order) (reply, error) {
 		var r reply
 		switch err := p.dec.Decode(&r); {
 		case err != nil:
-			return reply{}, p.died(ctx, step, policy.Limits.Memory)
+			return reply{}, p.died(ctx, step, memory)
 		case r.Error != "":
 			return reply{}, errors.New(r.Error)
 		case r.Event == nil:
 			return r, nil
 		}
-		if step = cmp.Or(r.Event.Step, step); observe != nil {
+		step = cmp.Or(r.Event.Step, step)
+		if observe != nil {
 			observe(*r.Event)
 		}
 	}

@@ -97,7 +97,8 @@ func (c *helmCommand) template(args []string) error {
 		return errors.New("usage: helm template [NAME] CHART")
 	}
 	return withInput(args[len(args)-1], func(in *generators.Input) (err error) {
-		if c.release.Values, err = c.values.merge(in); err != nil {
+		c.release.Values, err = c.values.merge(in)
+		if err != nil {
 			return err
 		}
 		docs, err := helm.Template(context.Background(), in, in.Dir, c.release)

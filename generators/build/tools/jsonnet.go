@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/slipway/slipway/generators/jsonnet"
+	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/manifest"
 )
 
 type jsonnetCommand struct {
@@ -25,6 +27,11 @@ type jsonnetCommand struct {
 }
 
 func runJsonnet(args []string) error {
+	limits, err := limit.Read()
+	if err != nil {
+		return err
+	}
+	parser := manifest.Parser{Limits: &limits}
 	c := jsonnetCommand{vm: jsonnet.NewVM(os.Getenv(PlainJsonnet) == "true")}
 	flags := c.flags()
 	if err := flags.Parse(args); err != nil {
@@ -38,18 +45,18 @@ func runJsonnet(args []string) error {
 	}
 	inherited := filepath.SplitList(os.Getenv("JSONNET_PATH"))
 	slices.Reverse(inherited)
-	c.vm.Importer(&cleanImporter{gojsonnet.FileImporter{JPaths: append(inherited, c.search...)}, map[string]gojsonnet.Contents{}})
+	c.vm.Importer(&cleanImporter{parser, gojsonnet.FileImporter{JPaths: append(inherited, c.search...)}, map[string]gojsonnet.Contents{}})
 	c.vm.ErrorFormatter.SetMaxStackTraceSize(c.maxTrace)
 	c.vm.OutputNewline = !c.noNewline
 
 	name, code := "<cmdline>", []byte(flags.Arg(0))
 	if !c.exec {
-		var err error
 		name = flags.Arg(0)
-		if code, err = readArg(name); err != nil {
-			return err
+		code, err = readArg(name)
+		if err == nil {
+			code, err = jsonnet.CleanSource(parser, name, code)
 		}
-		if code, err = jsonnet.CleanSource(name, code); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -77,7 +84,8 @@ func (c *jsonnetCommand) flags() *pflag.FlagSet {
 		f.FuncP(name, short, "NAME=VALUE, or NAME to take it from the environment", func(arg string) error {
 			key, value, given := strings.Cut(arg, "=")
 			if !given {
-				if value, given = os.LookupEnv(key); !given {
+				value, given = os.LookupEnv(key)
+				if !given {
 					return fmt.Errorf("the environment variable %s is not set", key)
 				}
 			}
@@ -137,6 +145,7 @@ func (c *jsonnetCommand) writeFiles(files map[string]string) (string, error) {
 
 // cleanImporter takes files as people save them.
 type cleanImporter struct {
+	parser  manifest.Parser
 	files   gojsonnet.FileImporter
 	cleaned map[string]gojsonnet.Contents
 }
@@ -145,7 +154,8 @@ func (i *cleanImporter) Import(from, wanted string) (gojsonnet.Contents, string,
 	contents, name, err := i.files.Import(from, wanted)
 	if _, done := i.cleaned[name]; err == nil && !done {
 		var data []byte
-		if data, err = jsonnet.CleanSource(name, contents.Data()); err == nil {
+		data, err = jsonnet.CleanSource(i.parser, name, contents.Data())
+		if err == nil {
 			i.cleaned[name] = gojsonnet.MakeContentsRaw(data)
 		}
 	}

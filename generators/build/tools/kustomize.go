@@ -50,7 +50,8 @@ func runKustomize(args []string) error {
 		info, statErr := os.Stat(*output)
 		var texts []string
 		for _, f := range files {
-			if texts = append(texts, f.Text); statErr == nil && info.IsDir() {
+			texts = append(texts, f.Text)
+			if statErr == nil && info.IsDir() {
 				err = errors.Join(err, emit(filepath.Join(*output, filepath.Base(f.Name)), []byte(f.Text), false))
 			}
 		}

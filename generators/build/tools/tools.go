@@ -1,6 +1,6 @@
 // Package tools holds the jsonnet, kustomize and helm commands that a build
 // finds on its PATH. Each runs in a process of its own, inside the build, with
-// the usual flags of the program it stands for. It is not a public API.
+// the usual flags of the program it stands for.
 package tools
 
 import (
@@ -16,7 +16,6 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/limit"
-	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
 )
@@ -36,13 +35,11 @@ var errUnsupported = errors.New("is not offered by slipway's built-in version")
 
 // Run runs the named tool, and returns its exit status.
 func Run(name string, args []string) int {
-	limits, err := limit.Read()
-	manifest.SetLimits(limits)
-	switch {
-	case err != nil:
-	case name == "jsonnet":
+	var err error
+	switch name {
+	case "jsonnet":
 		err = runJsonnet(args)
-	case name == "kustomize":
+	case "kustomize":
 		err = runKustomize(args)
 	default:
 		err = runHelm(args)
@@ -66,8 +63,14 @@ func withInput(target string, work func(*generators.Input) error) error {
 	if err != nil {
 		return err
 	}
-	in := &generators.Input{Repo: repo.New(repo.Machine()), Env: generators.NewEnv(nil), Report: &generators.Report{}}
-	if in.HelmVersion, err = helmVersion(); err != nil {
+	in := &generators.Input{Repo: repo.New(repo.Machine()), Env: generators.NewEnv(nil, generators.Dialect{}), Report: &generators.Report{}}
+	in.Parser.Limits = &in.Limits
+	in.Limits, err = limit.Read()
+	if err != nil {
+		return err
+	}
+	in.HelmVersion, err = helmVersion()
+	if err != nil {
 		return err
 	}
 	// What a tool decrypted would be written to the build's directory.
@@ -75,7 +78,8 @@ func withInput(target string, work func(*generators.Input) error) error {
 	relay := fetch.Relayed{Shared: sync.OnceValues(sandbox.SharedSocket)}
 	in.Remote = generators.NewRemote(relay, os.TempDir())
 	defer in.Remote.Close()
-	if in.Dir, _, err = in.Repo.Resolve(repo.Join(".", abs)); err != nil {
+	in.Dir, _, err = in.Repo.Resolve(repo.Join(".", abs))
+	if err != nil {
 		return err
 	}
 	err = work(in)

@@ -1,6 +1,5 @@
 // Package fast replaces the slow functions of go-jsonnet's standard library
 // with ones that give the same results, force the same values and fail alike.
-// It is not a public API.
 //
 // The replacements are in std.libsonnet. They stay in Jsonnet wherever they
 // touch a caller's values, because a native function receives its arguments

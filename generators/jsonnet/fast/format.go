@@ -1,6 +1,9 @@
 package fast
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // maxWidth bounds widths and precisions. The original pads by recursion, so
 // whether a wide one works is for it to decide.
@@ -63,8 +66,10 @@ func planFormat(format string, positional bool, count int) any {
 
 // parseCode reads the conversion that follows a percent sign, if it is one of ours.
 func parseCode(s string) (c code, rest string, ok bool) {
-	if s, c.keyed = strings.CutPrefix(s, "("); c.keyed {
-		if c.key, s, ok = strings.Cut(s, ")"); !ok {
+	s, c.keyed = strings.CutPrefix(s, "(")
+	if c.keyed {
+		c.key, s, ok = strings.Cut(s, ")")
+		if !ok {
 			return c, "", false
 		}
 	}
@@ -90,4 +95,33 @@ func leadingNumber(s string) (n int, rest string) {
 		n = min(n*10+int(s[0]-'0'), maxWidth+1)
 	}
 	return n, s
+}
+
+// findSubstr returns where pattern starts, in code points, overlaps included.
+func findSubstr(pattern, text string) []int {
+	if pattern == "" {
+		return nil
+	}
+	var found []int
+	for position := 0; ; position++ {
+		at := strings.Index(text, pattern)
+		if at < 0 {
+			return found
+		}
+		position += utf8.RuneCountInString(text[:at])
+		found = append(found, position)
+		_, size := utf8.DecodeRuneInString(text[at:])
+		text = text[at+size:]
+	}
+}
+
+// flipCase changes the case of the ASCII letters from first to last.
+func flipCase(text string, first, last byte) string {
+	flipped := []byte(text)
+	for i, b := range flipped {
+		if first <= b && b <= last {
+			flipped[i] ^= 'a' - 'A'
+		}
+	}
+	return string(flipped)
 }

@@ -1,5 +1,4 @@
 // Package kustomizations makes small, varied kustomizations for property tests.
-// It is not a public API.
 package kustomizations
 
 import (

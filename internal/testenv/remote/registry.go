@@ -53,7 +53,8 @@ func StartRegistry(t testing.TB, login bool) *Registry {
 	r.Host, r.Stop = Daemon(t, func(address string) []string {
 		config := fmt.Sprintf("version: 0.1\nstorage: {inmemory: {}}\nhttp: {addr: %q}\n", address)
 		hash, err := bcrypt.GenerateFromPassword([]byte(Password), bcrypt.MinCost)
-		if testenv.Must(t, err); login {
+		testenv.Must(t, err)
+		if login {
 			config += fmt.Sprintf("auth: {htpasswd: {realm: test, path: %q}}\n", filepath.Join(dir, "users"))
 		}
 		testenv.Write(t, dir, map[string]string{"config.yaml": config, "users": "user:" + string(hash) + "\n"})

@@ -1,5 +1,5 @@
 // Package remote serves Git repositories, charts and artifacts on loopback, for
-// tests. It is not a public API.
+// tests.
 package remote
 
 import (

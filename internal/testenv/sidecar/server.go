@@ -1,5 +1,5 @@
 // Package sidecar runs `slipway serve` for tests, and calls a plugin's socket as
-// the repo-server does. It is not a public API.
+// the repo-server does.
 package sidecar
 
 import (

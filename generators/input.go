@@ -1,0 +1,138 @@
+package generators
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/settings"
+)
+
+// Input is what a Generator works from.
+type Input struct {
+	Repo *repo.FS
+	// Dir is the app's directory in Repo, with no link in it.
+	Dir string
+	// File, if set, is all that a source consists of.
+	File   string
+	Env    *Env
+	Remote *Remote
+	Dialect
+	*Report
+
+	// Given holds the settings, weakest first, and Generators every generator with them applied.
+	Given      []settings.Assignment
+	Generators []Generator
+	// Named holds the files that settings name, such as patches, with links resolved.
+	Named map[string]bool
+	// Filtered means that a filter comes after, and may decrypt what slipway cannot.
+	Filtered bool
+
+	// AgeKeys returns the texts of the project's key files. It is nil where the
+	// user is the operator, whose keys are in SOPS's usual places.
+	AgeKeys func() ([]string, error)
+	// Host returns where the repository's code may run, unless the operator forbids that.
+	Host   func() (Host, error)
+	Limits limit.Limits
+	Parser manifest.Parser
+	// HelmVersion renders every chart, whichever generator asks for it.
+	HelmVersion HelmVersion
+	// PlainJsonnet keeps go-jsonnet's own standard library.
+	PlainJsonnet bool
+}
+
+// Dialect holds the rules that a request can change. The zero value is slipway's own.
+type Dialect struct {
+	NoSettingsFile bool
+	NoDecryption   bool
+	// ExpandAll replaces an unknown $NAME by nothing, and $$ by $.
+	ExpandAll bool
+	// LenientCheck only warns of no objects, and of those that only the cluster would refuse.
+	LenientCheck bool
+	// FirstDocumentDecides skips a YAML file whose first document is no object, and no JSON file.
+	FirstDocumentDecides bool
+	// BareJsonnet has no lib/, vendor/ or native functions, and takes one object or a flat array.
+	BareJsonnet bool
+}
+
+// Host is what a build takes from the machine rather than from the app.
+type Host struct {
+	// Self is the slipway binary.
+	Self string
+	// Path is the search path for programs.
+	Path string
+	// TempDir is where the scratch copy goes: a directory in the work directory.
+	TempDir string
+	Sandbox sandbox.Config
+	// NoDownloads keeps the tools from fetching: a URL can carry data out.
+	NoDownloads bool
+}
+
+// At returns the same Input for another directory, perhaps of another tree.
+func (in *Input) At(files *repo.FS, dir string) *Input {
+	other := *in
+	other.Repo, other.Dir = files, dir
+	if files != in.Repo {
+		other.Named = nil
+	}
+	return &other
+}
+
+// Path resolves a path from a setting to a name in Repo.
+func (in *Input) Path(name string) string { return repo.Join(in.Dir, name) }
+
+// Has reports whether the app's directory lists a file by any of these names.
+func (in *Input) Has(names ...string) bool {
+	entries, _ := in.Repo.ReadDir(in.Dir) // Generating reports a directory that cannot be read.
+	return slices.ContainsFunc(entries, func(e repo.Entry) bool { return e.Kind != repo.Dir && slices.Contains(names, e.Name) })
+}
+
+// IsNamed reports whether a setting names the file, which is then no manifest.
+func (in *Input) IsNamed(name string) bool {
+	if len(in.Named) == 0 {
+		return false
+	}
+	resolved, _, err := in.Repo.Resolve(name)
+	return err == nil && in.Named[resolved]
+}
+
+// HasSettings reports whether any setting of a generator is given.
+func (in *Input) HasSettings(group string) bool {
+	return slices.ContainsFunc(in.Given, func(a settings.Assignment) bool { return settings.Group(a.Name) == group })
+}
+
+// Peer returns another generator with the app's settings, for one that builds on it.
+func Peer[G Generator](in *Input) (peer G) {
+	for _, g := range in.Generators {
+		if found, ok := g.(G); ok {
+			return found
+		}
+	}
+	return peer
+}
+
+// HelmVersion is the major version of Helm that renders charts. The zero value
+// means Helm4.
+type HelmVersion string
+
+// The versions of Helm that are built in.
+const (
+	Helm3 HelmVersion = "v3"
+	Helm4 HelmVersion = "v4"
+)
+
+// HelmVersionVariable sets the default for every chart, and passes the version
+// on to a build's tools.
+const HelmVersionVariable = "SLIPWAY_HELM_VERSION"
+
+// ParseHelmVersion reads the value of HelmVersionVariable.
+func ParseHelmVersion(text string) (HelmVersion, error) {
+	version := HelmVersion(text)
+	if version != Helm3 && version != Helm4 {
+		return "", fmt.Errorf("%q is neither %s nor %s", text, Helm3, Helm4)
+	}
+	return version, nil
+}

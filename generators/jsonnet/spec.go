@@ -1,0 +1,58 @@
+package jsonnet
+
+import (
+	"errors"
+	"fmt"
+	"path"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/generators/helm"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/settings"
+)
+
+// Spec is the generator's entry in the list.
+var Spec = generators.Spec{Name: "jsonnet", New: func() generators.Generator { return &Generator{} }, AlsoTakes: []string{helm.VersionSetting}}
+
+// Settings implements generators.Generator.
+func (g *Generator) Settings() settings.Table {
+	return settings.Table{
+		settings.Text("jsonnet.main", &g.Main, "The entry file. The default is `main.jsonnet`."),
+		settings.List("jsonnet.libs", &g.Libs, "Directories to import from; the last wins."),
+		settings.Pairs("jsonnet.extVars", &g.ExtVars, "Strings for `std.extVar`. Build variables are expanded."),
+		settings.Pairs("jsonnet.extCode", &g.ExtCode, "Code for `std.extVar`. Build variables are expanded."),
+		settings.Pairs("jsonnet.tlas", &g.TLAs, "Top-level arguments, as strings. Build variables are expanded."),
+		settings.Pairs("jsonnet.tlaCode", &g.TLACode, "Top-level arguments, as code. Build variables are expanded."),
+		settings.Text("jsonnet.environment", &g.Environment, "The name of the Tanka environment to render, where `main.jsonnet` has several inline."),
+	}
+}
+
+// Detect implements generators.Detector.
+func (g *Generator) Detect(in *generators.Input, evidence generators.Evidence) (string, error) {
+	if evidence == generators.Setting && g.Main != "" {
+		return "jsonnet.main is set", nil
+	}
+	if evidence == generators.Marker && in.Has(MainFile) {
+		if _, inProject := in.Repo.FindUp(in.Dir, ProjectFile); inProject || in.Has(specFile) {
+			g.guessedMain = true
+			return "there is main.jsonnet, with spec.json or jsonnetfile.json", nil
+		}
+	}
+	return "", nil
+}
+
+// Verify makes sure that taking main.jsonnet alone drops nothing.
+func (g *Generator) Verify(in *generators.Input, _ []manifest.Object) error {
+	if !g.guessedMain {
+		return nil
+	}
+	found, err := in.ManifestFiles(func(name string) bool { return path.Base(name) == specFile || in.Repo.WasRead(name) })
+	for _, name := range found {
+		message := fmt.Sprintf("%s: is beside %s, which never reads it; set generator to directory to render both, or to jsonnet to leave it out", name, MainFile)
+		if path.Ext(name) != ".jsonnet" {
+			return errors.New(message)
+		}
+		in.Warn(message)
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/render"
+)
+
+// stockWorkDir holds the stock server's requests, one directory each.
+const stockWorkDir = "/_cmp_server/"
+
+// Locate makes the Request for an app's directory on this machine, from the
+// process's environment under Argo CD and otherwise from Git. The repository's
+// root is found unless it is given.
+func Locate(dir, root string) (render.Request, error) {
+	dir, err := realDir(dir)
+	if err != nil {
+		return render.Request{}, err
+	}
+	req := render.Request{Env: map[string]string{}}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "ARGOCD_") || strings.HasPrefix(name, "KUBE_") || strings.HasPrefix(name, "GIT_SS") {
+			req.Env[name] = value
+		}
+	}
+	_, underArgoCD := req.Env[generators.AppName]
+	before, after, inRequest := strings.Cut(dir, stockWorkDir)
+	switch {
+	case root != "":
+		req.Root, err = realDir(root)
+		if err != nil {
+			return render.Request{}, err
+		}
+	case underArgoCD && inRequest:
+		id, _, _ := strings.Cut(after, "/")
+		req.Root = before + stockWorkDir + id
+	default:
+		req.Root = cmp.Or(git.Top(dir), dir)
+	}
+	req.Path, err = filepath.Rel(req.Root, dir)
+	if err != nil || !filepath.IsLocal(req.Path) {
+		return render.Request{}, fmt.Errorf("%s is not inside the repository at %s", dir, req.Root)
+	}
+	if !underArgoCD {
+		describeCheckout(&req)
+	} else if inRequest {
+		Place(&req, followLinks(req, dir, req.Env[generators.SourcePath]))
+	}
+	return req, nil
+}
+
+// followLinks returns the Application's path as it is once links are followed,
+// given the directory that it led to. Only its end may have been sent.
+func followLinks(req render.Request, dir, sourcePath string) string {
+	parts := strings.Split(path.Join(".", sourcePath), "/")
+	for i := range parts {
+		if reached, _ := realDir(filepath.Join(req.Root, path.Join(parts[i:]...))); reached == dir {
+			return path.Join(path.Join(parts[:i]...), req.Path)
+		}
+	}
+	return sourcePath
+}
+
+// Place works out what part of the repository Argo CD sent. With
+// manifest-generate-paths, Path is only the end of the Application's own path.
+func Place(r *render.Request, sourcePath string) {
+	whole, sent := path.Join(".", sourcePath), path.Clean(r.Path)
+	if !filepath.IsLocal(whole) || whole == sent {
+		return
+	}
+	if sent == "." {
+		r.Path, r.SentPath = whole, whole
+	} else if prefix, ok := strings.CutSuffix(whole, "/"+sent); ok {
+		r.Path, r.SentPath = whole, prefix
+	}
+}
+
+func realDir(dir string) (string, error) {
+	info, err := os.Stat(dir)
+	switch {
+	case os.IsNotExist(err):
+		return "", fmt.Errorf("%s: no such directory", dir)
+	case err != nil:
+		return "", err
+	case !info.IsDir():
+		return "", fmt.Errorf("%s: is a file; name a directory", dir)
+	}
+	dir, err = filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+// describeCheckout fills in the variables that Argo CD would have set.
+func describeCheckout(req *render.Request) {
+	var revision, url string
+	if git.Top(req.Root) != "" {
+		found := make(chan string)
+		go func() { found <- git.Ask(req.Root, "config", "--get", "remote.origin.url") }()
+		revision = git.Commit(req.Root, "HEAD")
+		url = <-found
+	}
+	defaults := map[string]string{
+		generators.AppNamespace:   "default",
+		generators.ProjectName:    "default",
+		generators.RepoURL:        url,
+		generators.SourcePath:     req.Path,
+		generators.TargetRevision: "HEAD",
+	}
+	SetRevision(defaults, cmp.Or(req.Env[generators.Revision], revision))
+	for name, value := range defaults {
+		req.Env[name] = cmp.Or(req.Env[name], value)
+	}
+}
+
+// SetRevision sets the three variables that give the revision.
+func SetRevision(env map[string]string, revision string) {
+	env[generators.Revision] = revision
+	env[generators.RevisionShort] = revision[:min(7, len(revision))]
+	env[generators.RevisionShort8] = revision[:min(8, len(revision))]
+}

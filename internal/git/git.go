@@ -1,0 +1,80 @@
+// Package git runs the git program.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/slipway/slipway/internal/sandbox"
+)
+
+// Runner runs git in one directory.
+type Runner struct {
+	Dir string
+	// Env is all that git gets. If nil, it gets this process's environment.
+	Env []string
+	// Stdout, if set, takes what Run would return.
+	Stdout io.Writer
+}
+
+// Error is a run that failed, with what git printed on standard error.
+type Error struct {
+	error
+	Log string
+}
+
+// Run returns what git printed.
+func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
+	var out, log bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, r.Env, r.Stdout, &log
+	if r.Stdout == nil {
+		cmd.Stdout = &out
+	}
+	// With no terminal, ssh fails where it would wait for an answer.
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	wait, err := sandbox.Start(cmd)
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", errors.New("git is not installed")
+	} else if err != nil {
+		return "", err
+	}
+	// A lingering ssh control master may hold the pipes open.
+	if err := wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return "", Error{err, log.String()}
+	}
+	return out.String(), nil
+}
+
+// Ask returns the answer to a question about a checkout, or "": there may be no
+// Git, commit or remote.
+func Ask(dir string, args ...string) string {
+	out, _ := Runner{Dir: dir}.Run(context.Background(), args...)
+	return strings.TrimSpace(out)
+}
+
+// Commit returns the commit that a checkout knows by a name, or "".
+func Commit(dir, name string) string {
+	return Ask(dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+}
+
+// Top returns the checkout that an absolute directory is in, or "".
+func Top(dir string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}

@@ -1,0 +1,216 @@
+package patch
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/slipway/slipway/internal/manifest"
+)
+
+const (
+	directiveKey     = "$patch"
+	directiveDelete  = "delete"
+	directiveMerge   = "merge"
+	directiveReplace = "replace"
+)
+
+// kubectlDirectives are those that Kustomize would copy into the object as fields.
+var kubectlDirectives = []string{"$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/"}
+
+// SchemaLock guards Kustomize's OpenAPI schema, of which the process has one.
+var SchemaLock sync.Mutex
+
+// merger applies strategic merge patches by Kustomize's rules and schema.
+// Kustomize's own merge also rewrites what a patch does not name: it drops
+// repeated list items, and can lose a change to a port.
+type merger struct {
+	of    yaml.TypeMeta
+	rules map[listPlace]listRule
+}
+
+type listPlace struct {
+	of   yaml.TypeMeta
+	path string
+}
+
+// listRule says whether a list is merged, and by which keys if it holds maps.
+type listRule struct {
+	merged bool
+	keys   []string
+}
+
+// rule is asked only about lists, so other patches never pay for parsing the schema.
+func (m merger) rule(path []string) listRule {
+	place := listPlace{m.of, strings.Join(path, "\n")}
+	rule, known := m.rules[place]
+	if known {
+		return rule
+	}
+	SchemaLock.Lock()
+	defer SchemaLock.Unlock()
+	if schema := openapi.SchemaForResourceType(m.of); schema != nil {
+		schema = schema.Lookup(path...)
+		if schema != nil {
+			strategy, keys := schema.PatchStrategyAndKeyList()
+			rule = listRule{strings.Contains(strategy, directiveMerge), keys}
+		}
+	}
+	m.rules[place] = rule
+	return rule
+}
+
+func errorAt(path []string, format string, args ...any) error {
+	where := strings.ReplaceAll(strings.Join(path, "."), "."+openapi.Elements, openapi.Elements)
+	return fmt.Errorf("%s: %s", where, fmt.Sprintf(format, args...))
+}
+
+func isScalar(v manifest.Value) bool {
+	switch v.(type) {
+	case manifest.Map, []manifest.Value:
+		return false
+	}
+	return true
+}
+
+// merge returns old with patch laid over it, or nil if the patch deletes it.
+// It changes old, and the result shares nothing with patch.
+func (m merger) merge(old, patch manifest.Value, path []string) (manifest.Value, error) {
+	if patch == nil || manifest.Get(patch, directiveKey) == directiveDelete {
+		return nil, nil
+	}
+	if old != nil && reflect.TypeOf(old) != reflect.TypeOf(patch) && (!isScalar(old) || !isScalar(patch)) {
+		return nil, errorAt(path, "is %s, and the patch has %s", manifest.TypeOf(old), manifest.TypeOf(patch))
+	}
+	switch patch := patch.(type) {
+	case manifest.Map:
+		fields, _ := old.(manifest.Map)
+		return m.mergeMap(fields, patch, path)
+	case []manifest.Value:
+		items, _ := old.([]manifest.Value)
+		return m.mergeList(items, patch, path)
+	}
+	return patch, nil
+}
+
+func (m merger) mergeMap(old, patch manifest.Map, path []string) (manifest.Value, error) {
+	if old == nil || patch[directiveKey] == directiveReplace {
+		old = manifest.Map{}
+	}
+	for _, key := range slices.Sorted(maps.Keys(patch)) {
+		at := append(path, key) //nolint:gocritic // Nothing keeps a path.
+		switch {
+		case key == directiveKey && (patch[key] == directiveMerge || patch[key] == directiveReplace):
+			continue
+		case key == directiveKey:
+			return nil, errorAt(at, "must be delete, merge or replace")
+		case slices.ContainsFunc(kubectlDirectives, func(d string) bool { return strings.HasPrefix(key, d) }):
+			return nil, errorAt(at, "only kubectl knows this directive; use $patch, or a JSON patch")
+		}
+		merged, err := m.merge(old[key], patch[key], at)
+		if err != nil {
+			return nil, err
+		}
+		old[key] = merged
+		if merged == nil {
+			delete(old, key)
+		}
+	}
+	return old, nil
+}
+
+func (m merger) mergeList(old, patch []manifest.Value, path []string) (manifest.Value, error) {
+	items := []manifest.Value{}
+	for _, item := range patch {
+		// A directive that stands alone is for the whole list.
+		fields, _ := item.(manifest.Map)
+		switch directive, has := fields[directiveKey]; {
+		case !has || len(fields) > 1:
+			items = append(items, item)
+		case directive == directiveDelete:
+			return nil, nil
+		case directive == directiveReplace:
+			old = nil
+		case directive != directiveMerge:
+			return nil, errorAt(path, "%s must be delete, merge or replace", directiveKey)
+		}
+	}
+	switch rule := m.rule(path); {
+	case !rule.merged:
+		if slices.ContainsFunc(items, func(item manifest.Value) bool { return manifest.Get(item, directiveKey) != nil }) {
+			return nil, errorAt(path, "this list has no merge key, so %s cannot pick an item; give the whole list, or use a JSON patch", directiveKey)
+		}
+		return runtime.DeepCopyJSONValue(items), nil
+	case len(rule.keys) > 0:
+		return m.mergeItems(old, items, rule.keys, path)
+	}
+	old = slices.DeleteFunc(old, func(v manifest.Value) bool { return isScalar(v) && slices.Contains(items, v) })
+	return append(runtime.DeepCopyJSONValue(items).([]manifest.Value), old...), nil
+}
+
+// mergeItems puts the patch's items first, as Kustomize does. In a list that
+// uses a second key, such as a port's protocol, it puts only new items first.
+func (m merger) mergeItems(old, patch []manifest.Value, keys, path []string) (manifest.Value, error) {
+	inPlace := len(keys) > 1 && slices.ContainsFunc(slices.Concat(old, patch), func(item manifest.Value) bool { return manifest.Get(item, keys[1]) != nil })
+	first := []manifest.Value{}
+	for _, item := range patch {
+		if manifest.Get(item, keys[0]) == nil {
+			return nil, errorAt(path, "an item of the patch has no %s, by which this list is merged", keys[0])
+		}
+		list := &first
+		i := findItem(first, item, keys, false)
+		if i < 0 {
+			list, i = &old, findItem(old, item, keys, true)
+		}
+		var base manifest.Value
+		if i >= 0 {
+			base = (*list)[i]
+			// A later item with the same keys would override the patch.
+			rest := slices.DeleteFunc((*list)[i+1:], func(other manifest.Value) bool { return sameKeys(base, other, keys) })
+			*list = (*list)[:i+1+len(rest)]
+		}
+		merged, err := m.merge(base, item, append(path, openapi.Elements))
+		if err != nil {
+			return nil, err
+		}
+		if i >= 0 && merged != nil && (inPlace || list == &first) {
+			(*list)[i] = merged
+			continue
+		}
+		if i >= 0 {
+			*list = slices.Delete(*list, i, i+1)
+		}
+		if merged != nil {
+			first = append(first, merged)
+		}
+	}
+	return append(first, old...), nil
+}
+
+// findItem returns the place of the item that patch names, or -1. If loose, a
+// patch that gives only the first key also names an item that has more.
+func findItem(items []manifest.Value, patch manifest.Value, keys []string, loose bool) int {
+	i := slices.IndexFunc(items, func(item manifest.Value) bool { return sameKeys(item, patch, keys) })
+	if i < 0 && loose && len(keys) > 1 && manifest.Get(patch, keys[1]) == nil {
+		return findItem(items, patch, keys[:1], false)
+	}
+	return i
+}
+
+func sameKeys(a, b manifest.Value, keys []string) bool {
+	text := func(item manifest.Value, key string) string {
+		v := manifest.Get(item, key)
+		if v == nil && key == "protocol" {
+			return "TCP"
+		}
+		return fmt.Sprint(v)
+	}
+	return !slices.ContainsFunc(keys, func(key string) bool { return text(a, key) != text(b, key) })
+}

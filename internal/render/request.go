@@ -1,0 +1,109 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/cache"
+	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/policy"
+	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/settings"
+)
+
+// Request is a plugin.Request, with what only slipway's own commands can give.
+type Request struct {
+	Root, Path, WorkDir    string
+	Env                    map[string]string
+	Params                 []string
+	Policy                 policy.Policy
+	Init, Offline, NoCache bool
+	Observe                func(Event)
+
+	// Version is slipway's.
+	Version string
+	// Files stands in for Root.
+	Files repo.Tree
+	// Extra holds more files, which no listing shows: values from other repositories.
+	Extra map[string][]byte
+	// SentPath is the part of the repository that Root holds, if Argo CD sent no more.
+	SentPath string
+	Dialect  generators.Dialect
+	// Self is the slipway binary. The default is the one on PATH.
+	Self string
+	// TempDir is scratch space that the caller cleans.
+	TempDir string
+	// CacheChecked skips the cache look-up, which the caller has already done.
+	CacheChecked bool
+	// DryRun skips the look-up of init's result.
+	DryRun bool
+	// WantInputs asks for Result.Inputs, and Explain for Result.Explanation too.
+	WantInputs, Explain bool
+}
+
+// Event is a sign of progress. One of its fields is set.
+type Event struct {
+	// Step names work that has just begun.
+	Step string
+	// Output is a piece of a build's output, or a Jsonnet trace.
+	Output string
+	// Progress says how a download is going. A single space means that it has ended.
+	Progress string
+	// Trouble is a problem with the machine that does not stop the render.
+	Trouble string
+}
+
+// Key is the same for requests that give the same result from the same files
+// and variables. Those two are left out, as they count only if they are read.
+func (r Request) Key(more ...string) cache.Key {
+	vars, layers := r.variables()
+	return cache.NewKey(append([]string{
+		r.Version, binaryID(), policy.Fingerprint(r.Policy, vars[generators.RepoURL]), fmt.Sprint(r.Offline, r.Dialect),
+		vars[generators.ProjectName], vars[generators.RepoURL], vars[generators.AppName], r.Path, r.SentPath, fmt.Sprintf("%q%q", layers, r.Extra),
+	}, more...)...)
+}
+
+// binaryID tells apart two builds of one version, so that neither takes the other's results.
+var binaryID = sync.OnceValue(func() string {
+	name, _ := sandbox.RunningBinary()
+	info, err := os.Stat(name)
+	if err != nil {
+		return fmt.Sprint("process ", os.Getpid())
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+})
+
+// variables splits Env into the variables that generators may use, and settings.
+func (r Request) variables() (map[string]string, settings.Layers) {
+	vars := map[string]string{}
+	layers := settings.Layers{Env: map[string]string{}, Parameters: r.Env[settings.ParametersVariable], Params: r.Params}
+	for name, value := range r.Env {
+		entry, inPluginEnv := strings.CutPrefix(name, generators.PluginEnvPrefix)
+		switch {
+		case inPluginEnv && settings.IsName(entry):
+			layers.Env[entry] = value
+		case inPluginEnv || slices.Contains(generators.BuildVariables, name):
+			vars[name] = value
+		}
+	}
+	vars[generators.AppName] = r.AppName()
+	// Builds and errors see the URL.
+	vars[generators.RepoURL] = fetch.WithoutLogin(vars[generators.RepoURL])
+	return vars, layers
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9.-]+`)
+
+// AppName returns the Application's name. The default is the directory's, made valid.
+func (r Request) AppName() string {
+	dir := strings.ToLower(filepath.Base(filepath.Join(r.Root, r.Path)))
+	return cmp.Or(r.Env[generators.AppName], strings.Trim(notInName.ReplaceAllString(dir, "-"), "-."), "app")
+}

@@ -1,0 +1,68 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/manifest"
+)
+
+// Result is a plugin.Result, with what only slipway's own commands ask for.
+type Result struct {
+	Manifests          []Manifest
+	Generator          string
+	Warnings, Volatile []string
+	Reused             bool
+	// Decrypted is true if the manifests may hold values that were encrypted.
+	Decrypted   bool
+	Inputs      *Inputs
+	Explanation *Explanation
+}
+
+// Manifest is one Kubernetes object.
+type Manifest struct {
+	// Source is the file it came from, relative to the repository.
+	Source string
+	// JSON is the object, compact and with sorted keys.
+	JSON string
+}
+
+// Encode returns an object as a Manifest.
+func Encode(o manifest.Object) Manifest {
+	return Manifest{o.Source, string(manifest.AppendJSON(make([]byte, 0, 512), o.Data))}
+}
+
+// Objects parses manifests.
+func Objects(manifests []Manifest) ([]manifest.Object, error) {
+	return generators.Collect(manifests, func(m Manifest) ([]manifest.Object, error) {
+		v, err := manifest.FromJSON(m.JSON)
+		data, _ := v.(manifest.Map)
+		return []manifest.Object{{Data: data, Source: m.Source}}, err
+	})
+}
+
+// Print returns manifests as a "yaml" stream, or as one List in YAML ("list") or in "json".
+func Print(manifests []Manifest, format string) ([]byte, error) {
+	objects, err := Objects(manifests)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]manifest.Value, len(objects))
+	for i, o := range objects {
+		items[i] = o.Data
+	}
+	list := manifest.Map{"apiVersion": "v1", "kind": "List", "items": items}
+	switch format {
+	case "yaml":
+		return manifest.Stream(objects), nil
+	case "list":
+		return manifest.AppendYAML(nil, list), nil
+	case "json":
+		var out bytes.Buffer
+		err := json.Indent(&out, append(manifest.AppendJSON(nil, list), '\n'), "", "  ")
+		return out.Bytes(), err
+	}
+	return nil, fmt.Errorf("unknown format %q", format)
+}

@@ -1,0 +1,190 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/cache"
+	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/policy"
+	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/settings"
+)
+
+// Workspace is what a request opens: its repository, scratch space and
+// connections. The pipeline sees it only as a generators.Input.
+type Workspace struct {
+	Remote *generators.Remote
+
+	req     Request
+	vars    map[string]string
+	layers  settings.Layers
+	project *policy.Project
+	tree    repo.Tree
+	// files and env record what is read.
+	files *repo.FS
+	env   *generators.Env
+
+	// These are made when first needed, which for most apps is never.
+	tempDir func() (string, error)
+	fetcher func() (*fetch.Fetcher, error)
+	fetched atomic.Bool
+
+	mu       sync.Mutex
+	cleanUps []func()
+}
+
+// Open opens a request's repository. Close the Workspace after use.
+func Open(req Request) (*Workspace, error) {
+	w := &Workspace{}
+	req.Path = path.Join(".", filepath.ToSlash(req.Path))
+	if req.Observe == nil {
+		req.Observe = func(Event) {}
+	}
+	w.tree = req.Files
+	if w.tree == nil {
+		if req.Root == "" {
+			return nil, errors.New("the request names no repository")
+		}
+		disk, err := repo.OpenDisk(req.Root)
+		if err != nil {
+			return nil, fmt.Errorf("cannot open the repository: %w", err)
+		}
+		w.onClose(func() { disk.Close() })
+		w.tree, req.Root = disk, disk.Dir()
+	}
+	w.req, w.tree = req, repo.Narrowed(repo.WithFiles(w.tree, req.Extra), req.SentPath)
+	w.vars, w.layers = req.variables()
+	w.project = policy.ForProject(req.Policy, w.vars[generators.ProjectName], w.vars[generators.RepoURL])
+	w.files, w.env = repo.New(w.tree), generators.NewEnv(w.vars, req.Dialect)
+	w.tempDir, w.fetcher = sync.OnceValues(w.makeTempDir), sync.OnceValues(w.makeFetcher)
+	w.Remote = generators.NewRemote(w, cmp.Or(req.TempDir, os.TempDir()))
+	w.onClose(w.Remote.Close)
+	return w, nil
+}
+
+func (w *Workspace) onClose(cleanUp func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.cleanUps = append(w.cleanUps, cleanUp)
+}
+
+// Close frees all that was opened.
+func (w *Workspace) Close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, cleanUp := range slices.Backward(w.cleanUps) {
+		cleanUp()
+	}
+}
+
+func (w *Workspace) input() (*generators.Input, error) {
+	dir, info, err := w.files.Resolve(w.req.Path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Kind != repo.Dir {
+		return nil, fmt.Errorf("%s: is a file; name the app's directory", w.req.Path)
+	}
+	p := &w.req.Policy
+	in := &generators.Input{
+		Repo: w.files, Dir: dir, Env: w.env, Remote: w.Remote, Host: w.host, Named: map[string]bool{}, Dialect: w.req.Dialect,
+		Parser: manifest.Parser{Limits: &p.Limits}, Limits: p.Limits, HelmVersion: p.HelmVersion, PlainJsonnet: p.PlainJsonnet,
+		Report: &generators.Report{
+			Explaining: w.req.Explain,
+			OnStep:     func(name string) { w.req.Observe(Event{Step: name}) },
+			OnOutput:   func(text string) { w.req.Observe(Event{Output: text}) },
+		},
+	}
+	if p.Enforced || p.File != "" {
+		in.AgeKeys = w.project.AgeKeys
+	}
+	return in, nil
+}
+
+func (w *Workspace) makeTempDir() (string, error) {
+	if w.req.TempDir != "" {
+		return w.req.TempDir, nil
+	}
+	dir, remove, err := cache.Scratch(w.req.WorkDir)
+	if err == nil {
+		w.onClose(remove)
+	}
+	return dir, err
+}
+
+// self returns the slipway binary, or "".
+func (w *Workspace) self() string {
+	found, err := exec.LookPath(cmp.Or(w.req.Self, "slipway"))
+	if err != nil {
+		return w.req.Self
+	}
+	return found
+}
+
+func (w *Workspace) host() (h generators.Host, err error) {
+	h = generators.Host{Self: w.self(), Path: w.req.Policy.Path}
+	h.Sandbox, err = w.project.BuildSandbox()
+	if err != nil {
+		return h, err
+	}
+	h.NoDownloads = w.req.Policy.Enforced && !h.Sandbox.Network && h.Sandbox.Mode != sandbox.Off
+	h.Sandbox.Network = h.Sandbox.Network && !w.req.Offline
+	shortfall, err := h.Sandbox.Check()
+	if err != nil {
+		return h, err
+	}
+	if shortfall != "" {
+		w.req.Observe(Event{Trouble: shortfall})
+	}
+	h.TempDir, err = w.tempDir()
+	return h, err
+}
+
+// Get implements fetch.Getter.
+func (w *Workspace) Get(ctx context.Context, ref fetch.Ref) (fetch.Download, error) {
+	w.fetched.Store(true)
+	fetcher, err := w.fetcher()
+	if err != nil {
+		return fetch.Download{}, err
+	}
+	return fetcher.Get(ctx, ref)
+}
+
+func (w *Workspace) makeFetcher() (f *fetch.Fetcher, err error) {
+	p := w.req.Policy
+	f = &fetch.Fetcher{
+		Offline: w.req.Offline, TempDir: w.tempDir, MaxDownload: p.Limits.Download, CheckInterval: p.VersionCheckInterval,
+		Progress: func(text string) { w.req.Observe(Event{Progress: cmp.Or(text, " ")}) },
+		Warn:     func(text string) { w.req.Observe(Event{Trouble: text}) },
+	}
+	if w.req.NoCache {
+		f.CheckedSince = time.Now()
+	}
+	f.Access, err = w.project.Access(w.req.Env)
+	if err != nil {
+		return nil, err
+	}
+	w.onClose(f.Close)
+	f.Store, err = cache.OpenDisk(p.CacheDir, "downloads", int64(p.DownloadCacheSize))
+	if err == nil {
+		return f, nil
+	}
+	w.noteCacheProblem(err)
+	dir, err := w.tempDir()
+	f.Store = cache.Disk{Dir: dir}
+	return f, err
+}
