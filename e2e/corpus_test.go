@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/slipway/slipway/internal/testenv"
@@ -17,7 +19,7 @@ type renderer func(t testing.TB) (objects, error)
 // TestCorpus compares slipway with its peers on other people's repositories.
 func TestCorpus(t *testing.T) {
 	corpus := testenv.FromEnv(t, "SLIPWAY_CORPUS", "directories with charts and kustomizations")
-	testenv.Need(t, "helm", "kustomize")
+	testenv.Need(t, "kustomize")
 	var server *repoServer
 	if os.Getenv("ARGOCD_BIN") != "" {
 		server = startRepoServer(t, nil, "--plugin-tar-exclude", ".git/*")
@@ -31,11 +33,29 @@ func TestCorpus(t *testing.T) {
 			if len(apps) == 0 {
 				t.Fatalf("%s holds no app", dir)
 			}
-			for _, path := range apps {
-				t.Run(path, func(t *testing.T) { c.compare(t, path) })
-			}
+			eachHelm(t, func(t *testing.T) {
+				for _, path := range apps {
+					t.Run(path, func(t *testing.T) { t.Parallel(); c.compare(t, path) })
+				}
+			})
 		})
 	}
+	for _, outcome := range slices.Sorted(maps.Keys(tally.counts)) {
+		t.Logf("%s: %d", outcome, tally.counts[outcome])
+	}
+}
+
+var tally = struct {
+	sync.Mutex
+	counts map[string]int
+}{counts: map[string]int{}}
+
+// count notes how a comparison ended, by Helm's version and the peer.
+func count(t *testing.T, outcome string) {
+	tally.Lock()
+	defer tally.Unlock()
+	peer, _, _ := strings.Cut(filepath.Base(t.Name()), "_")
+	tally.counts[os.Getenv("SLIPWAY_HELM_VERSION")+" "+peer+" "+outcome]++
 }
 
 // findApps lists the charts and kustomizations, and the directories of plain
@@ -113,6 +133,9 @@ func (c corpusRepo) compare(t *testing.T, path string) {
 	}
 	t.Run("argocd", func(t *testing.T) {
 		argocdBin(t)
+		if os.Getenv("SLIPWAY_HELM_VERSION") == "v3" {
+			t.Skip("the repo-server runs Helm 4")
+		}
 		through := func(source message) renderer {
 			return func(t testing.TB) (objects, error) {
 				return c.server.manifests(t, app{repo: c.repo, path: path, source: source})
@@ -129,6 +152,7 @@ func agree(t *testing.T, slipway, peer renderer) {
 	want, peerErr := peer(t)
 	switch {
 	case err != nil && peerErr != nil:
+		count(t, "refused by both")
 		t.Logf("both refuse it\nslipway: %.400v\nthe peer: %.400v", err, peerErr)
 		return
 	case err != nil && strings.Contains(err.Error(), "is defined twice, differently"):
@@ -146,5 +170,8 @@ func agree(t *testing.T, slipway, peer renderer) {
 		random = slices.DeleteFunc(differences(want, again), func(d difference) bool { return got[d.id][d.path] == "" })
 	}
 	wantSame(t, got, want, random...)
+	if !t.Failed() {
+		count(t, "equal")
+	}
 	t.Logf("compared %d objects, but for %d random fields", len(want), len(random))
 }

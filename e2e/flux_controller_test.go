@@ -53,7 +53,8 @@ func startHelmController(t *testing.T, path string) helmController {
 	c.define(t, testenv.Write(t, t.TempDir(), map[string]string{"crds.yaml": crds})+"/crds.yaml")
 	const health = "127.0.0.1:9440"
 	startProcess(t, "tcp", health, []string{"KUBECONFIG=" + c.kubeconfig, "HOME=" + t.TempDir()},
-		path, "--health-addr", health, "--metrics-addr", "0", "--log-level", "error")
+		// A refused release is tried again after its chart's server has gone, and must not hold up the others.
+		path, "--health-addr", health, "--metrics-addr", "0", "--log-level", "error", "--http-retry", "0")
 	return helmController{c}
 }
 

@@ -62,7 +62,7 @@ func TestGeneratedChartsMatchHelm(t *testing.T) {
 				rt.Fatalf("slipway: %v\nhelm: %v\n%s", gotErr, wantErr, listing(w.files))
 			}
 			for _, d := range differences(got, want) {
-				rt.Fatalf("%s: %s\n got: %s\nwant: %s\n%s", d.id, d.path, got[d.id][d.path], want[d.id][d.path], listing(w.files))
+				rt.Fatalf("%s: %s\n got: %v\nwant: %v\n%s", d.id, d.path, got[d.id], want[d.id], listing(w.files))
 			}
 			outcomes[helmRefusal(wantErr)]++
 		})

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
 	"github.com/Masterminds/semver/v3"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"sigs.k8s.io/yaml"
@@ -222,7 +224,7 @@ func (e *expansion) replaceValues(c *chart.Chart, s chartSpec, files *repo.FS) (
 	merged := helm.Values{}
 	for _, name := range names {
 		if s.SourceRef.Kind == kindHelmRepo && path.Clean(name) == "values.yaml" {
-			merged = helm.MergeValues(merged, c.Values)
+			merged = loader.MergeMaps(merged, c.Values)
 			continue
 		}
 		data, err := files.ReadFile(within(name))
@@ -235,7 +237,7 @@ func (e *expansion) replaceValues(c *chart.Chart, s chartSpec, files *repo.FS) (
 		if err != nil {
 			return false, err
 		}
-		merged = helm.MergeValues(merged, values)
+		merged = loader.MergeMaps(merged, values)
 	}
 	c.Values = merged
 	return true, nil

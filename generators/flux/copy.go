@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
 	"github.com/bmatcuk/doublestar/v4"
 	"sigs.k8s.io/yaml"
 
@@ -135,7 +137,7 @@ func (s copyStep) mergeYAML(name string, reads ...func() ([]byte, error)) ([]byt
 		if err != nil {
 			return nil, err
 		}
-		merged = helm.MergeValues(merged, values)
+		merged = loader.MergeMaps(merged, values)
 	}
 	return yaml.Marshal(merged)
 }

@@ -3,7 +3,6 @@ package flux
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -156,9 +155,6 @@ func (g Generator) releasePair(ctx context.Context, in *generators.Input, name s
 	if err != nil || len(values) == 0 {
 		return p, err
 	}
-	text, err := json.Marshal(values)
-	if err == nil {
-		p.spec["values"], err = manifest.FromJSON(string(text))
-	}
+	p.spec["values"], err = manifest.FromGo(values)
 	return p, err
 }

@@ -31,7 +31,7 @@ func release(name, spec string) string {
 // generate expands the Flux objects, which it puts in the repository's app/.
 func generate(t *testing.T, root, objects string, env ...string) testenv.Outcome {
 	t.Helper()
-	testenv.Write(t, root, map[string]string{"app/flux.yaml": objects, "app/slipway.yaml": "generator: flux"})
+	testenv.Write(t, root, map[string]string{"app/flux.yaml": objects, "app/slipway.yaml": "{generator: flux, allowEmpty: true}"})
 	return testenv.Run(t, root, append(testenv.Isolated(t), env...), testenv.Binary(t), "generate", "app", "--repo-root", root)
 }
 

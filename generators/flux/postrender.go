@@ -62,6 +62,9 @@ func (e *expansion) postRender(ctx context.Context, u *unit, spec releaseSpec, d
 		return nil, err
 	}
 	for _, o := range objects {
+		if len(manifest.Fields(o.Data, "metadata", "annotations")) == 0 {
+			delete(manifest.Fields(o.Data, "metadata"), "annotations") // As Kustomize does.
+		}
 		spec.CommonMetadata.apply(o)
 		labelOwner(o, helmGroup, u.key)
 	}

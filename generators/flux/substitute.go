@@ -20,7 +20,10 @@ type postBuild struct {
 	SubstituteStrategy string            `json:"substituteStrategy"`
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	longNumber   = regexp.MustCompile(`\d{16}`)
+)
 
 // variables returns nil where Flux would not substitute at all.
 func (e *expansion) variables(p *postBuild, namespace string) (map[string]string, error) {
@@ -58,7 +61,7 @@ func (e *expansion) substitute(o manifest.Object, vars map[string]string) (manif
 		return o, nil
 	}
 	text := manifest.AppendJSON(nil, o.Data)
-	if !bytes.Contains(text, []byte("$")) {
+	if !bytes.Contains(text, []byte("$")) && !longNumber.Match(text) {
 		return o, nil
 	}
 	text, err := yaml.JSONToYAML(text)
@@ -79,6 +82,11 @@ func (e *expansion) substitute(o manifest.Object, vars map[string]string) (manif
 	if len(objects) != 1 {
 		return o, fmt.Errorf("%s: %s is not one object after substitution", o.Source, o)
 	}
-	o.Data = objects[0].Data
-	return o, nil
+	// Flux reads the result with floats for numbers, which rounds the longest.
+	var floats manifest.Map
+	if err := manifest.Decode(objects[0].Data, &floats); err != nil {
+		return o, err
+	}
+	o.Data, err = manifest.FromGo(floats)
+	return o, err
 }

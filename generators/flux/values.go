@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/strvals"
 
@@ -66,7 +68,7 @@ func (e *expansion) values(spec releaseSpec, namespace string) (helm.Values, err
 		case ref.TargetPath != "":
 			// As in Flux, the path beats an inline value only where the merge
 			// leaves the two sharing a map.
-			values = helm.MergeValues(values, inline)
+			values = loader.MergeMaps(values, inline)
 			if ref.set(values, text) != nil {
 				// Helm's error would quote the value.
 				return nil, fmt.Errorf("%s: cannot be set at %s; if it holds commas or braces, add literal: true", title, ref.TargetPath)
@@ -76,10 +78,10 @@ func (e *expansion) values(spec releaseSpec, namespace string) (helm.Values, err
 			if err != nil {
 				return nil, err
 			}
-			values = helm.MergeValues(values, more)
+			values = loader.MergeMaps(values, more)
 		}
 	}
-	return helm.MergeValues(values, inline), nil
+	return loader.MergeMaps(values, inline), nil
 }
 
 func (r valuesReference) set(values helm.Values, text string) error {

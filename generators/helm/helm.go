@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
@@ -195,7 +197,7 @@ func (g Generator) valueFiles(in *generators.Input) ([]valuesFile, error) {
 			return nil, err
 		}
 		if len(matches) == 0 && !g.IgnoreMissingValueFiles && !entry.optional {
-			return nil, errors.New(in.Path(entry.name) + ": no such file; add it, or set helm.ignoreMissingValueFiles")
+			return nil, cause.Reword(fs.ErrNotExist, in.Path(entry.name)+": no such file; add it, or set helm.ignoreMissingValueFiles")
 		}
 		for _, name := range matches {
 			file := valuesFile{name: name, secret: entry.secret}

@@ -37,12 +37,13 @@ func (w watcher) render(top chartutil3.Values, values Values) (map[string]string
 	}
 	// In Helm 3, keys and values follow Go's map order.
 	t := trap{names: append(slices.Clip(volatileFuncs), "keys", "values")}
-	trapped := t.set(w.chart, w.dir)
+	t.set(w.chart, w.dir)
 	t.scanValues(values, "a value of the chart in "+w.dir)
 	for _, reason := range t.inText {
 		w.report.Volatile(reason)
 	}
-	files, err := engine3.Render(trapped, top)
+	files, err := engine3.Render(w.chart, top)
+	t.unset()
 	if err == nil || len(t.calls) == 0 {
 		return files, err
 	}
@@ -57,12 +58,13 @@ func (w watcher) render(top chartutil3.Values, values Values) (map[string]string
 
 func (w watcher) reportLookup() error {
 	t := trap{names: []string{"lookup"}}
-	trapped := t.set(w.chart, w.dir)
+	t.set(w.chart, w.dir)
+	defer t.unset()
 	top, err := w.newTop()
 	if err != nil || len(t.calls) == 0 {
 		return err
 	}
-	_, err = engine3.Render(trapped, top)
+	_, err = engine3.Render(w.chart, top)
 	if where := t.sprung(err); where != "" {
 		w.report.Lookup(where)
 	}
@@ -77,12 +79,15 @@ type trap struct {
 	// inText describes calls in values, files and strings. Only tpl can run
 	// them, and they cannot be replaced without changing the output.
 	inText []string
+	undo []func()
 }
 
-// set returns a copy of the chart with the calls replaced.
-func (t *trap) set(c *chart3.Chart, dir string) *chart3.Chart {
-	trapped := *c
-	trapped.Templates = convert(c.Templates, func(f *chart3.File) *chart3.File {
+// set replaces the calls in place. A copy would give subcharts new parents, and
+// so rename the templates below an alias.
+func (t *trap) set(c *chart3.Chart, dir string) {
+	original := c.Templates
+	t.undo = append(t.undo, func() { c.Templates = original })
+	c.Templates = convert(c.Templates, func(f *chart3.File) *chart3.File {
 		where, text := path.Join(dir, f.Name), string(f.Data)
 		for _, call := range slices.Backward(t.find(text, where)) {
 			start := int(call.Pos)
@@ -96,10 +101,15 @@ func (t *trap) set(c *chart3.Chart, dir string) *chart3.Chart {
 			t.scanText(string(f.Data), path.Join(dir, f.Name))
 		}
 	}
-	trapped.SetDependencies(convert(c.Dependencies(), func(sub *chart3.Chart) *chart3.Chart {
-		return t.set(sub, path.Join(dir, "charts", sub.Name()))
-	})...)
-	return &trapped
+	for _, sub := range c.Dependencies() {
+		t.set(sub, path.Join(dir, "charts", sub.Name()))
+	}
+}
+
+func (t *trap) unset() {
+	for _, undo := range slices.Backward(t.undo) {
+		undo()
+	}
 }
 
 // sprung describes the call that caused a render's error, or returns "".

@@ -158,8 +158,8 @@ func readDirectory(in *generators.Input, dir string) ([]*archive.BufferedFile, e
 var subchartDirs = regexp.MustCompile(`^(charts/[^/_.][^/]*/)*`)
 
 // readChartFile returns the bytes that Helm would read: all but a byte order
-// mark. Line ends count, as a template may be hashed or quoted. Only UTF-16,
-// which Helm cannot use, is converted.
+// mark. Line ends count, as a template may be hashed or quoted. Only a file
+// that Helm cannot use is converted.
 func readChartFile(in *generators.Input, name, rel string) ([]byte, error) {
 	data, err := in.Repo.ReadFile(name)
 	if err != nil {
@@ -170,16 +170,16 @@ func readChartFile(in *generators.Input, name, rel string) ([]byte, error) {
 	switch top, _, _ := strings.Cut(rel, "/"); top {
 	case ChartFile, "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml":
 		// Helm parses these at once, so the limit on aliases must come first.
-		data = manifest.FromUTF16(data)
+		data = manifest.Readable(data)
 		return data, in.Parser.Screen(name, data)
 	case "values.schema.json":
-		return manifest.FromUTF16(data), nil
+		return manifest.Readable(data), nil
 	case "crds":
 		if manifest.HasExtension(rel) {
-			return manifest.FromUTF16(data), nil
+			return manifest.Readable(data), nil
 		}
 	case "templates":
-		data = manifest.FromUTF16(data)
+		data = manifest.Readable(data)
 		// Helm accepts anything that does not spoil the output, which is checked later.
 		err := in.Parser.Screen(name, bytes.ToValidUTF8(data, nil))
 		if err != nil && !strings.HasSuffix(rel, "NOTES.txt") {
@@ -198,7 +198,7 @@ func ignoreRules(files *repo.FS, name string) (*ignore.Rules, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	rules, err := ignore.Parse(bytes.NewReader(manifest.FromUTF16(data)))
+	rules, err := ignore.Parse(bytes.NewReader(manifest.Readable(data)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -22,13 +22,13 @@ type Values = map[string]manifest.Value
 
 // ParseValues reads values as Helm 4 does.
 func ParseValues(parser manifest.Parser, source string, data []byte) (Values, error) {
-	return parseValues(parser, generators.Helm4, source, manifest.FromUTF16(data))
+	return parseValues(parser, generators.Helm4, source, manifest.Readable(data))
 }
 
 // ParseValuesFile reads a user's values with the Input's version of Helm, and
 // warns of any part that Helm ignores.
 func ParseValuesFile(in *generators.Input, source string, data []byte) (Values, error) {
-	text := manifest.FromUTF16(data)
+	text := manifest.Readable(data)
 	values, err := parseValues(in.Parser, in.HelmVersion, source, text)
 	if err == nil {
 		warnOfUnread(in, source, text)
@@ -96,9 +96,6 @@ func explainValues(parser manifest.Parser, source string, text []byte, helmErr e
 	}
 	return fmt.Errorf("%s: %w", source, helmErr)
 }
-
-// MergeValues returns base with over laid on top, maps merging deeply.
-func MergeValues(base, over Values) Values { return loader.MergeMaps(base, over) }
 
 // defaults returns the chart's own values by the names that helm.parameters takes.
 func defaults(in *generators.Input) map[string]string {

@@ -142,11 +142,7 @@ func (env *environment) label() (string, error) {
 	if len(fields) == 0 {
 		fields = []string{".metadata.name", ".metadata.namespace"}
 	}
-	text, err := json.Marshal(env)
-	if err != nil {
-		return "", err
-	}
-	whole, err := manifest.FromJSON(string(text))
+	whole, err := manifest.FromGo(env)
 	if err != nil {
 		return "", err
 	}

@@ -13,7 +13,7 @@ import (
 const maxCallers = 4
 
 // explain words an error as file:line:column, the message, and the nearest callers.
-func explain(entry string, err error) error {
+func explain(entry string, err error) string {
 	runtime, ok := errors.AsType[gojsonnet.RuntimeError](err)
 	if !ok {
 		// A syntax error has its place; a recovered panic has a Go stack after it.
@@ -21,7 +21,7 @@ func explain(entry string, err error) error {
 		if !strings.HasPrefix(message, entry) {
 			message = entry + ": " + message
 		}
-		return errors.New(message)
+		return message
 	}
 	var places []string
 	for _, frame := range slices.Backward(runtime.StackTrace) {
@@ -36,5 +36,5 @@ func explain(entry string, err error) error {
 		places = []string{entry}
 	}
 	places[0] += ": " + runtime.Msg
-	return errors.New(strings.Join(places, "\n  from "))
+	return strings.Join(places, "\n  from ")
 }

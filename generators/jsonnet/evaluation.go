@@ -9,6 +9,7 @@ import (
 	gojsonnet "github.com/google/go-jsonnet"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -70,12 +71,12 @@ func (m machine) run(code string) (manifest.Value, error) {
 	if err == nil && code != "" {
 		node, err = gojsonnet.SnippetToAST("", code)
 	}
-	if err != nil {
-		return nil, explain(m.entry, err)
+	var text string
+	if err == nil {
+		text, err = m.Evaluate(node)
 	}
-	text, err := m.Evaluate(node)
 	if err != nil {
-		return nil, explain(m.entry, err)
+		return nil, cause.Reword(cmp.Or(m.imports.failure, err), explain(m.entry, err))
 	}
 	docs, err := m.imports.parser.Documents(m.entry, []byte(text))
 	if len(docs) == 0 {

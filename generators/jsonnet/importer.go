@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 
 	gojsonnet "github.com/google/go-jsonnet"
 
+	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -24,12 +26,20 @@ type importer struct {
 	parser manifest.Parser
 	// missed is set once an import was found nowhere.
 	missed bool
+	// failure is the last import's error, of which go-jsonnet keeps only the text.
+	failure error
 	// read is needed for more than speed: go-jsonnet panics unless a name
 	// gives the very same Contents each time.
 	read map[string]gojsonnet.Contents
 }
 
-func (i *importer) Import(from, wanted string) (gojsonnet.Contents, string, error) {
+func (i *importer) Import(from, wanted string) (contents gojsonnet.Contents, name string, err error) {
+	contents, name, err = i.find(from, wanted)
+	i.failure = err
+	return contents, name, err
+}
+
+func (i *importer) find(from, wanted string) (gojsonnet.Contents, string, error) {
 	if wanted == tkImport && i.layout.tanka {
 		return tkLibrary, "<tk>", nil
 	}
@@ -70,7 +80,7 @@ func (i *importer) Import(from, wanted string) (gojsonnet.Contents, string, erro
 	if err := i.vendor.bundle().problem; err != nil {
 		return gojsonnet.Contents{}, "", fmt.Errorf("cannot find import %q: %w", wanted, err)
 	}
-	return gojsonnet.Contents{}, "", fmt.Errorf("cannot find import %q; commit it, or add its directory to jsonnet.libs", wanted)
+	return gojsonnet.Contents{}, "", cause.Reword(fs.ErrNotExist, fmt.Sprintf("cannot find import %q; commit it, or add its directory to jsonnet.libs", wanted))
 }
 
 // CleanSource cleans code and structured data. Other imports keep their bytes.

@@ -93,8 +93,7 @@ func helmTemplate(ctx context.Context, in *generators.Input, chart string, args 
 	}
 	release.UseCluster(in.Env)
 	// Values go by way of text, so that templates get the types of a values file.
-	text, _ := json.Marshal(opts.Values)
-	values, err := manifest.FromJSON(string(text))
+	values, err := manifest.FromGo(opts.Values)
 	if err == nil && values != nil {
 		release.Values, err = helm.ParseValues(in.Parser, "opts.values", manifest.AppendJSON(nil, values))
 	}

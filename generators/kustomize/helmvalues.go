@@ -8,6 +8,8 @@ import (
 	"path"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"sigs.k8s.io/kustomize/api/types"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
@@ -45,7 +47,7 @@ func chartValues(ctx context.Context, in *generators.Input, c *chart.Chart, dir 
 		if err != nil {
 			return nil, err
 		}
-		values = helm.MergeValues(values, more)
+		values = loader.MergeMaps(values, more)
 	}
 	return values, nil
 }

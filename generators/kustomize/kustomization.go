@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -60,16 +59,12 @@ func (v *volume) kustomization(name string) ([]byte, error) {
 
 // Encode is the reverse of Read. It uses our own encoder, whose JSON means the same as YAML.
 func Encode(k types.Kustomization) ([]byte, error) {
-	text, err := json.Marshal(k)
-	if err != nil {
-		return nil, err
-	}
-	v, err := manifest.FromJSON(string(text))
+	m, err := manifest.FromGo(k)
 	// "resources: []" is what keeps a kustomization from being refused as empty.
-	if m, ok := v.(manifest.Map); ok && k.CheckEmpty() == nil && m["resources"] == nil {
+	if err == nil && k.CheckEmpty() == nil && m["resources"] == nil {
 		m["resources"] = []manifest.Value{}
 	}
-	return manifest.AppendJSON(nil, v), err
+	return manifest.AppendJSON(nil, m), err
 }
 
 func (v *volume) adapt(name string, k *types.Kustomization) error {

@@ -58,6 +58,16 @@ func Decode[T any](v Value, into *T) error {
 	return err
 }
 
+// FromGo is the reverse of Decode, for a struct or a map with other types than a Value's.
+func FromGo[T any](from T) (Map, error) {
+	text, err := json.Marshal(from)
+	if err != nil {
+		return nil, err
+	}
+	v, err := FromJSON(string(text))
+	return Fields(v), err
+}
+
 // MergePatch returns base with a JSON merge patch applied, and changes neither.
 func MergePatch(base, patch Value) Value {
 	changes, ok := patch.(Map)

@@ -94,10 +94,10 @@ func firstInvalid(text []byte) int {
 	return len(text)
 }
 
-// FromUTF16 is Clean for a UTF-16 file. Any other file keeps its bytes, for a
-// tool whose result depends on them.
-func FromUTF16(data []byte) []byte {
-	if _, is := utf16Order(data); is {
+// Readable is Clean for a file that tools cannot read: UTF-16, or lines that end in
+// CR alone. Any other file keeps its bytes, for a tool whose result depends on them.
+func Readable(data []byte) []byte {
+	if _, isUTF16 := utf16Order(data); isUTF16 || !bytes.Contains(data, []byte("\n")) && bytes.Contains(data, []byte("\r")) {
 		return Clean(data)
 	}
 	return data

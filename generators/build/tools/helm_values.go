@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
 	"github.com/spf13/pflag"
 	"helm.sh/helm/v4/pkg/strvals"
 
@@ -30,7 +32,7 @@ func (v *valueFlags) merge(in *generators.Input) (helm.Values, error) {
 	values := helm.Values{}
 	mergeText := func(source string, data []byte) error {
 		more, err := helm.ParseValuesFile(in, source, data)
-		values = helm.MergeValues(values, more)
+		values = loader.MergeMaps(values, more)
 		return err
 	}
 	for _, group := range []struct {

@@ -4,7 +4,6 @@ package appset
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -104,15 +103,11 @@ func finish(apps []manifest.Object, namespace string) ([]manifest.Object, error)
 		if namespace != "" {
 			metadata["namespace"] = namespace
 		}
-		text, err := json.Marshal(app.Data)
+		data, err := manifest.FromGo(app.Data)
 		if err != nil {
 			return nil, err
 		}
-		v, err := manifest.FromJSON(string(text))
-		if err != nil {
-			return nil, err
-		}
-		apps[i].Data, _ = v.(manifest.Map)
+		apps[i].Data = data
 	}
 	slices.SortFunc(apps, manifest.ByName)
 	return apps, nil

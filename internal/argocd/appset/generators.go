@@ -7,9 +7,10 @@ import (
 	"maps"
 	"slices"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
 	"sigs.k8s.io/yaml"
 
-	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -122,7 +123,7 @@ func (x expansion) matrix(ctx context.Context, first, second manifest.Map, depth
 					return nil, fmt.Errorf("its generators give %s different values; set pathParamPrefix, or rename one", key)
 				}
 			}
-			sets = append(sets, helm.MergeValues(b, a))
+			sets = append(sets, loader.MergeMaps(b, a))
 		}
 	}
 	return sets, nil
@@ -154,7 +155,7 @@ func (x expansion) interpolate(entry manifest.Map, p params) (manifest.Map, erro
 			}
 		}
 		fields, _ = rendered.(manifest.Map)
-		out[kind] = helm.MergeValues(fields, manifest.Map{"values": values})
+		out[kind] = loader.MergeMaps(fields, manifest.Map{"values": values})
 	}
 	return out, nil
 }
@@ -179,7 +180,7 @@ func (x expansion) merge(ctx context.Context, entries []manifest.Map, keys []str
 			if place, found := at[id]; i == 0 {
 				at[id], base = len(base), append(base, p)
 			} else if found {
-				base[place] = helm.MergeValues(base[place], p)
+				base[place] = loader.MergeMaps(base[place], p)
 			}
 		}
 	}
