@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/slipway/slipway/internal/testenv"
 )
@@ -60,7 +61,7 @@ func count(t *testing.T, outcome string) {
 
 // findApps lists the charts and kustomizations, and the directories of plain
 // manifests or Jsonnet that are part of neither.
-func findApps(t *testing.T, root string) []string {
+func findApps(t testing.TB, root string) []string {
 	t.Helper()
 	var apps []string
 	testenv.Must(t, fs.WalkDir(os.DirFS(root), ".", func(path string, e fs.DirEntry, err error) error {
@@ -83,7 +84,7 @@ func findApps(t *testing.T, root string) []string {
 	return apps
 }
 
-func holdsManifests(t *testing.T, dir string) bool {
+func holdsManifests(t testing.TB, dir string) bool {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
 	testenv.Must(t, err)
@@ -114,6 +115,7 @@ func (c corpusRepo) compare(t *testing.T, path string) {
 	case isKustomization:
 		t.Run("kustomize", func(t *testing.T) {
 			agree(t, local(), func(t testing.TB) (objects, error) { return kustomizeBuild(t, dir) })
+			wantSameAsPlain(t, c.repo, path)
 		})
 	case isChart:
 		if lacksDependency(dir) {
@@ -164,7 +166,8 @@ func agree(t *testing.T, slipway, peer renderer) {
 	}
 	var random []difference
 	if len(differences(got, want)) > 0 {
-		// Passwords and certificates differ between the peer's own runs too.
+		// Passwords, certificates and times differ between the peer's own runs too.
+		time.Sleep(time.Second)
 		again, err := peer(t)
 		testenv.Must(t, err)
 		random = slices.DeleteFunc(differences(want, again), func(d difference) bool { return got[d.id][d.path] == "" })
@@ -174,4 +177,15 @@ func agree(t *testing.T, slipway, peer renderer) {
 		count(t, "equal")
 	}
 	t.Logf("compared %d objects, but for %d random fields", len(want), len(random))
+}
+
+// wantSameAsPlain holds Kustomize's shortcuts to the plain build's very bytes, errors included.
+func wantSameAsPlain(t *testing.T, root, path string) {
+	t.Helper()
+	run := func(plain string) testenv.Outcome {
+		return testenv.Run(t, root, append(testenv.Isolated(t), "SLIPWAY_PLAIN_KUSTOMIZE="+plain), uncached(t, path)...)
+	}
+	if got, want := run("false"), run("true"); got.Stdout != want.Stdout || got.Stderr != want.Stderr {
+		t.Errorf("the shortcuts change the result\n got: %.400s\nwant: %.400s", got.Stderr, want.Stderr)
+	}
 }

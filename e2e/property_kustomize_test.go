@@ -30,6 +30,7 @@ var kustomizeRefusals = []struct{ theirs, ours string }{
 
 func TestKustomizeProperty(t *testing.T) {
 	t.Run("v4", func(t *testing.T) { checkKustomizations(t, 45, "helm", "v4") })
+	t.Run("v3", func(t *testing.T) { checkKustomizations(t, 20, "helm3", "v3") })
 }
 
 // checkKustomizations holds slipway to kustomize: the same objects in the same

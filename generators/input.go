@@ -40,8 +40,8 @@ type Input struct {
 	Parser manifest.Parser
 	// HelmVersion renders every chart, whichever generator asks for it.
 	HelmVersion HelmVersion
-	// PlainJsonnet keeps go-jsonnet's own standard library.
-	PlainJsonnet bool
+	// PlainJsonnet keeps go-jsonnet's own standard library, and PlainKustomize takes no shortcut.
+	PlainJsonnet, PlainKustomize bool
 }
 
 // Dialect holds the rules that a request can change. The zero value is slipway's own.

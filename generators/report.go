@@ -59,6 +59,9 @@ func (r *Report) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// Debugf writes a line that only --verbose shows.
+func (r *Report) Debugf(format string, args ...any) { fmt.Fprintf(r, format+"\n", args...) }
+
 // Warn records a problem that does not stop the render.
 func (r *Report) Warn(message string) { r.add(&r.warnings, message) }
 

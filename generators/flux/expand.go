@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -24,6 +25,7 @@ type unit struct {
 	object manifest.Object
 	parent *unit
 	depth  int
+	done   bool
 
 	objects []manifest.Object
 	// ifAbsent holds what Flux creates only if nothing else has.
@@ -86,12 +88,13 @@ func (e *expansion) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		e.pending = slices.DeleteFunc(e.pending, func(u *unit) bool { return slices.Contains(done, u) })
 		for _, u := range done {
+			u.done = true
 			if err := e.admit(u); err != nil {
 				return err
 			}
 		}
+		e.pending = slices.DeleteFunc(e.pending, func(u *unit) bool { return u.done })
 	}
 	return nil
 }
@@ -119,6 +122,7 @@ func (e *expansion) bootstrap(ctx context.Context) error {
 		if dir != e.in.Dir && !again[u.object.Identity(e.namespace)] {
 			continue
 		}
+		u.done = true
 		root := e.units[0]
 		root.objects = slices.DeleteFunc(root.objects, func(o manifest.Object) bool { return dir == e.in.Dir || again[o.Identity(e.namespace)] })
 		e.units, e.pending, e.byKey, e.rendered = []*unit{root, u}, nil, map[key]*unit{u.key: u}, map[key]manifest.Object{}
@@ -129,9 +133,11 @@ func (e *expansion) bootstrap(ctx context.Context) error {
 
 // expandReady expands the units that have all that they refer to.
 func (e *expansion) expandReady(ctx context.Context) ([]*unit, error) {
+	// While a source is only taken to be absent, a failure waits for expandFirst.
+	assuming := slices.ContainsFunc(slices.Collect(maps.Keys(e.absent)), func(k key) bool { return k.Kind == kindGit })
 	return generators.Collect(e.pending, func(u *unit) ([]*unit, error) {
 		err := e.expand(ctx, u)
-		if isMissing(err) {
+		if isMissing(err) || err != nil && assuming {
 			return nil, nil
 		}
 		return []*unit{u}, err
@@ -147,7 +153,7 @@ func (e *expansion) expandFirst(ctx context.Context) ([]*unit, error) {
 		switch {
 		case u.key.Kind == kindRelease:
 			return 2
-		case slices.ContainsFunc(u.dependsOn(), func(k key) bool { return slices.Contains(e.pending, e.byKey[k]) }):
+		case slices.ContainsFunc(u.dependsOn(), func(k key) bool { return e.byKey[k] != nil && !e.byKey[k].done }):
 			return 1
 		}
 		return 0

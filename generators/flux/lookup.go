@@ -38,7 +38,8 @@ func (e *expansion) find(k key, optional bool) (manifest.Object, error) {
 	if o, ok := e.peek(k); ok {
 		return o, nil
 	}
-	if !optional || !e.settled {
+	// Once the bootstrap's source has been taken to be absent, no other unit waits for it.
+	if !optional || !e.settled && (k.Kind != kindGit || !e.absent[k]) {
 		return manifest.Object{}, missingError{k}
 	}
 	e.absent[k] = true

@@ -1,12 +1,14 @@
 package kustomize
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -39,6 +41,15 @@ type fileSystem struct {
 	// buildMetadata and keepsOrder are what the top kustomization asks for.
 	buildMetadata []string
 	keepsOrder    bool
+	// sources names the file of each object that was built.
+	sources map[*resource.Resource]string
+
+	// schemas is nil unless they are set aside, and placeholders counts those in the output.
+	schemas      schemas
+	placeholders atomic.Int64
+	// wantsBatches ends the build once it has read many objects.
+	wantsBatches bool
+	objectsRead  int
 }
 
 // volume is one tree in the file system.
@@ -54,13 +65,15 @@ type volume struct {
 	kustomizations map[string]string
 	interpreted    map[string]bool
 	envFiles       map[string]bool
-	resources      []string
+	// resources are the files of objects, in order and as a set.
+	resources  []string
+	isResource map[string]bool
 	// virtual holds files that exist only in memory.
 	virtual map[string][]byte
 }
 
 func newFileSystem(b *build) *fileSystem {
-	f := &fileSystem{build: b, namespaces: map[string][]string{}, standIns: map[string]standIn{}}
+	f := &fileSystem{build: b, namespaces: map[string][]string{}, standIns: map[string]standIn{}, sources: map[*resource.Resource]string{}}
 	f.addVolume(b.in.Repo, mount, "")
 	return f
 }
@@ -68,7 +81,8 @@ func newFileSystem(b *build) *fileSystem {
 func (f *fileSystem) addVolume(files *repo.FS, mount, label string) *volume {
 	v := &volume{
 		fileSystem: f, files: files, mount: mount, label: label,
-		kustomizations: map[string]string{}, interpreted: map[string]bool{}, envFiles: map[string]bool{}, virtual: map[string][]byte{},
+		kustomizations: map[string]string{}, interpreted: map[string]bool{}, envFiles: map[string]bool{}, isResource: map[string]bool{},
+		virtual: map[string][]byte{},
 	}
 	f.volumes = append(f.volumes, v)
 	return v
@@ -138,6 +152,16 @@ func (f *fileSystem) ReadFile(abs string) ([]byte, error) {
 	data, err := v.read(name)
 	if err != nil {
 		return nil, v.fail(err)
+	}
+	if !v.isResource[name] {
+		return data, nil
+	}
+	f.objectsRead += 1 + bytes.Count(data, []byte("\n---"))
+	if f.wantsBatches && f.objectsRead > manyObjects {
+		return nil, f.refuse(errManyObjects)
+	}
+	if f.schemas != nil && len(f.building) == 0 {
+		return f.schemas.setAside(data), nil
 	}
 	return data, nil
 }

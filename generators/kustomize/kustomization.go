@@ -48,6 +48,7 @@ func (v *volume) kustomization(name string) ([]byte, error) {
 	}
 	data, _ := v.files.ReadFile(name) // It has just been read.
 	warnOfSkipped(v.in, v.label+name, manifest.Clean(data), 0)
+	v.wantsBatches = v.wantsBatches && allowsBatches(k)
 	if len(k.OpenAPI) > 0 && !v.ownSchema {
 		return nil, errOwnSchema
 	}
@@ -139,7 +140,8 @@ func (v *volume) adaptTop(k *types.Kustomization) error {
 	if v.chartOutput == nil {
 		return nil
 	}
-	v.virtual[path.Join(v.in.Dir, chartOutputFile)] = v.chartOutput
+	name := path.Join(v.in.Dir, chartOutputFile)
+	v.virtual[name], v.isResource[name] = v.chartOutput, true
 	return v.addChartOutput(k)
 }
 
@@ -154,7 +156,7 @@ func (v *volume) noteResource(dir, entry string) error {
 	}
 	resolved, info, err := v.files.Resolve(path.Join(dir, entry))
 	if info.Kind == repo.File {
-		v.interpreted[resolved] = true
+		v.interpreted[resolved], v.isResource[resolved] = true, true
 		v.resources = append(v.resources, resolved)
 	}
 	return err

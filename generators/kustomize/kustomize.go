@@ -4,21 +4,16 @@ package kustomize
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/internal/patch"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -102,7 +97,11 @@ type File struct{ Name, Text string }
 
 // Files builds the kustomization, and leaves the objects unchecked.
 func (g Generator) Files(ctx context.Context, in *generators.Input) ([]File, error) {
-	resources, err := (&build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir)}).run()
+	var resources resmap.ResMap
+	err := (&build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir)}).run(func(f *fileSystem) (err error) {
+		resources, err = f.buildTop()
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -114,91 +113,6 @@ func (g Generator) Files(ctx context.Context, in *generators.Input) ([]File, err
 		}
 		text, err := r.AsYAML()
 		return []File{{strings.ToLower(name), string(text)}}, err
-	})
-}
-
-// build is one kustomization on its way through Kustomize.
-type build struct {
-	// ctx is here because Kustomize's file system interface has no place for one.
-	ctx       context.Context
-	in        *generators.Input
-	generator Generator
-	top       string // the kustomization file
-
-	chartOutput  []byte
-	trackOrigins bool
-	// asFlux leaves decryption to the caller.
-	asFlux bool
-	// ownSchema is set once a kustomization is known to name an OpenAPI schema.
-	ownSchema bool
-	// sources names the file of each object that the last run gave.
-	sources map[*resource.Resource]string
-}
-
-func (b *build) run() (resmap.ResMap, error) {
-	if b.top == "" {
-		return nil, fmt.Errorf("%s: has no kustomization.yaml", b.in.Dir)
-	}
-	patch.SchemaLock.Lock()
-	defer patch.SchemaLock.Unlock()
-	resources, err := b.attempt()
-	if errors.Is(err, errOwnSchema) {
-		// Parsing the built-in schema is slow, so it is dropped only for the
-		// builds that must neither see it nor leave theirs behind.
-		b.ownSchema = true
-		openapi.ResetOpenAPI()
-		defer openapi.ResetOpenAPI()
-		resources, err = b.attempt()
-	}
-	return resources, err
-}
-
-func (b *build) attempt() (resources resmap.ResMap, err error) {
-	files := newFileSystem(b)
-	defer func() {
-		if cause := recover(); cause != nil {
-			resources, err = nil, fmt.Errorf("%s: Kustomize gave up: %v", b.top, cause)
-		}
-	}()
-	resources, err = files.kustomize(mounted(b.in.Dir))
-	// Kustomize takes some failed reads for absence, so ours count first.
-	if files.refusal != nil {
-		return nil, files.refusal
-	}
-	if err != nil {
-		return nil, files.explain(err)
-	}
-	b.sources = make(map[*resource.Resource]string, resources.Size())
-	for _, r := range resources.Resources() {
-		b.sources[r] = files.source(r)
-		if err := files.fixBuildMetadata(r); err != nil {
-			return nil, files.explain(err)
-		}
-	}
-	return resources, nil
-}
-
-func (f *fileSystem) kustomize(dir string) (resmap.ResMap, error) {
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
-	if f.generator.LoadRestrictor == "none" {
-		options.LoadRestrictions = types.LoadRestrictionsNone
-	}
-	return krusty.MakeKustomizer(options).Run(f, dir)
-}
-
-func (b *build) objects() ([]manifest.Object, error) {
-	resources, err := b.run()
-	if err != nil {
-		return nil, err
-	}
-	return generators.Collect(resources.Resources(), func(r *resource.Resource) ([]manifest.Object, error) {
-		source := b.sources[r]
-		text, err := r.MarshalJSON()
-		if err != nil {
-			return nil, fmt.Errorf("%s: %s/%s: %s", source, r.GetKind(), r.GetName(), tidy(err))
-		}
-		return b.in.Parser.Parse(source, text)
 	})
 }
 

@@ -3,7 +3,6 @@ package kustomize
 import (
 	"bytes"
 	"path/filepath"
-	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -21,7 +20,7 @@ func (v *volume) prepare(name string, data []byte) ([]byte, error) {
 	data, err = v.readable(name, data)
 	switch {
 	case err != nil || v.envFiles[name]:
-	case slices.Contains(v.resources, name) || holdsObjects(data):
+	case v.isResource[name] || holdsObjects(data):
 		v.warnOfSkippedObjects(name, data)
 	default:
 		warnOfSkipped(v.in, v.label+name, data, 0)
@@ -88,7 +87,7 @@ func (v *volume) keptSource(dir, entry string) string {
 	}
 	_, encrypted := sops.Detect(name, data)
 	text, err := v.readable(name, data)
-	if err == nil && bytes.Equal(text, data) && !encrypted && !isKustomizationName(file) {
+	if err == nil && bytes.Equal(text, data) && !encrypted && !bytes.Contains(data, []byte(schemaKey)) && !isKustomizationName(file) {
 		return entry
 	}
 	// Beside the original, the same load restriction holds for it.

@@ -37,7 +37,7 @@ func (v *volume) addVirtual(dir string, data []byte) string {
 // addStandIn is addVirtual for objects that come from elsewhere.
 func (v *volume) addStandIn(dir string, data []byte, of standIn) string {
 	name := v.addVirtual(dir, data)
-	v.standIns[name] = of
+	v.standIns[name], v.isResource[path.Join(dir, name)] = of, true
 	v.resources = append(v.resources, path.Join(dir, name))
 	return name
 }

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -59,9 +60,16 @@ func (p Parser) decodeJSON(source string, raws []json.RawMessage) ([]Value, erro
 	return p.normalizeAll(source, docs)
 }
 
-// decodeYAML uses the YAML 1.1 parser that kubectl uses, so that `no` and
-// `0755` mean here what they mean there.
 func (p Parser) decodeYAML(source string, text []byte) ([]Value, error) {
+	if docs, ok := readQuickly(text, quick{room: min(cmp.Or(p.limits().YAMLDepth, quickDepth), quickDepth)}); ok {
+		return docs, nil
+	}
+	return p.decodeWithLibrary(source, text)
+}
+
+// decodeWithLibrary uses the YAML 1.1 parser that kubectl uses, so that `no` and
+// `0755` mean here what they mean there.
+func (p Parser) decodeWithLibrary(source string, text []byte) ([]Value, error) {
 	text = dropInnerMarks(text)
 	docs, err := readYAML(text, true)
 	if err != nil && strings.HasSuffix(err.Error(), "found incompatible YAML document") {

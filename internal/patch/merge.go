@@ -151,7 +151,13 @@ func (m merger) mergeList(old, patch []manifest.Value, path []string) (manifest.
 	case len(rule.keys) > 0:
 		return m.mergeItems(old, items, rule.keys, path)
 	}
-	old = slices.DeleteFunc(old, func(v manifest.Value) bool { return isScalar(v) && slices.Contains(items, v) })
+	given := map[manifest.Value]bool{}
+	for _, item := range items {
+		if isScalar(item) {
+			given[item] = true
+		}
+	}
+	old = slices.DeleteFunc(old, func(v manifest.Value) bool { return isScalar(v) && given[v] })
 	return append(runtime.DeepCopyJSONValue(items).([]manifest.Value), old...), nil
 }
 
@@ -159,49 +165,81 @@ func (m merger) mergeList(old, patch []manifest.Value, path []string) (manifest.
 // uses a second key, such as a port's protocol, it puts only new items first.
 func (m merger) mergeItems(old, patch []manifest.Value, keys, path []string) (manifest.Value, error) {
 	inPlace := len(keys) > 1 && slices.ContainsFunc(slices.Concat(old, patch), func(item manifest.Value) bool { return manifest.Get(item, keys[1]) != nil })
-	first := []manifest.Value{}
+	first, rest := newKeyedList(keys, nil), newKeyedList(keys, old)
 	for _, item := range patch {
 		if manifest.Get(item, keys[0]) == nil {
 			return nil, errorAt(path, "an item of the patch has no %s, by which this list is merged", keys[0])
 		}
-		list := &first
-		i := findItem(first, item, keys, false)
+		list, i := first, first.find(item, keys)
 		if i < 0 {
-			list, i = &old, findItem(old, item, keys, true)
+			list, i = rest, rest.find(item, keys)
+		}
+		// A patch that gives only the first key also names an item that has more.
+		if i < 0 && len(keys) > 1 && manifest.Get(item, keys[1]) == nil {
+			i = rest.find(item, keys[:1])
 		}
 		var base manifest.Value
 		if i >= 0 {
-			base = (*list)[i]
+			base = list.items[i]
 			// A later item with the same keys would override the patch.
-			rest := slices.DeleteFunc((*list)[i+1:], func(other manifest.Value) bool { return sameKeys(base, other, keys) })
-			*list = (*list)[:i+1+len(rest)]
+			for same := i; same >= 0; same = list.find(base, keys) {
+				list.removed[same] = true
+			}
 		}
 		merged, err := m.merge(base, item, append(path, openapi.Elements))
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if i >= 0 && merged != nil && (inPlace || list == &first) {
-			(*list)[i] = merged
-			continue
-		}
-		if i >= 0 {
-			*list = slices.Delete(*list, i, i+1)
-		}
-		if merged != nil {
-			first = append(first, merged)
+		case merged == nil:
+		case i >= 0 && (inPlace || list == first):
+			list.items[i], list.removed[i] = merged, false
+		default:
+			first.add(merged)
 		}
 	}
-	return append(first, old...), nil
+	return append(first.left(), rest.left()...), nil
 }
 
-// findItem returns the place of the item that patch names, or -1. If loose, a
-// patch that gives only the first key also names an item that has more.
-func findItem(items []manifest.Value, patch manifest.Value, keys []string, loose bool) int {
-	i := slices.IndexFunc(items, func(item manifest.Value) bool { return sameKeys(item, patch, keys) })
-	if i < 0 && loose && len(keys) > 1 && manifest.Get(patch, keys[1]) == nil {
-		return findItem(items, patch, keys[:1], false)
+// keyedList finds items by their first merge key.
+type keyedList struct {
+	key     string
+	items   []manifest.Value
+	removed []bool
+	byKey   map[string][]int
+}
+
+func newKeyedList(keys []string, items []manifest.Value) *keyedList {
+	l := &keyedList{key: keys[0], byKey: map[string][]int{}}
+	for _, item := range items {
+		l.add(item)
 	}
-	return i
+	return l
+}
+
+func (l *keyedList) add(item manifest.Value) {
+	name := fmt.Sprint(manifest.Get(item, l.key))
+	l.byKey[name] = append(l.byKey[name], len(l.items))
+	l.items, l.removed = append(l.items, item), append(l.removed, false)
+}
+
+// find returns the place of the first item that has the same keys as like, or -1.
+func (l *keyedList) find(like manifest.Value, keys []string) int {
+	for _, i := range l.byKey[fmt.Sprint(manifest.Get(like, l.key))] {
+		if !l.removed[i] && sameKeys(l.items[i], like, keys) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (l *keyedList) left() []manifest.Value {
+	items := []manifest.Value{}
+	for i, item := range l.items {
+		if !l.removed[i] {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 func sameKeys(a, b manifest.Value, keys []string) bool {

@@ -22,27 +22,42 @@ type Patcher struct {
 
 	namespace string
 	entries   []*entry
-	// byName also holds objects under the names that they had before a patch.
-	byName map[string][]*entry
-	rules  map[listPlace]listRule
+	// byName and byLabel also hold objects under what they had before a patch.
+	byName  map[string][]*entry
+	byLabel map[label][]*entry
+	rules   map[listPlace]listRule
 }
 
 // entry is an object, whose Data is nil once it is deleted.
 type entry struct {
 	manifest.Object
 	// first is who it was before any patch, by which later ones still find it.
-	first manifest.Identity
+	first    manifest.Identity
+	position int
+	// indexed holds its keys in byLabel.
+	indexed []label
 }
+
+type label struct{ key, value string }
 
 // NewPatcher takes over the objects, which should hold no duplicates. One with
 // no namespace is taken to be in namespace.
 func NewPatcher(objects []manifest.Object, namespace string) *Patcher {
-	p := &Patcher{namespace: cmp.Or(namespace, "default"), byName: make(map[string][]*entry, len(objects)), rules: map[listPlace]listRule{}}
-	for _, o := range objects {
-		e := &entry{o, o.Identity(p.namespace)}
+	p := &Patcher{namespace: cmp.Or(namespace, "default"), byName: make(map[string][]*entry, len(objects)), byLabel: map[label][]*entry{}, rules: map[listPlace]listRule{}}
+	for i, o := range objects {
+		e := &entry{Object: o, first: o.Identity(p.namespace), position: i}
 		p.entries, p.byName[o.Name()] = append(p.entries, e), append(p.byName[o.Name()], e)
+		p.indexLabels(e)
 	}
 	return p
+}
+
+func (p *Patcher) indexLabels(e *entry) {
+	for key, value := range manifest.Fields(e.Data, "metadata", "labels") {
+		if l := (label{key, fmt.Sprint(value)}); !slices.Contains(e.indexed, l) {
+			e.indexed, p.byLabel[l] = append(e.indexed, l), append(p.byLabel[l], e)
+		}
+	}
 }
 
 // Objects returns those that are left, in their first order.
@@ -105,6 +120,7 @@ func (p *Patcher) change(targets []*entry, edit func(manifest.Object) (manifest.
 			return fmt.Errorf("%s: %w", title, err)
 		}
 		e.Data = data
+		p.indexLabels(e)
 		if data != nil && e.Name() != name && !slices.Contains(p.byName[e.Name()], e) {
 			p.byName[e.Name()] = append(p.byName[e.Name()], e)
 		}

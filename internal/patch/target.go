@@ -31,6 +31,13 @@ func (p *Patcher) selected(target types.Selector) ([]*entry, error) {
 	candidates := p.entries
 	if target.Name != "" && regexp.QuoteMeta(target.Name) == target.Name {
 		candidates = p.byName[target.Name]
+	} else if requirements, _ := byLabel.Requirements(); len(requirements) > 0 {
+		for _, r := range requirements {
+			value, exact := byLabel.RequiresExactMatch(r.Key())
+			if labelled := p.byLabel[label{r.Key(), value}]; exact && len(labelled) < len(candidates) {
+				candidates = labelled
+			}
+		}
 	}
 	var found []*entry
 	for _, e := range candidates {
@@ -45,6 +52,7 @@ func (p *Patcher) selected(target types.Selector) ([]*entry, error) {
 	if len(found) == 0 {
 		return nil, fmt.Errorf("the target {%s} %w%s", describe(target), ErrNoTarget, p.hint(target.Kind, target.Name))
 	}
+	slices.SortFunc(found, func(a, b *entry) int { return a.position - b.position })
 	return found, nil
 }
 

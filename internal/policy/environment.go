@@ -62,6 +62,7 @@ func readPolicy(p Policy) (Policy, error) {
 		limit.FromEnv("SLIPWAY_DOWNLOAD_CACHE_SIZE", &p.DownloadCacheSize, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_VERSION_CHECK_INTERVAL", &p.VersionCheckInterval, limit.ParseDuration),
 		limit.FromEnv("SLIPWAY_PLAIN_JSONNET", &p.PlainJsonnet, limit.ParseBool),
+		limit.FromEnv("SLIPWAY_PLAIN_KUSTOMIZE", &p.PlainKustomize, limit.ParseBool),
 		limit.FromEnv(generators.HelmVersionVariable, &p.HelmVersion, generators.ParseHelmVersion),
 	)
 	p.Sandbox.Protect = []string{os.TempDir(), p.CacheDir, os.Getenv("ARGOCD_CMP_WORKDIR"), os.Getenv("ARGOCD_PLUGINSOCKFILEPATH")}

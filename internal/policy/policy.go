@@ -40,6 +40,8 @@ type Policy struct {
 	File string
 	// PlainJsonnet leaves Jsonnet's standard library as go-jsonnet has it.
 	PlainJsonnet bool
+	// PlainKustomize gives every kustomization to Kustomize whole, with no shortcut.
+	PlainKustomize bool
 	// HelmVersion is the default for every chart: "v3" or "v4". Empty means "v4".
 	HelmVersion generators.HelmVersion
 	Limits      limit.Limits
@@ -71,7 +73,7 @@ func (p *Policy) allowsBuild(url string) bool {
 
 // Fingerprint stands for the part of a policy that can change a result.
 func Fingerprint(p Policy, url string) string {
-	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path, p.PlainJsonnet, p.HelmVersion, p.Limits, p.Sandbox.Mode, p.Sandbox.Network, p.Sandbox.Read, p.Sandbox.HideLandlockFrom)
+	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path, p.PlainJsonnet, p.PlainKustomize, p.HelmVersion, p.Limits, p.Sandbox.Mode, p.Sandbox.Network, p.Sandbox.Read, p.Sandbox.HideLandlockFrom)
 }
 
 // normalURL makes the spellings of one repository equal, as Argo CD does.

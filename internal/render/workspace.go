@@ -102,7 +102,8 @@ func (w *Workspace) input() (*generators.Input, error) {
 	p := &w.req.Policy
 	in := &generators.Input{
 		Repo: w.files, Dir: dir, Env: w.env, Remote: w.Remote, Host: w.host, Named: map[string]bool{}, Dialect: w.req.Dialect,
-		Parser: manifest.Parser{Limits: &p.Limits}, Limits: p.Limits, HelmVersion: p.HelmVersion, PlainJsonnet: p.PlainJsonnet,
+		Parser: manifest.Parser{Limits: &p.Limits}, Limits: p.Limits, HelmVersion: p.HelmVersion,
+		PlainJsonnet: p.PlainJsonnet, PlainKustomize: p.PlainKustomize,
 		Report: &generators.Report{
 			Explaining: w.req.Explain,
 			OnStep:     func(name string) { w.req.Observe(Event{Step: name}) },

@@ -12,7 +12,9 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 )
 
 // Root returns the top of the checkout.
@@ -122,6 +124,9 @@ func ConfigMap(name string) string {
 type Outcome struct {
 	Stdout, Stderr string
 	Status         int
+	// CPU includes that of its children. PeakMB is the most memory that any one of them held.
+	CPU    time.Duration
+	PeakMB float64
 }
 
 // Run runs a program in dir with more variables. A failure to start ends the test.
@@ -136,7 +141,9 @@ func Run(t testing.TB, dir string, env []string, argv ...string) Outcome {
 			t.Fatal(err)
 		}
 	}
-	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	state := cmd.ProcessState
+	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	return Outcome{stdout.String(), stderr.String(), state.ExitCode(), state.UserTime() + state.SystemTime(), peak}
 }
 
 // Output is Run for a program that must succeed.
