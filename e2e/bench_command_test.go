@@ -127,6 +127,14 @@ func BenchmarkScaling(b *testing.B) {
 func BenchmarkCorpus(b *testing.B) {
 	testenv.Need(b, "helm", "kustomize")
 	sums, env := map[string]float64{}, append(testenv.Isolated(b), helmHome(b)...)
+	add := func(root string, peer, own []string) {
+		theirs, ours := testenv.Run(b, root, env, peer...), testenv.Run(b, root, env, own...)
+		if theirs.Status == 0 && ours.Status == 0 {
+			sums[peer[0]+"-renders"]++
+			sums[peer[0]+"-peer-cpu-s"] += theirs.CPU.Seconds()
+			sums[peer[0]+"-cpu-s"] += ours.CPU.Seconds()
+		}
+	}
 	for _, dir := range filepath.SplitList(testenv.FromEnv(b, "SLIPWAY_CORPUS", "directories with charts and kustomizations")) {
 		root := commit(b, copyOf(b, dir))
 		for _, path := range findApps(b, root) {
@@ -137,11 +145,11 @@ func BenchmarkCorpus(b *testing.B) {
 			} else if isChart {
 				peer = []string{"helm", "template", appName, "./" + path, "--include-crds"}
 			}
-			theirs, ours := testenv.Run(b, root, env, peer...), testenv.Run(b, root, env, uncached(b, path, "--name", appName)...)
-			if theirs.Status == 0 && ours.Status == 0 {
-				sums[peer[0]+"-apps"]++
-				sums[peer[0]+"-peer-cpu-s"] += theirs.CPU.Seconds()
-				sums[peer[0]+"-cpu-s"] += ours.CPU.Seconds()
+			own := uncached(b, path, "--name", appName)
+			add(root, peer, own)
+			variants, _ := filepath.Glob(filepath.Join(app, "ci", "*.yaml"))
+			for _, values := range variants {
+				add(root, append(peer, "--values", values), append(own, "-p", "helm.valueFiles=ci/"+filepath.Base(values)))
 			}
 		}
 	}

@@ -116,3 +116,41 @@ func objectsInOrder(t *testing.T, stream string) []objects {
 		}
 	}
 }
+
+func TestKustomizeShortcutsChangeNothing(t *testing.T) {
+	t.Run("batches", func(t *testing.T) { checkShortcut(t, 20, kustomizations.Options{Large: true}, "batches: used") })
+	t.Run("schemas", func(t *testing.T) {
+		checkShortcut(t, 50, kustomizations.Options{CRDs: true}, "building again with the CRD schemas")
+	})
+	t.Run("both", func(t *testing.T) { checkShortcut(t, 8, kustomizations.Options{Large: true, CRDs: true}, "batches: ") })
+}
+
+// checkShortcut wants the plain build's bytes and errors, and sign in the log for a fair share of the inputs.
+func checkShortcut(t *testing.T, n int, options kustomizations.Options, sign string) {
+	runs, signs := 0, 0
+	debugLine := regexp.MustCompile(`(?m)^(debug|info): .*\n`)
+	testenv.PropertyN(t, n, func(r *rapid.T) {
+		tree := kustomizations.Draw(r, options)
+		root := testenv.Write(t, t.TempDir(), tree)
+		argv := uncached(t, kustomizations.App, "--repo-root", root, "--verbose")
+		fast := testenv.Run(t, root, testenv.Isolated(t), argv...)
+		plain := testenv.Run(t, root, append(testenv.Isolated(t), "SLIPWAY_PLAIN_KUSTOMIZE=true"), argv...)
+		runs++
+		if strings.Contains(fast.Stderr, sign) {
+			signs++
+		}
+		if strings.Contains(plain.Stderr, sign) {
+			r.Fatalf("the plain build took a shortcut: %s", plain.Stderr)
+		}
+		if fast.Status != plain.Status || debugLine.ReplaceAllString(fast.Stderr, "") != debugLine.ReplaceAllString(plain.Stderr, "") {
+			r.Fatalf("fast: %s\nplain: %s\n%s", fast.Stderr, plain.Stderr, tree)
+		}
+		if fast.Stdout != plain.Stdout {
+			r.Fatalf("%s\n%s", firstDifference(t, fast.Stdout, plain.Stdout), tree)
+		}
+	})
+	t.Logf("%d of %d inputs logged %q", signs, runs, sign)
+	if signs*5 < runs {
+		t.Error("too few of the inputs test the shortcut")
+	}
+}

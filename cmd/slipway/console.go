@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/slipway/slipway/cmd/slipway/launcher"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin/worker"
 )
@@ -27,6 +28,7 @@ type console struct {
 
 func newConsole() *console {
 	log := logrus.New()
+	log.SetOutput(launcher.Stderr)
 	log.SetLevel(logrus.WarnLevel)
 	log.SetFormatter(plainFormat{})
 	return &console{log}
@@ -78,10 +80,10 @@ func (c *console) warn(warnings []string) {
 
 // startProgress returns nil unless a person is watching, and no log competes for the line.
 func (c *console) startProgress() *progress {
-	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" || c.log.IsLevelEnabled(logrus.InfoLevel) {
+	if !term.IsTerminal(int(launcher.Stderr.Fd())) || os.Getenv("TERM") == "dumb" || c.log.IsLevelEnabled(logrus.InfoLevel) {
 		return nil
 	}
-	return startProgress(os.Stderr)
+	return startProgress(launcher.Stderr)
 }
 
 // render renders in a worker, and shows how that goes.
@@ -116,7 +118,11 @@ func (c *console) render(ctx context.Context, req render.Request) (*render.Resul
 			partial = lines[len(lines)-1]
 		}
 	}
-	result, err := worker.Render(ctx, req)
+	run := worker.Render
+	if launcher.Alone {
+		run = worker.RenderHere
+	}
+	result, err := run(ctx, req)
 	flush()
 	line.stop()
 	if err != nil {

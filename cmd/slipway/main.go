@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/cmd/slipway/launcher"
 	"github.com/slipway/slipway/generators/build/tools"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin/worker"
@@ -28,7 +29,9 @@ const (
 	exitDiffFailure = 2
 )
 
-func main() { os.Exit(run(filepath.Base(os.Args[0]), os.Args[1:])) }
+func main() {
+	launcher.Run(func() int { return run(filepath.Base(os.Args[0]), os.Args[1:]) })
+}
 
 // run lets one binary play several parts, by the name it was started under.
 func run(name string, args []string) int {
@@ -45,6 +48,7 @@ func run(name string, args []string) int {
 	ui := newConsole()
 	root := newRoot(ui)
 	root.SetArgs(args)
+	root.SetErr(launcher.Stderr)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0

@@ -119,3 +119,18 @@ func TestBackgroundProcessHidesNoExitStatus(t *testing.T) {
 		checkNothingLeft(t, tmp)
 	}
 }
+
+// Go starts packages in the order of their imports and names, which a new import could upset.
+func TestLauncherStartsBeforeTheLibraries(t *testing.T) {
+	t.Parallel()
+	dir := testenv.Write(t, t.TempDir(), map[string]string{"a.yaml": testenv.ConfigMap("a")})
+	o := testenv.Run(t, dir, append(testenv.Isolated(t), "GODEBUG=inittrace=1"), testenv.Binary(t), "generate")
+	if o.Stdout != "---\n"+testenv.ConfigMap("a") || !strings.Contains(o.Stderr, "init runtime") {
+		t.Fatalf("got %+v", o)
+	}
+	for _, library := range []string{"k8s.io/api/", "helm.sh/", "sigs.k8s.io/kustomize/", "google.golang.org/grpc "} {
+		if strings.Contains(o.Stderr, "init "+library) {
+			t.Errorf("the launcher waited for %s", library)
+		}
+	}
+}

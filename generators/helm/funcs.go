@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"path"
@@ -33,7 +34,7 @@ var sprigFuncs = sync.OnceValue(sprig.TxtFuncMap)
 func templateFuncs(report *generators.Report, c *chart.Chart, dir string) template.FuncMap {
 	calls := func(name string) func() string {
 		return sync.OnceValue(func() string {
-			files := callers(c, dir, regexp.MustCompile(`\{\{([^}]*[^\w.$}])?`+name+`\b`))
+			files := callers(c, dir, name, regexp.MustCompile(`\{\{([^}]*[^\w.$}])?`+name+`\b`))
 			return cmp.Or(strings.Join(files[:min(len(files), maxCallers)], " or "), "the chart in "+dir) + " calls " + name
 		})
 	}
@@ -57,14 +58,14 @@ func templateFuncs(report *generators.Report, c *chart.Chart, dir string) templa
 const maxCallers = 3
 
 // callers lists the templates with such a call. Which of them ran is not known.
-func callers(c *chart.Chart, dir string, call *regexp.Regexp) (files []string) {
+func callers(c *chart.Chart, dir, name string, call *regexp.Regexp) (files []string) {
 	for _, t := range c.Templates {
-		if call.Match(t.Data) {
+		if bytes.Contains(t.Data, []byte(name)) && call.Match(t.Data) {
 			files = append(files, path.Join(dir, t.Name))
 		}
 	}
 	for _, sub := range c.Dependencies() {
-		files = append(files, callers(sub, path.Join(dir, "charts", sub.Name()), call)...)
+		files = append(files, callers(sub, path.Join(dir, "charts", sub.Name()), name, call)...)
 	}
 	return files
 }

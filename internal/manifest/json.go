@@ -71,8 +71,16 @@ func appendNumber(b []byte, n json.Number) []byte {
 
 func appendQuoted(b []byte, s string) []byte {
 	b = append(b, '"')
-	for _, r := range s {
+	for s != "" {
+		plain := 0
+		for plain < len(s) && s[plain]-' ' < 0x7f-' ' && s[plain] != '"' && s[plain] != '\\' {
+			plain++
+		}
+		b = append(b, s[:plain]...)
+		r, size := utf8.DecodeRuneInString(s[plain:])
+		s = s[plain+size:]
 		switch {
+		case size == 0:
 		case r == '"' || r == '\\':
 			b = append(b, '\\', byte(r))
 		case r == '\n':

@@ -75,6 +75,7 @@ func cutDocument(stream string) (first, rest string) {
 	return stream, ""
 }
 
+// isPlainText reports whether text has only printable characters, tabs and line feeds.
 func isPlainText(text string) bool {
 	for i := 0; i < len(text); i++ {
 		if b := text[i]; b-' ' >= 0x7f-' ' && b != '\n' && b != '\t' {

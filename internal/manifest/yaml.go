@@ -74,10 +74,11 @@ func appendField(b []byte, v Value, indent int) []byte {
 }
 
 func pad(b []byte, n int) []byte {
-	for range n {
-		b = append(b, ' ')
+	const spaces = "                                "
+	for ; n > len(spaces); n -= len(spaces) {
+		b = append(b, spaces...)
 	}
-	return b
+	return append(b, spaces[:n]...)
 }
 
 func appendString(b []byte, s string) []byte {
@@ -107,7 +108,7 @@ func fitsPlain(s string) bool {
 	if last := s[len(s)-1]; last == ':' || last == ' ' || strings.Contains(s, ": ") || strings.Contains(s, " #") {
 		return false
 	}
-	return !strings.ContainsFunc(s, func(r rune) bool { return !printable(r) })
+	return isPlainText(s) && !strings.Contains(s, "\n") && !strings.Contains(s, "\t")
 }
 
 // fitsLiteral leaves out text that would need an indentation or keep indicator.
@@ -115,7 +116,7 @@ func fitsLiteral(s string) bool {
 	if !strings.Contains(s, "\n") || strings.ContainsAny(s[:1], " \t\n") || strings.HasSuffix(s, "\n\n") {
 		return false
 	}
-	return !strings.ContainsFunc(s, func(r rune) bool { return !printable(r) && r != '\n' && r != '\t' })
+	return isPlainText(s)
 }
 
 func appendLiteral(b []byte, s string, indent int) []byte {

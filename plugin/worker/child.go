@@ -46,10 +46,7 @@ func Serve() error {
 	if err := errors.Join(connErr, filesErr, sandbox.AdoptOrphans()); err != nil {
 		return err
 	}
-	// Only the fetcher may connect, whatever a library takes for a URL.
-	http.DefaultTransport = &http.Transport{Proxy: func(*http.Request) (*url.URL, error) { return nil, errors.ErrUnsupported }}
-	idle := TuneMemory()
-	becomeExpendable()
+	idle := becomeWorker()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	go sandbox.ReapOrphans(ctx) // Git leaves some.
@@ -82,6 +79,13 @@ func Serve() error {
 		done()
 	}
 	return nil
+}
+
+func becomeWorker() *Idle {
+	// Only the fetcher may connect, whatever a library takes for a URL.
+	http.DefaultTransport = &http.Transport{Proxy: func(*http.Request) (*url.URL, error) { return nil, errors.ErrUnsupported }}
+	becomeExpendable()
+	return TuneMemory()
 }
 
 func perform(ctx context.Context, task order, files *net.UnixConn) (r reply) {

@@ -18,6 +18,10 @@ const App = "app"
 type Options struct {
 	// Charts allows helmCharts and HelmChartInflationGenerator, with local charts.
 	Charts bool
+	// Large adds hundreds of objects, and makes rare what ties them all together.
+	Large bool
+	// CRDs adds CRDs with schemas.
+	CRDs bool
 }
 
 // Tree maps slash-separated file names to their content. Most trees build; the
@@ -76,6 +80,9 @@ func (d *drawing) chance(n int) bool {
 	return v >= 64-64/n
 }
 
+// simple is mostly true in a large tree, and never in another.
+func (d *drawing) simple() bool { return d.options.Large && !d.chance(16) }
+
 func (d *drawing) upTo(n int) int { return rapid.IntRange(0, n).Draw(d.t, "count") }
 
 func pick[T any](d *drawing, choices ...T) T { return rapid.SampledFrom(choices).Draw(d.t, "choice") }
@@ -126,6 +133,12 @@ func (d *drawing) kustomization(dir string, depth int) []object {
 	}
 	l.addResources()
 	l.addGenerators()
+	if d.options.Large && depth < 2 {
+		l.addCrowd()
+	}
+	if d.options.CRDs && !d.chance(3) {
+		l.addCRD()
+	}
 	if d.options.Charts && d.chance(3+2*depth) {
 		l.addChart()
 	}
@@ -133,7 +146,7 @@ func (d *drawing) kustomization(dir string, depth int) []object {
 		l.addComponent()
 	}
 	l.addTransformers()
-	if dir == App {
+	if dir == App && !d.simple() {
 		l.addBuildOptions()
 	}
 	l.finish()

@@ -96,7 +96,7 @@ func (l *layer) addGenerators() {
 			l.objects = append(l.objects, object{"v1", kind, name})
 		}
 		entry += l.sources()
-		if l.chance(8) {
+		if l.chance(8) && !l.simple() {
 			config := fmt.Sprintf("apiVersion: builtin\nkind: %sGenerator\nmetadata: {name: %s}\n%s", kind, name, entry)
 			l.add("generators", l.save(l.newName("generator")+".yaml", config))
 		} else {

@@ -1,6 +1,9 @@
 package kustomizations
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 func (l *layer) addTransformers() {
 	for _, field := range []string{
@@ -23,7 +26,7 @@ func (l *layer) addTransformers() {
 	for range l.upTo(2) {
 		l.addPatch()
 	}
-	if l.chance(4) {
+	if l.chance(4) && !l.simple() {
 		l.addReplacement()
 	}
 }
@@ -49,6 +52,9 @@ func (l *layer) addPatch() {
 		if l.chance(2) {
 			target = ""
 		}
+	}
+	if l.simple() {
+		patch = strings.ReplaceAll(patch, "annotations", "labels")
 	}
 	if l.chance(2) {
 		l.add("patches", target+"path: "+l.save(l.newName("patch")+".yaml", patch))
