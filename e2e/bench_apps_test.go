@@ -22,16 +22,21 @@ type benchApp struct {
 var benchApps = []benchApp{
 	{name: "kustomize", checkout: func(t testing.TB) (string, string) { return copyOf(t, example("kustomize")), "prod" }},
 	{name: "helm", checkout: func(t testing.TB) (string, string) { return nested(t, example("helm")), "app" }},
-	{name: "large-chart", checkout: func(t testing.TB) (string, string) {
-		chart := testenv.FromEnv(t, "BENCH_CHART", "a large chart in a Git checkout, with its dependencies vendored")
-		where := strings.Split(testenv.Output(t, chart, nil, "git", "rev-parse", "--show-toplevel", "--show-prefix"), "\n")
-		return copyOf(t, where[0]), filepath.Clean(where[1])
-	}},
+	{name: "large-chart", checkout: chartFrom("BENCH_CHART")},
+	{name: "chart-with-crds", checkout: chartFrom("BENCH_CHART_WITH_CRDS")},
 	{name: "monorepo", checkout: func(t testing.TB) (string, string) { return monorepo(t, 500), monorepoApp(250) }},
 	{name: "directory", checkout: func(t testing.TB) (string, string) { return manyObjects(t, 3000), "app" }},
 	{name: "jsonnet", jsonnet: true, checkout: func(t testing.TB) (string, string) {
 		return nested(t, testenv.FromEnv(t, "BENCH_JSONNET", "a directory with jsonnetfile.json, vendor/ and a main.jsonnet that gives a List")), "app"
 	}},
+}
+
+func chartFrom(variable string) func(testing.TB) (dir, path string) {
+	return func(t testing.TB) (string, string) {
+		chart := testenv.FromEnv(t, variable, "a large chart in a Git checkout, with its dependencies vendored")
+		where := strings.Split(testenv.Output(t, chart, nil, "git", "rev-parse", "--show-toplevel", "--show-prefix"), "\n")
+		return copyOf(t, where[0]), filepath.Clean(where[1])
+	}
 }
 
 // nested returns a repository with dir as its app, so that other files can lie outside it.

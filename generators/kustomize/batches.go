@@ -33,11 +33,11 @@ var (
 func (f *fileSystem) inBatches() ([]manifest.Object, error) {
 	s := newSurvey(f)
 	if _, err := s.visit(mounted(f.in.Dir), nil, 0); err != nil {
-		return nil, errNoBatches
+		return nil, err
 	}
 	batches := s.batches()
 	if len(batches) < 3 {
-		return nil, errNoBatches
+		return nil, fmt.Errorf("not used, as most objects are linked to each other or to %d that are shared", len(s.shared))
 	}
 	var all []manifest.Object
 	built := map[resid.ResId]bool{}

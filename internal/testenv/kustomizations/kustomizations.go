@@ -81,7 +81,7 @@ func (d *drawing) chance(n int) bool {
 }
 
 // simple is mostly true in a large tree, and never in another.
-func (d *drawing) simple() bool { return d.options.Large && !d.chance(16) }
+func (d *drawing) simple() bool { return d.options.Large && !d.chance(32) }
 
 func (d *drawing) upTo(n int) int { return rapid.IntRange(0, n).Draw(d.t, "count") }
 
@@ -133,7 +133,7 @@ func (d *drawing) kustomization(dir string, depth int) []object {
 	}
 	l.addResources()
 	l.addGenerators()
-	if d.options.Large && depth < 2 {
+	if d.options.Large && (depth == 0 || d.chance(3)) {
 		l.addCrowd()
 	}
 	if d.options.CRDs && !d.chance(3) {

@@ -2,57 +2,65 @@ package kustomizations
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"pgregory.net/rapid"
 )
 
-// crowd has the kinds of a large app. Each @ in a body is the name of some object, and each # a namespace.
-var crowd = []struct{ apiVersion, kind, body string }{
-	{"v1", "ConfigMap", "data: {peer: @}"},
-	{"v1", "Secret", "stringData: {a: b}"},
-	{"v1", "ServiceAccount", "imagePullSecrets: [{name: @}]"},
-	{"v1", "Service", "spec: {selector: {app: web}}"},
-	{"v1", "PersistentVolumeClaim", "spec: {storageClassName: @}"},
-	{"storage.k8s.io/v1", "StorageClass", "provisioner: disk"},
-	{"apps/v1", "Deployment", "spec: {template: {spec: {serviceAccountName: @, containers: [{name: main, image: web, envFrom: [{configMapRef: {name: @}}]}]}}}"},
-	{"apps/v1", "StatefulSet", "spec: {serviceName: @, template: {spec: {volumes: [{name: a, secret: {secretName: @}}]}}}"},
-	{"autoscaling/v2", "HorizontalPodAutoscaler", "spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: @}}"},
-	{"networking.k8s.io/v1", "Ingress", "spec: {defaultBackend: {service: {name: @}}}"},
-	{"rbac.authorization.k8s.io/v1", "Role", "rules: [{resources: [configmaps], resourceNames: [@]}]"},
-	{"rbac.authorization.k8s.io/v1", "RoleBinding", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: @}\nsubjects: [{kind: ServiceAccount, name: @, namespace: #}]"},
-	{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "subjects: [{kind: ServiceAccount, name: @}, {kind: ServiceAccount, name: default, namespace: #}]"},
-	{"admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "webhooks: [{name: a, clientConfig: {service: {name: @, namespace: #}}}]"},
-	{"v1", "Namespace", ""},
+const rbac = "rbac.authorization.k8s.io/v1"
+
+// crowd has the kinds of a large app, and those that each refers to. In a body, @ is a name and # a namespace.
+var crowd = map[string]struct{ apiVersion, refers, body string }{
+	"ConfigMap":                      {"v1", "", "data: {peer: @}"},
+	"Secret":                         {"v1", "", "stringData: {a: b}"},
+	"ServiceAccount":                 {"v1", "Secret", "imagePullSecrets: [{name: @}]"},
+	"Service":                        {"v1", "", "spec: {selector: {app: web}}"},
+	"PersistentVolumeClaim":          {"v1", "StorageClass", "spec: {storageClassName: @}"},
+	"StorageClass":                   {"storage.k8s.io/v1", "", "provisioner: disk"},
+	"Deployment":                     {"apps/v1", "ServiceAccount ConfigMap", "spec: {template: {spec: {serviceAccountName: @, volumes: [{name: a, configMap: {name: @}}]}}}"},
+	"StatefulSet":                    {"apps/v1", "Service Secret", "spec: {serviceName: @, template: {spec: {volumes: [{name: a, secret: {secretName: @}}]}}}"},
+	"HorizontalPodAutoscaler":        {"autoscaling/v2", "Deployment", "spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: @}}"},
+	"Ingress":                        {"networking.k8s.io/v1", "Service", "spec: {defaultBackend: {service: {name: @}}}"},
+	"Role":                           {rbac, "ConfigMap", "rules: [{resources: [configmaps], resourceNames: [@]}]"},
+	"RoleBinding":                    {rbac, "Role ServiceAccount", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: @}\nsubjects: [{kind: ServiceAccount, name: @, namespace: #}]"},
+	"ClusterRoleBinding":             {rbac, "ServiceAccount", "subjects: [{kind: ServiceAccount, name: @}, {kind: ServiceAccount, name: @, namespace: #}]"},
+	"ValidatingWebhookConfiguration": {"admissionregistration.k8s.io/v1", "Service", "webhooks: [{name: a, clientConfig: {service: {name: @, namespace: #}}}]"},
 }
 
 // addCrowd adds many objects that refer to each other. Kinds share names, and references cross layers.
 func (l *layer) addCrowd() {
 	// One seed stands for the hundreds of choices, which rapid would be slow to shrink.
 	r := rand.New(rand.NewPCG(rapid.Uint64().Draw(l.t, "crowd"), uint64(l.names)))
-	space := func() string { return []string{"default", "default", "east", "west"}[r.IntN(4)] }
+	space := func() string { return []string{"default", "east"}[r.IntN(2)] }
 	earlier := l.objects
 	var docs []string
-	for range 130 / (1 + l.upTo(1)) / 4 {
-		name := l.newName("n")
-		for _, i := range r.Perm(len(crowd))[:4] {
-			k := crowd[i]
-			text := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n", k.apiVersion, k.kind, name)
+	kinds := slices.Sorted(maps.Keys(crowd))
+	for range 110 {
+		name, first := l.newName("n"), kinds[r.IntN(len(kinds))]
+		for _, kind := range strings.Fields(first + " " + crowd[first].refers) {
+			k := crowd[kind]
+			text := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n", k.apiVersion, kind, name)
 			if r.IntN(4) == 0 {
 				text += "  namespace: " + space() + "\n"
+			} else {
+				l.objects = append(l.objects, object{k.apiVersion, kind, name})
 			}
 			text += k.body + "\n"
 			for strings.Contains(text, "@") {
 				target := name
-				if len(earlier) > 0 && r.IntN(8) == 0 {
+				if len(earlier) > 0 && r.IntN(16) == 0 {
 					target = earlier[r.IntN(len(earlier))].name
 				}
 				text = strings.Replace(text, "@", target, 1)
 			}
 			docs = append(docs, strings.ReplaceAll(text, "#", space()))
-			l.objects = append(l.objects, object{k.apiVersion, k.kind, name})
 		}
+	}
+	if l.dir == App && l.chance(2) {
+		docs = append(docs, "{apiVersion: v1, kind: Namespace, metadata: {name: "+space()+"}}\n")
 	}
 	l.add("resources", l.save(l.newName("crowd")+".yaml", strings.Join(docs, "---\n")))
 }
@@ -80,13 +88,13 @@ spec:
 // addCRD adds a CRD, and often something that reaches inside its schema or copies it.
 func (l *layer) addCRD() {
 	name := l.newName("crd")
-	l.add("resources", l.save(name+".yaml", fmt.Sprintf(crd, name, l.word(), l.scalar())))
+	l.add("resources", l.save(name+".yaml", fmt.Sprintf(crd, name, pick(l.drawing, "plain", "a b", l.word()), pick(l.drawing, "1", "true", l.scalar()))))
 	target, schema := "{kind: CustomResourceDefinition, name: "+name+"}", "/spec/versions/0/schema"
 	jsonPatch := func(op string) { l.add("patches", "target: "+target+"\npatch: '["+op+"]'") }
 	replacement := func(from, to string) {
 		l.add("replacements", fmt.Sprintf("source: {name: %s, fieldPath: %s}\ntargets: [{select: %s, fieldPaths: [%s], options: {create: true}}]", name, from, target, to))
 	}
-	switch l.upTo(15) {
+	switch l.upTo(11) {
 	case 1:
 		jsonPatch(`{"op": "replace", "path": "` + schema + `/openAPIV3Schema/type", "value": "string"}`)
 	case 2:

@@ -18,8 +18,14 @@ var texts = []string{
 	"|\n    one\n    two", "|-\n    trailing  \n    \ttab", "|+\n    kept\n", ">\n    folded\n      indented\n    back\n\n    more", ">-\n    one\n    line",
 }
 
-func (d *drawing) word() string   { return pick(d, words...) }
 func (d *drawing) scalar() string { return pick(d, scalars...) }
+
+func (d *drawing) word() string {
+	if d.simple() {
+		return words[0]
+	}
+	return pick(d, words...)
+}
 
 func (l *layer) addResources() {
 	for range 1 + l.upTo(1) {
@@ -50,12 +56,12 @@ func (l *layer) resource() string {
 		object{"v1", "Service", "service"}, object{"rbac.authorization.k8s.io/v1", "ClusterRole", "role"},
 	)
 	o.name = l.newName(o.name)
-	if len(l.objects) > 0 && l.chance(64) {
+	if len(l.objects) > 0 && l.chance(64) && !l.simple() {
 		o = pick(l.drawing, l.objects...)
 	}
 	l.objects = append(l.objects, o)
 	text := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n", o.apiVersion, o.kind, o.name)
-	if l.chance(3) {
+	if l.chance(3) && !l.simple() {
 		text += fmt.Sprintf("  labels: {tier: %s}\n", pick(l.drawing, "web", "on", "'7'", "no"))
 	}
 	if l.chance(4) {
