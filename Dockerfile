@@ -1,5 +1,10 @@
 ARG GO_IMAGE=docker.io/library/golang:1.26
 ARG BASE_IMAGE=docker.io/library/debian:trixie-slim
+ARG HELMFILE_IMAGE=ghcr.io/helmfile/helmfile:v1.5.2
+ARG SOPS_IMAGE=ghcr.io/getsops/sops:v3.13.1-alpine
+
+FROM $HELMFILE_IMAGE AS helmfile
+FROM $SOPS_IMAGE AS sops
 
 FROM --platform=$BUILDPLATFORM $GO_IMAGE AS compile
 WORKDIR /src
@@ -25,6 +30,7 @@ RUN useradd --uid 999 --gid 0 --home-dir /home/argocd --no-create-home argocd \
  && ln -s /app/config/ssh/ssh_known_hosts /etc/ssh/ssh_known_hosts \
  && chmod 755 /var/tmp /run/lock
 COPY --chmod=644 plugin.yaml /home/argocd/cmp-server/config/plugin.yaml
+COPY deploy/plugins /usr/share/slipway/plugins
 COPY --chmod=644 LICENSE /usr/share/LICENSE.slipway
 ENV HOME=/home/argocd
 WORKDIR /home/argocd
@@ -48,6 +54,8 @@ FROM base AS default
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends autoconf automake bash jq make \
  && rm -rf /var/lib/apt/lists/*
+COPY --from=helmfile /usr/local/bin/helmfile /usr/local/bin/helmfile
+COPY --from=sops /usr/local/bin/sops /usr/local/bin/sops
 COPY --from=compile /out/slipway /usr/local/bin/slipway
 ARG VERSION=devel
 ARG REVISION

@@ -49,9 +49,7 @@ func TestDeployHasAnExampleForEachGenerator(t *testing.T) {
 	for _, name := range generators {
 		t.Run(name, func(t *testing.T) {
 			text := readFile(t, deployed("examples/"+name+".yaml"))
-			if name == "build" {
-				testenv.Need(t, buildTools...)
-			}
+			testenv.Need(t, map[string][]string{"build": buildTools, "helmfile": {"helmfile"}}[name]...)
 			if got := renderApplication(t, text); got != name {
 				t.Errorf("the generator %s rendered it", got)
 			}

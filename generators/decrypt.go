@@ -51,16 +51,7 @@ func (in *Input) DecryptObject(o manifest.Object) (manifest.Object, error) {
 
 func (in *Input) decrypter() sops.Decrypter {
 	in.Secret.Store(true)
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	switch {
-	case in.keys != nil:
-	case in.AgeKeys == nil:
-		in.keys = sops.UserKeys()
-	default:
-		in.keys = sops.ProjectKeys(in.AgeKeys)
-	}
-	return sops.Decrypter{Keys: in.keys, OnValue: in.decrypted.Add}
+	return sops.Decrypter{Keys: in.Keys(), OnValue: in.decrypted.Add}
 }
 
 // Redact hides what this render has decrypted, and the secrets in URLs. Helm's and

@@ -35,6 +35,9 @@ var BuildVariables = []string{
 // PluginEnvPrefix is what Argo CD puts before the names in plugin.env.
 const PluginEnvPrefix = "ARGOCD_ENV_"
 
+// ParameterPrefix is what it puts before the names in plugin.parameters.
+const ParameterPrefix = "PARAM_"
+
 // allPluginEnv stands, among the variables used, for the whole of plugin.env.
 const allPluginEnv = PluginEnvPrefix + "*"
 
@@ -65,7 +68,8 @@ func (e *Env) Get(name string) string {
 	return value
 }
 
-// PluginEnv returns the entries of plugin.env as NAME=VALUE, prefix included.
+// PluginEnv returns the entries of plugin.env, and the parameters that are no
+// settings, as NAME=VALUE with their prefixes.
 func (e *Env) PluginEnv() []string {
 	e.Get(allPluginEnv)
 	return e.pluginEnv()
@@ -74,12 +78,42 @@ func (e *Env) PluginEnv() []string {
 func (e *Env) pluginEnv() []string {
 	var entries []string
 	for name, value := range e.vars {
-		if strings.HasPrefix(name, PluginEnvPrefix) {
+		if strings.HasPrefix(name, PluginEnvPrefix) || strings.HasPrefix(name, ParameterPrefix) {
 			entries = append(entries, name+"="+value)
 		}
 	}
 	slices.Sort(entries)
 	return entries
+}
+
+// Unprefixed returns the same by their own names. A parameter wins over plugin.env.
+func (e *Env) Unprefixed() map[string]string {
+	vars := map[string]string{}
+	for _, entry := range e.PluginEnv() { // They are sorted, so parameters come last.
+		name, value, _ := strings.Cut(entry, "=")
+		plain, inEnv := strings.CutPrefix(name, PluginEnvPrefix)
+		if !inEnv {
+			plain = strings.TrimPrefix(name, ParameterPrefix)
+		}
+		vars[plain] = value
+	}
+	return vars
+}
+
+// Unread returns the names of the entries of plugin.env that have a value which nothing has asked for.
+func (e *Env) Unread() (names []string) {
+	used := e.Used()
+	if _, all := used[allPluginEnv]; all {
+		return nil
+	}
+	for name, value := range e.vars {
+		_, read := used[name]
+		if plain, inEnv := strings.CutPrefix(name, PluginEnvPrefix); inEnv && !read && value != "" {
+			names = append(names, plain)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // AppName returns the Application's own name. Argo CD calls one that is outside
@@ -101,7 +135,7 @@ var reference = regexp.MustCompile(`\$(\w+|\{\w+\})`)
 func (e *Env) Expand(text string) string {
 	if e.expandAll {
 		return ExpandAsArgoCD(text, func(name string) string {
-			if strings.HasPrefix(name, "ARGOCD_APP_") {
+			if strings.HasPrefix(name, "ARGOCD_APP_") && slices.Contains(BuildVariables, name) {
 				return e.Get(name)
 			}
 			return ""

@@ -62,3 +62,12 @@ func (in *Input) ManifestFiles(skip func(name string) bool) (found []string, err
 	}
 	return found, err
 }
+
+// Printed parses what another tool has printed. As in Argo CD, the last of two equal keys or objects wins.
+func (in *Input) Printed(source string, text []byte) ([]manifest.Object, error) {
+	objects, err := in.Parser.Lenient(in.Warn).Parse(source, text)
+	for i := range objects {
+		objects[i].Lenient = true
+	}
+	return objects, err
+}

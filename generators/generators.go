@@ -19,10 +19,17 @@ type Spec struct {
 	New func() Generator
 	// AlsoTakes names the settings of other generators that have an effect on it.
 	AlsoTakes []string
+	// OwnParameters means that a parameter which is no setting is a variable for it, and no mistake.
+	OwnParameters bool
+	// Replaces holds the variables that other plugins read from plugin.env for this tool.
+	Replaces []Replacement
 	// Stoppable means that Generate cleans up and returns once its context ends.
 	// Any other generator is left running.
 	Stoppable bool
 }
+
+// Replacement says what to set in place of the variables whose names match a pattern.
+type Replacement struct{ Pattern, With string }
 
 // Generator makes an app's objects. It may also implement the interfaces below.
 type Generator interface {
@@ -47,7 +54,7 @@ type Evidence int
 
 // The kinds, strongest first. Within one, the order of the list decides.
 const (
-	SingleFile  Evidence = iota // the source is Input.File
+	Request     Evidence = iota // the source is Input.File, or the app's Input.Plugin is hosted
 	Setting                     // a setting that only this generator has
 	Wrapper                     // the file of a tool that runs other tools
 	Marker                      // any other file that marks a tool

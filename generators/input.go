@@ -9,6 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/settings"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 // Input is what a Generator works from.
@@ -31,9 +32,10 @@ type Input struct {
 	// Filtered means that a filter comes after, and may decrypt what slipway cannot.
 	Filtered bool
 
-	// AgeKeys returns the texts of the project's key files. It is nil where the
-	// user is the operator, whose keys are in SOPS's usual places.
-	AgeKeys func() ([]string, error)
+	// Plugin is the operator's plugin that the app has named, if it has.
+	Plugin Plugin
+	// Keys returns the keys that decrypt the app's files.
+	Keys func() *sops.Keyring
 	// Host returns where the repository's code may run, unless the operator forbids that.
 	Host   func() (Host, error)
 	Limits limit.Limits
@@ -47,7 +49,9 @@ type Input struct {
 // Dialect holds the rules that a request can change. The zero value is slipway's own.
 type Dialect struct {
 	NoSettingsFile bool
-	NoDecryption   bool
+	// NoParameters takes no setting from plugin.env or plugin.parameters.
+	NoParameters bool
+	NoDecryption bool
 	// ExpandAll replaces an unknown $NAME by nothing, and $$ by $.
 	ExpandAll bool
 	// LenientCheck only warns of no objects, and of those that only the cluster would refuse.

@@ -1,6 +1,8 @@
 package generators
 
 import (
+	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -39,4 +41,26 @@ func Collect[In, Out any](items []In, work func(In) ([]Out, error)) ([]Out, erro
 		}
 	}
 	return slices.Concat(results...), nil
+}
+
+// Until returns when ctx ends, even though Helm, Kustomize and Jsonnet cannot be stopped.
+func Until[T any](ctx context.Context, in *Input, work func() ([]T, error)) ([]T, error) {
+	var results []T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("%s: crashed: %v", in.CurrentStep(), cause)
+			}
+			done <- err
+		}()
+		results, err = work()
+	}()
+	select {
+	case err := <-done:
+		return results, err
+	case <-ctx.Done():
+		return nil, fmt.Errorf("%s: %w", in.CurrentStep(), context.Cause(ctx))
+	}
 }

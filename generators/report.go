@@ -30,7 +30,6 @@ type Report struct {
 	lookups  []string
 	step     string
 
-	keys      *sops.Keyring
 	decrypted sops.Redactor
 }
 

@@ -17,8 +17,8 @@ func newDiscover() *cobra.Command {
 This is the discovery command for Argo CD's plugin server.`,
 		Example: `  slipway discover testdata/examples/jsonnet`,
 	}
-	return onApp(cmd, func(_ context.Context, req render.Request) ([]byte, error) {
-		if found, err := render.Discover(req); !found {
+	return onApp(cmd, func(ctx context.Context, req render.Request) ([]byte, error) {
+		if found, err := render.Discover(ctx, req); !found {
 			return nil, err
 		}
 		return []byte(generators.SettingsFile + "\n"), nil

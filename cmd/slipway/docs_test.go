@@ -25,6 +25,7 @@ var (
 // needs lists the programs for a command that holds some text, beyond those of any Unix.
 var needs = map[string][]string{
 	"testdata/examples/autotools": {"make", "autoreconf", "automake", "jq"},
+	"testdata/examples/helmfile":  {"helmfile"},
 	"| jq ":                       {"jq"},
 }
 
@@ -39,7 +40,7 @@ func newReader(t *testing.T) reader {
 	testenv.Need(t, "bash")
 	r := reader{t, t.TempDir(), testenv.Isolated(t)}
 	r.env = append(r.env, "GOBIN="+t.TempDir(), "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
-	for _, dir := range []string{"testdata/examples", "testdata/fleet"} {
+	for _, dir := range []string{"testdata/examples", "testdata/fleet", "deploy/plugins"} {
 		testenv.Must(t, os.CopyFS(filepath.Join(r.dir, dir), os.DirFS(filepath.Join(testenv.Root(), dir))))
 	}
 	remote.Commit(t, r.dir, nil)

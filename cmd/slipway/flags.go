@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -126,4 +128,15 @@ func addOutputFlag(cmd *cobra.Command, usage string, formats ...string) *choice 
 	cmd.Flags().VarP(format, "output", "o", usage)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(format.allowed, cobra.ShellCompDirectiveNoFileComp)))
 	return format
+}
+
+// addPluginsFlag returns the function that reads the plugins that the flag, or else its variable, names.
+func addPluginsFlag(cmd *cobra.Command) func() ([]argocd.Plugin, error) {
+	paths := cmd.Flags().StringArray("plugins", nil, "a file or directory of ConfigManagementPlugins to answer for, as `PATH`; repeat it for more (default: SLIPWAY_PLUGINS)")
+	return func() ([]argocd.Plugin, error) {
+		if len(*paths) == 0 {
+			*paths = filepath.SplitList(os.Getenv("SLIPWAY_PLUGINS"))
+		}
+		return argocd.ReadPlugins(*paths)
+	}
 }

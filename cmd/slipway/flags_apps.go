@@ -25,6 +25,7 @@ type treeFlags struct {
 	file, clusters             string
 	recursive, skipUnsupported bool
 	repoMap                    map[string]string
+	plugins                    func() ([]argocd.Plugin, error)
 }
 
 func addTreeFlags(cmd *cobra.Command, recursive bool) *treeFlags {
@@ -41,6 +42,7 @@ func addTreeFlags(cmd *cobra.Command, recursive bool) *treeFlags {
 		return nil
 	})
 	f.StringVar(&t.clusters, "clusters", "", "a `FILE` of Argo CD's cluster Secrets, for the clusters generator")
+	t.plugins = addPluginsFlag(cmd)
 	f.BoolVar(&t.skipUnsupported, "skip-unsupported", false, "accept apps that need a live service or another plugin")
 	return t
 }
@@ -49,7 +51,7 @@ func addTreeFlags(cmd *cobra.Command, recursive bool) *treeFlags {
 func (t *treeFlags) check(cmd *cobra.Command, dirs []string) error {
 	ignored, why := []string{"name", "namespace"}, "cannot go with --app, whose Application says that"
 	if t.file == "" {
-		ignored, why = []string{"recursive", "repo-map", "clusters", "skip-unsupported", "output-dir"}, "needs --app"
+		ignored, why = []string{"recursive", "repo-map", "clusters", "plugins", "skip-unsupported", "output-dir"}, "needs --app"
 	} else if len(dirs) > 0 {
 		return errors.New("give either a directory or --app")
 	}
@@ -73,6 +75,10 @@ func (t *treeFlags) open(cmd *cobra.Command, ui *console, dirs []string) (*dryRu
 	var err error
 	if t.file != "" {
 		run.objects, err = readWith(cmd, t.file, argocd.ReadApps)
+		if err != nil {
+			return nil, err
+		}
+		options.Plugins, err = t.plugins()
 		if err != nil {
 			return nil, err
 		}

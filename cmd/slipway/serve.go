@@ -16,8 +16,8 @@ func newServe(ui *console) *cobra.Command {
 		Use:   "serve",
 		Short: "Be Argo CD's plugin sidecar",
 		Long: `Serve Argo CD's plugin protocol, in place of argocd-cmp-server, on slipway.sock
-in the directory that ARGOCD_PLUGINSOCKFILEPATH names. On SIGTERM, finish the
-running requests and exit.`,
+in the directory that ARGOCD_PLUGINSOCKFILEPATH names, and on a socket for each of
+--plugins. On SIGTERM, finish the running requests and exit.`,
 		Example: `  slipway serve --discover --logformat text`,
 		Args:    cobra.NoArgs,
 	}
@@ -25,6 +25,7 @@ running requests and exit.`,
 	identity := addIdentityFlags(cmd)
 	discover := f.Bool("discover", false, "also take apps that have a slipway.yaml and name no plugin")
 	gitCreds := f.Bool("provide-git-creds", false, "ask Argo CD for the login of each app's repository, to fetch from the same server")
+	plugins := addPluginsFlag(cmd)
 	metrics := f.String("metrics-address", "", "serve Prometheus metrics at this `HOST:PORT`")
 	// The stock server's tracing flags are accepted, so that a container's arguments can stay.
 	for _, name := range []string{"otlp-address", "otlp-insecure", "otlp-headers", "otlp-attrs", "otlp-sample-ratio"} {
@@ -42,6 +43,9 @@ running requests and exit.`,
 			return err
 		}
 		config.Identity, err = identity()
+		if err == nil {
+			config.Plugins, err = plugins()
+		}
 		if err != nil {
 			return err
 		}

@@ -8,8 +8,10 @@ import (
 	"github.com/slipway/slipway/generators/directory"
 	"github.com/slipway/slipway/generators/flux"
 	"github.com/slipway/slipway/generators/helm"
+	"github.com/slipway/slipway/generators/helmfile"
 	"github.com/slipway/slipway/generators/jsonnet"
 	"github.com/slipway/slipway/generators/kustomize"
+	"github.com/slipway/slipway/generators/lovely"
 )
 
 // Generators are in the order of detection, and of the form and the reference page.
@@ -17,8 +19,10 @@ var Generators = []generators.Spec{
 	build.Spec,
 	directory.Spec,
 	helm.Spec,
+	helmfile.Spec,
 	jsonnet.Spec,
 	kustomize.Spec,
 	clusterapi.Spec,
 	flux.Spec,
+	lovely.Spec,
 }

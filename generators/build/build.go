@@ -6,11 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/internal/repo"
 )
 
 // Generator runs a build.
@@ -24,14 +25,15 @@ type Generator struct {
 	Outputs       []string
 	Stdout        bool
 	Inputs        []string
-
-	host generators.Host
 }
 
 // Generate implements generators.Generator.
-func (g Generator) Generate(ctx context.Context, in *generators.Input) (objects []manifest.Object, err error) {
-	g.host, err = in.Host()
-	if err != nil {
+func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
+	if in.Plugin.Hosted() {
+		return hosted(ctx, in)
+	}
+	// The operator's refusal comes before any other problem.
+	if _, err := in.Host(); err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Dir, err)
 	}
 	if err := g.validate(); err != nil {
@@ -41,42 +43,46 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) (objects 
 	if err != nil {
 		return nil, err
 	}
-	if len(g.Inputs) == 0 {
-		in.Volatile("the build does not list its build.inputs")
-	}
-	in.Step("copy the repository")
-	s, err := newScratch(g.host)
-	if err != nil {
-		return nil, fmt.Errorf("cannot prepare the build: %w", err)
-	}
-	defer func() {
-		err = errors.Join(err, s.remove())
+	return Open(ctx, in, Options{Inputs: g.Inputs, Env: g.Env}, func(ctx context.Context, s *Session) ([]manifest.Object, error) {
+		removed, err := s.removeOutputs(in, g.Outputs)
 		if err != nil {
-			objects, err = nil, cause.Reword(err, s.hide(err.Error()))
+			return nil, err
 		}
-	}()
-	if err := s.copy(ctx, in, g.Inputs); err != nil {
-		return nil, err
-	}
-	removed, err := s.removeOutputs(in, g.Outputs)
-	if err != nil {
-		return nil, err
-	}
-	stdout, err := g.run(ctx, in, s, steps)
-	if err != nil {
-		if sent := in.Repo.Sent(); sent != "." {
-			err = fmt.Errorf("%w\nIf it needs a path outside %s, that %w", err, sent, repo.ErrNotSent)
+		stdout, err := g.run(ctx, s, steps)
+		out := outputs{in: in, scratch: s.scratch, files: s.Files()}
+		switch {
+		case err != nil:
+			return nil, err
+		case g.Stdout:
+			return out.named("the build's standard output", stdout)
+		case len(g.Outputs) > 0:
+			return out.listed(g.Outputs, removed)
 		}
-		return nil, err
+		return out.found()
+	})
+}
+
+// run runs the steps. With build.stdout it returns what the last one printed.
+func (g Generator) run(ctx context.Context, s *Session, steps []step) (stdout []byte, err error) {
+	env, shell := s.Env(nil), s.shell
+	if !oneWord.MatchString(shell) {
+		shell = pipefailShell
 	}
-	out := outputs{in: in, scratch: s, files: repo.New(s.tree)}
-	switch {
-	case g.Stdout:
-		return out.named("the build's standard output", stdout)
-	case len(g.Outputs) > 0:
-		return out.listed(g.Outputs, removed)
+	if g.Stdout {
+		env["MAKEFLAGS"] += " -s --no-print-directory"
 	}
-	return out.found()
+	env["MAKEFLAGS"] = strings.TrimSpace(env["MAKEFLAGS"] + " SHELL=" + shell)
+	for _, st := range steps {
+		built := s.Files()
+		if st.ifMakefile && !slices.ContainsFunc(makefiles, func(name string) bool { return built.IsFile(path.Join(st.dir, name)) }) {
+			continue
+		}
+		stdout, err = s.Run(ctx, Command{Title: st.name, Argv: st.argv, Dir: st.dir, Env: env, Capture: g.Stdout})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return stdout, nil
 }
 
 func (g Generator) validate() error {

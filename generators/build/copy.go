@@ -112,7 +112,9 @@ func (c copier) file(name string, executable bool) error {
 	if err != nil {
 		return err
 	}
-	data = cleanSource(name, data)
+	if !c.verbatim {
+		data = cleanSource(name, data)
+	}
 	mode := fs.FileMode(0o644)
 	// The stock plugin server may have stripped the executable bits.
 	if executable || bytes.HasPrefix(data, []byte("#!")) || bytes.HasPrefix(data, []byte("\x7fELF")) || path.Base(name) == "configure" {

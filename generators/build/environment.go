@@ -11,6 +11,7 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/build/tools"
 	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/settings"
 )
 
 // maxVariable is the longest variable that Linux lets a program start with.
@@ -21,10 +22,23 @@ var (
 	oneWord      = regexp.MustCompile(`^[\w/.+-]+$`)
 )
 
-func (g Generator) environment(in *generators.Input, s *scratch) ([]string, error) {
-	vars := map[string]string{
-		"PATH": s.bin + string(os.PathListSeparator) + g.host.Path, "HOME": s.home, "TMPDIR": s.tmp,
-		tools.FailureMark: s.failureMark,
+func (s *Session) environment() (map[string]string, error) {
+	in, vars := s.in, map[string]string{}
+	for _, entry := range slices.Concat(in.Plugin.Env, in.Env.PluginEnv()) {
+		name, value, _ := strings.Cut(entry, "=")
+		vars[name] = value
+	}
+	search := []string{s.bin, s.host.Path}
+	if in.Plugin.Hosted() {
+		slices.Reverse(search) // It was written for the machine's own helm and kustomize, if there are any.
+	}
+	vars["PATH"], vars["HOME"], vars["TMPDIR"] = strings.Join(search, string(os.PathListSeparator)), s.home, s.tmp
+	vars[tools.FailureMark] = s.failureMark
+	if s.OtherTool && in.Env.Get(settings.ParametersVariable) != "" {
+		vars[settings.ParametersVariable] = in.Env.Get(settings.ParametersVariable)
+	}
+	if s.Helmfile {
+		vars[tools.Rebuilds] = "true"
 	}
 	if in.HelmVersion != "" {
 		vars[generators.HelmVersionVariable] = string(in.HelmVersion)
@@ -38,38 +52,42 @@ func (g Generator) environment(in *generators.Input, s *scratch) ([]string, erro
 	}
 	for _, name := range generators.BuildVariables {
 		// With build.inputs the result outlives the revision, so it must not see it.
-		if len(g.Inputs) == 0 || !strings.HasPrefix(name, generators.Revision) {
+		if len(s.Inputs) == 0 || !strings.HasPrefix(name, generators.Revision) {
 			vars[name] = in.Env.Get(name)
 		}
 	}
-	for name, value := range g.Env {
+	for name, value := range s.Options.Env {
 		if !variableName.MatchString(name) {
 			return nil, fmt.Errorf("build.env: %q is not a variable's name", name)
 		}
 		vars[name] = in.Env.Expand(value)
 	}
-	shell := s.shell
-	if !oneWord.MatchString(shell) {
-		shell = pipefailShell
-	}
-	if g.Stdout {
-		vars["MAKEFLAGS"] += " -s --no-print-directory"
-	}
-	vars["MAKEFLAGS"] = strings.TrimSpace(vars["MAKEFLAGS"] + " SHELL=" + shell)
+	return vars, nil
+}
 
-	env := in.Env.PluginEnv()
-	for _, name := range slices.Sorted(maps.Keys(vars)) {
-		env = append(env, name+"="+vars[name])
+// Env returns a copy of the commands' variables, with more of the app's. Those
+// replace none that the session or the operator has set.
+func (s *Session) Env(more map[string]string) map[string]string {
+	vars := map[string]string{}
+	maps.Copy(vars, more)
+	maps.Copy(vars, s.env)
+	return vars
+}
+
+// entries returns variables as NAME=VALUE. Nil stands for the session's.
+func (s *Session) entries(vars map[string]string) (env []string, err error) {
+	if vars == nil {
+		vars = s.env
 	}
-	for _, entry := range env {
-		if name, _, _ := strings.Cut(entry, "="); len(entry) > maxVariable && name != generators.KubeAPIVersions {
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
+		switch entry := name + "=" + vars[name]; {
+		case len(entry) <= maxVariable:
+			env = append(env, entry)
+		case name == generators.KubeAPIVersions:
+			s.in.Warn(name + " is over 128 KiB, so the build does not get it")
+		default:
 			return nil, fmt.Errorf("the variable %s is over 128 KiB, more than a program can be given; put it in a file", name)
 		}
 	}
-	return slices.DeleteFunc(env, func(entry string) bool {
-		if len(entry) > maxVariable {
-			in.Warn(generators.KubeAPIVersions + " is over 128 KiB, so the build does not get it")
-		}
-		return len(entry) > maxVariable
-	}), nil
+	return env, nil
 }

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -26,13 +27,15 @@ type scratch struct {
 	tree *repo.Disk
 	// copied holds the files as they were before the build.
 	copied map[string]stamp
+	// verbatim copies them without cleaning.
+	verbatim bool
 }
 
-func newScratch(host generators.Host) (*scratch, error) {
+func newScratch(host generators.Host, otherTool bool) (*scratch, error) {
 	if host.Self == "" {
 		return nil, errors.New("the slipway program is not on PATH")
 	}
-	if inSlimImage(host) {
+	if inSlimImage(host) && !otherTool {
 		return nil, errors.New("this image has no build tools; use the default one")
 	}
 	if _, ok := lookPath(host.Path, "bash"); !ok {
@@ -49,7 +52,7 @@ func newScratch(host generators.Host) (*scratch, error) {
 	in := func(name string) string { return filepath.Join(root, name) }
 	s := &scratch{
 		root: root, workDir: filepath.Dir(parent), repo: in("repo"), home: in("home"), tmp: in("tmp"), bin: in("bin"),
-		shell: in("bin/" + pipefailShell), failureMark: in("home/.tool-failed"), copied: map[string]stamp{},
+		shell: in("bin/" + pipefailShell), failureMark: in("home/.tool-failed"), copied: map[string]stamp{}, verbatim: otherTool,
 	}
 	if err := s.furnish(host); err != nil {
 		return nil, errors.Join(errors.New(s.hide(err.Error())), s.remove())
@@ -75,6 +78,10 @@ func (s *scratch) furnish(host generators.Host) (err error) {
 		if err := os.Symlink(host.Self, filepath.Join(s.bin, name)); err != nil {
 			return err
 		}
+	}
+	secrets := filepath.Join(s.bin, "plugins", "secrets")
+	if err := cmp.Or(os.MkdirAll(secrets, 0o755), os.WriteFile(filepath.Join(secrets, "plugin.yaml"), []byte("{name: secrets, version: 4.0.0}"), 0o644)); err != nil {
+		return err
 	}
 	bash, _ := lookPath(host.Path, "bash")
 	script := fmt.Sprintf("#!/bin/sh\nexec '%s' -o pipefail \"$@\"\n", strings.ReplaceAll(bash, "'", `'\''`))

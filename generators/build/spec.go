@@ -61,6 +61,8 @@ func decodeStep(n settings.Node) (Step, error) {
 // Detect implements generators.Detector.
 func (g *Generator) Detect(in *generators.Input, evidence generators.Evidence) (string, error) {
 	switch {
+	case evidence == generators.Request && in.Plugin.Hosted():
+		return "the app names it", nil
 	case evidence == generators.Setting && in.HasSettings("build"):
 		return "a build setting is given", nil
 	case evidence == generators.Wrapper:

@@ -78,10 +78,10 @@ func (g Generator) defaultSteps(in *generators.Input, dir string) ([]step, error
 	return append(steps, last), nil
 }
 
-// title is the step's name, cut to fit in a message.
-func (s step) title() string {
+// shorten cuts a step's name to fit in a message.
+func shorten(title string) string {
 	const most = 60
-	name, _, more := strings.Cut(strings.TrimSpace(s.name), "\n")
+	name, _, more := strings.Cut(strings.TrimSpace(title), "\n")
 	if runes := []rune(name); len(runes) > most {
 		name, more = string(runes[:most]), true
 	}

@@ -4,6 +4,7 @@ package directory
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,9 @@ type Generator struct {
 	Include                string
 	Exclude                string
 	DisableExtensionFilter bool
+
+	// guessed means that no setting named the generator.
+	guessed bool
 }
 
 // Generate implements generators.Generator.
@@ -40,6 +44,9 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 		data, err := in.Repo.ReadFile(name)
 		if err != nil {
 			return nil, err
+		}
+		if g.guessed && path.Ext(name) != ".jsonnet" && hasYttComment(data) {
+			return nil, ytt.refuse(name)
 		}
 		if path.Ext(name) == ".jsonnet" && !generators.Skipped(data) {
 			return generators.Peer[*jsonnet.Generator](in).Evaluate(ctx, in, name)
@@ -73,11 +80,7 @@ func (g Generator) files(in *generators.Input) ([]string, error) {
 	if in.File != "" {
 		return []string{in.File}, nil
 	}
-	included, err := matcher("directory.include", g.Include, true)
-	if err != nil {
-		return nil, err
-	}
-	excluded, err := matcher("directory.exclude", g.Exclude, false)
+	included, excluded, err := g.matchers()
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +112,12 @@ func (g Generator) files(in *generators.Input) ([]string, error) {
 		return nil
 	})
 	return names, err
+}
+
+func (g Generator) matchers() (included, excluded func(string) bool, err error) {
+	included, includeErr := matcher("directory.include", g.Include, true)
+	excluded, err = matcher("directory.exclude", g.Exclude, false)
+	return included, excluded, cmp.Or(includeErr, err)
 }
 
 // matcher compiles a pattern as Argo CD does: "*" also matches "/".

@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 
@@ -25,7 +26,8 @@ func (g *Generator) Settings() settings.Table {
 
 // Detect implements generators.Detector.
 func (g *Generator) Detect(in *generators.Input, evidence generators.Evidence) (string, error) {
-	if evidence == generators.SingleFile && in.File != "" {
+	if evidence == generators.Request && in.File != "" {
+		g.guessed = true
 		return "the source names a file", nil
 	}
 	if evidence != generators.NothingElse {
@@ -37,7 +39,8 @@ func (g *Generator) Detect(in *generators.Input, evidence generators.Evidence) (
 			in.Warnf("%s: is not named Chart.yaml or kustomization.yaml, so the app is read as plain manifests; rename it, or set generator", in.Path(e.Name))
 		}
 	}
-	return "there is no configure, kustomization, chart or Jsonnet project", err
+	g.guessed = true
+	return "there is no configure, kustomization, chart or Jsonnet project", cmp.Or(err, g.refuseOtherTools(in))
 }
 
 // misnamedMarker matches typos in the names that mark a chart or a kustomization.

@@ -31,17 +31,25 @@ type dependencies struct {
 	// dependents ends with the chart's own directory. It is nil for a chart
 	// that is not in the repository.
 	dependents []string
-	// rebuild replaces the archives in charts/ if any dependency is missing.
-	rebuild bool
+	rebuild    rebuilding
 }
+
+// rebuilding says when all the archives in charts/ are replaced.
+type rebuilding int
+
+const (
+	never     rebuilding = iota
+	ifMissing            // if any dependency is missing
+	always
+)
 
 // complete adds what charts/ lacks, at every depth: Helm would render a
 // subchart without its own dependencies and say nothing.
 func (d dependencies) complete(ctx context.Context) error {
-	if d.rebuild && slices.ContainsFunc(d.chart.Metadata.Dependencies, d.isAbsent) {
+	if d.rebuild == always && len(d.chart.Metadata.Dependencies) > 0 || d.rebuild == ifMissing && slices.ContainsFunc(d.chart.Metadata.Dependencies, d.isAbsent) {
 		d.chart.SetDependencies(slices.DeleteFunc(d.chart.Dependencies(), d.isReplaced)...)
 	} else {
-		d.rebuild = false
+		d.rebuild = never
 	}
 	for _, sub := range d.chart.Dependencies() {
 		inner := dependencies{in: d.in, chart: sub, dir: path.Join(d.dir, "charts", sub.Name()), dependents: d.dependents}
@@ -121,7 +129,7 @@ func (d dependencies) isUnpacked(sub *chart.Chart) bool {
 
 // needs reports whether a dependency must be obtained.
 func (d dependencies) needs(dep *chart.Dependency) bool {
-	if d.isAbsent(dep) || d.rebuild && dep.Repository != "" {
+	if d.isAbsent(dep) || d.rebuild != never && dep.Repository != "" {
 		return true
 	}
 	var held string
@@ -167,7 +175,7 @@ func (d dependencies) obtain(ctx context.Context, dep chart.Dependency) (_ []*ch
 	local, isLocal := strings.CutPrefix(dep.Repository, "file://")
 	switch isVendored := d.chart.Parent() != nil; {
 	case isLocal && d.dependents != nil:
-		sub, err = load(ctx, d.in, repo.Join(d.dir, local), d.dependents, false)
+		sub, err = load(ctx, d.in, repo.Join(d.dir, local), d.dependents, never)
 		if isVendored && errors.Is(err, fs.ErrNotExist) {
 			return d.leaveOut(dep)
 		}

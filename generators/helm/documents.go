@@ -28,6 +28,9 @@ type Document struct {
 	hooks []string // nil unless the document is a hook
 }
 
+// IsHook reports whether the document is one of Helm's hooks.
+func (d Document) IsHook() bool { return d.hooks != nil }
+
 // Objects returns the objects of all the documents.
 func Objects(docs []Document) []manifest.Object {
 	var objects []manifest.Object

@@ -25,15 +25,15 @@ import (
 // Load reads the chart at a directory or archive, with all its dependencies.
 // If charts/ lacks one, it gets them all anew, as `helm dependency build` does.
 func Load(ctx context.Context, in *generators.Input, name string) (*chart.Chart, error) {
-	return load(ctx, in, name, nil, true)
+	return load(ctx, in, name, nil, ifMissing)
 }
 
 // LoadAsFlux is Load, but gets only the dependencies that charts/ lacks.
 func LoadAsFlux(ctx context.Context, in *generators.Input, name string) (*chart.Chart, error) {
-	return load(ctx, in, name, nil, false)
+	return load(ctx, in, name, nil, never)
 }
 
-func load(ctx context.Context, in *generators.Input, name string, dependents []string, rebuild bool) (*chart.Chart, error) {
+func load(ctx context.Context, in *generators.Input, name string, dependents []string, rebuild rebuilding) (*chart.Chart, error) {
 	resolved, info, err := in.Repo.Resolve(name)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,21 @@ import (
 )
 
 // Spec is the generator's entry in the list.
-var Spec = generators.Spec{Name: "helm", New: func() generators.Generator { return &Generator{} }}
+var Spec = generators.Spec{Name: "helm", New: func() generators.Generator { return &Generator{} }, Replaces: []generators.Replacement{
+	{Pattern: "HELM_*VALUE*FILE*", With: "helm.valueFiles"},
+	{Pattern: "HELM_*VALUES*", With: "helm.values or helm.valueFiles"},
+	{Pattern: "HELM_RELEASE*", With: "helm.releaseName"},
+	{Pattern: "HELM_NAME", With: "helm.releaseName"},
+	{Pattern: "HELM_*ARGS", With: eachFlag},
+	{Pattern: "HELM_*OPT*S", With: eachFlag},
+	{Pattern: "HELM_*FLAGS", With: eachFlag},
+	{Pattern: "HELM_*PARAM*", With: "helm.parameters"},
+	{Pattern: "HELM_SET*", With: "helm.parameters"},
+	{Pattern: "HELM_NAMESPACE", With: "helm.namespace"},
+	{Pattern: "HELM_CHART*", With: "helm.chart and helm.chartVersion"},
+}}
+
+const eachFlag = "the helm setting for each flag, such as helm.valueFiles or helm.parameters"
 
 // VersionSetting applies to every generator that renders charts.
 const VersionSetting = "helm.version"

@@ -12,7 +12,9 @@ import (
 )
 
 // Spec is the generator's entry in the list.
-var Spec = generators.Spec{Name: "jsonnet", New: func() generators.Generator { return &Generator{} }, AlsoTakes: []string{helm.VersionSetting}}
+var Spec = generators.Spec{Name: "jsonnet", New: func() generators.Generator { return &Generator{} }, AlsoTakes: []string{helm.VersionSetting}, Replaces: []generators.Replacement{
+	{Pattern: "TK_ENV", With: "jsonnet.main to the environment's main.jsonnet"},
+}}
 
 // Settings implements generators.Generator.
 func (g *Generator) Settings() settings.Table {

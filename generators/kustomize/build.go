@@ -44,7 +44,7 @@ func (b *build) objects() ([]manifest.Object, error) {
 	}
 	aside := schemas{}
 	objects, err := b.try(aside, func(f *fileSystem) ([]manifest.Object, error) {
-		f.wantsBatches = !b.trackOrigins && b.chartOutput == nil
+		f.wantsBatches = !b.trackOrigins && b.chartOutput == nil && b.generator.reorder == ""
 		return f.atOnce()
 	})
 	if errors.Is(err, errManyObjects) {
@@ -127,7 +127,7 @@ func (f *fileSystem) buildTop() (resmap.ResMap, error) {
 
 func (f *fileSystem) kustomize(dir string) (resmap.ResMap, error) {
 	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
+	options.Reorder = cmp.Or(f.generator.reorder, krusty.ReorderOptionUnspecified)
 	if f.generator.LoadRestrictor == "none" {
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}

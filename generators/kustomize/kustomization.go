@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/slipway/slipway/internal/manifest"
@@ -133,7 +134,7 @@ func (v *volume) adaptTop(k *types.Kustomization) error {
 		return err
 	}
 	v.buildMetadata = k.BuildMetadata
-	v.keepsOrder = k.SortOptions != nil && k.SortOptions.Order == types.FIFOSortOrder
+	v.keepsOrder = k.SortOptions != nil && k.SortOptions.Order == types.FIFOSortOrder || k.SortOptions == nil && v.generator.reorder == krusty.ReorderOptionNone
 	if v.trackOrigins {
 		k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 	}

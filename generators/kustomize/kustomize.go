@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 
@@ -28,6 +29,7 @@ type Generator struct {
 	// Version is the Kustomize that the app asked for.
 	Version string
 
+	reorder krusty.ReorderOption
 	// chart, if set, makes objects that the kustomization takes in.
 	chart generators.Generator
 }

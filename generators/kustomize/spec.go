@@ -7,7 +7,14 @@ import (
 )
 
 // Spec is the generator's entry in the list.
-var Spec = generators.Spec{Name: "kustomize", New: func() generators.Generator { return &Generator{} }, AlsoTakes: []string{helm.VersionSetting}}
+var Spec = generators.Spec{Name: "kustomize", New: func() generators.Generator { return &Generator{} }, AlsoTakes: []string{helm.VersionSetting}, Replaces: []generators.Replacement{
+	{Pattern: "KUSTOMIZE_*IMAGE*", With: "kustomize.images"},
+	{Pattern: "KUSTOMIZE_*ARGS", With: eachFlag},
+	{Pattern: "KUSTOMIZE_*OPT*S", With: eachFlag},
+	{Pattern: "KUSTOMIZE_*FLAGS", With: eachFlag},
+}}
+
+const eachFlag = "the kustomize setting for each flag, such as kustomize.loadRestrictor"
 
 // Settings implements generators.Generator.
 func (g *Generator) Settings() settings.Table {

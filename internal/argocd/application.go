@@ -69,11 +69,13 @@ type source struct {
 	Helm      *helmSource
 	Kustomize *kustomizeSource
 	Directory *directorySource
-	Plugin    *struct {
-		Name       string
-		Env        []namedValue
-		Parameters []json.RawMessage
-	}
+	Plugin    *pluginSource
+}
+
+type pluginSource struct {
+	Name       string
+	Env        []namedValue
+	Parameters []json.RawMessage
 }
 
 type namedValue struct {

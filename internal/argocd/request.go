@@ -2,11 +2,9 @@ package argocd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -21,7 +19,7 @@ import (
 )
 
 // ErrOtherPlugin marks a source that only another sidecar can render.
-var ErrOtherPlugin = errors.New("is not slipway")
+var ErrOtherPlugin = errors.New("is not slipway; give --plugins the file of its ConfigManagementPlugin")
 
 // Repository is one at a revision: a directory, or else a snapshot.
 type Repository struct {
@@ -55,6 +53,9 @@ type RepoServer struct {
 	Base  render.Request
 	Git   func(ctx context.Context, url, revision string) (*Repository, error)
 	Chart func(ctx context.Context, ref fetch.Ref) (*Repository, error)
+	// Plugins are the sidecars besides slipway. Discover asks the one in a request whether it takes the app.
+	Plugins  []Plugin
+	Discover func(ctx context.Context, req render.Request) (bool, error)
 }
 
 // Requests returns one for each source of the Application of that name.
@@ -131,8 +132,11 @@ func (r RepoServer) configure(ctx context.Context, req Request, raw manifest.Map
 	if err != nil {
 		return req, err
 	}
-	if generator == "" {
-		return req, req.usePlugin(s)
+	if s.Helm == nil && s.Kustomize == nil && s.Directory == nil {
+		viaPlugin, found, err := r.choosePlugin(ctx, req, s.Plugin)
+		if found || err != nil {
+			return viaPlugin, err
+		}
 	}
 	if s.Helm != nil && refs != nil {
 		req.Extra = map[string][]byte{}
@@ -140,23 +144,6 @@ func (r RepoServer) configure(ctx context.Context, req Request, raw manifest.Map
 	}
 	req.Native, req.Dialect, req.Env[settings.ParametersVariable] = true, native, s.nativeParameters(generator)
 	return req, err
-}
-
-func (req Request) usePlugin(s source) error {
-	name := s.Plugin.Name
-	if name == "" && !req.Repository.Files.IsFile(path.Join(req.Path, generators.SettingsFile)) {
-		return fmt.Errorf("the plugin that discovery would choose %w", ErrOtherPlugin)
-	}
-	if name != "" && name != "slipway" && !strings.HasPrefix(name, "slipway-") {
-		return fmt.Errorf("the plugin %s %w", name, ErrOtherPlugin)
-	}
-	build := maps.Clone(req.Env)
-	for _, entry := range s.Plugin.Env {
-		req.Env[generators.PluginEnvPrefix+entry.Name] = generators.ExpandAsArgoCD(entry.Value, func(name string) string { return build[name] })
-	}
-	parameters, err := json.Marshal(s.Plugin.Parameters)
-	req.Env[settings.ParametersVariable] = string(parameters)
-	return err
 }
 
 // refsDir is where a render finds the files of other sources.

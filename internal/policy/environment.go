@@ -3,7 +3,9 @@ package policy
 import (
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,4 +72,12 @@ func readPolicy(p Policy) (Policy, error) {
 		p.File, err = filepath.Abs(file)
 	}
 	return p, err
+}
+
+// Variables returns, as NAME=VALUE, those of this process whose names match one of the patterns.
+func Variables(patterns []string) []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok })
+	})
 }

@@ -27,9 +27,14 @@ type rules struct {
 
 type projectRules struct {
 	Hosts []string `json:"hosts"`
-	// Credentials and AgeKeys hold paths or globs, relative to the policy.
+	// Credentials, AgeKeys and PGPKeys hold paths or globs, relative to the policy.
 	Credentials []string `json:"credentials"`
 	AgeKeys     []string `json:"ageKeys"`
+	PGPKeys     []string `json:"pgpKeys"`
+	// SopsKeys holds patterns for the KMS and Vault keys that the sops program may be
+	// asked for, and SopsEnv for the names of the variables that it gets.
+	SopsKeys []string `json:"sopsKeys"`
+	SopsEnv  []string `json:"sopsEnv"`
 }
 
 type filterRules struct {
@@ -101,6 +106,19 @@ func (r *rules) files(patterns []string) ([]string, error) {
 	return names, nil
 }
 
+// texts reads the files that files finds.
+func (r *rules) texts(patterns []string) (texts []string, err error) {
+	names, err := r.files(patterns)
+	for _, name := range names {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return nil, fmt.Errorf("SLIPWAY_POLICY: %w", err)
+		}
+		texts = append(texts, string(data))
+	}
+	return texts, err
+}
+
 func (r *rules) place(name string) string {
 	if filepath.IsAbs(name) {
 		return name
@@ -115,7 +133,7 @@ func (r *rules) secretDirs() []string {
 	}
 	dirs := []string{filepath.Dir(r.file)}
 	for _, p := range r.Projects {
-		for _, pattern := range slices.Concat(p.Credentials, p.AgeKeys) {
+		for _, pattern := range slices.Concat(p.Credentials, p.AgeKeys, p.PGPKeys) {
 			matches, _ := filepath.Glob(r.place(pattern))
 			for _, name := range matches {
 				dirs = append(dirs, name, filepath.Dir(name))

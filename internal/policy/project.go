@@ -10,6 +10,7 @@ import (
 
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 // Project is a Policy as it applies to one project's app.
@@ -52,21 +53,28 @@ func (p *Project) Access(env map[string]string) (fetch.Access, error) {
 	return access, err
 }
 
-// AgeKeys returns the texts of the project's key files.
-func (p *Project) AgeKeys() (keys []string, err error) {
-	rules, err := p.rules()
-	if err != nil {
-		return nil, err
+// Keys returns the project's SOPS keys or, where the user is the operator and
+// names no policy file, the user's own.
+func (p *Project) Keys() *sops.Keyring {
+	if !p.policy.Enforced && p.policy.File == "" {
+		return sops.UserKeys()
 	}
-	names, err := rules.files(rules.project(p.name).AgeKeys)
-	for _, name := range names {
-		data, err := os.ReadFile(name)
+	return sops.ProjectKeys(func() (keys sops.Project, err error) {
+		rules, err := p.rules()
 		if err != nil {
-			return nil, fmt.Errorf("SLIPWAY_POLICY: %w", err)
+			return keys, err
 		}
-		keys = append(keys, string(data))
-	}
-	return keys, err
+		own := rules.project(p.name)
+		keys.Env = append(Variables(own.SopsEnv), "PATH="+p.policy.Path)
+		keys.Allows = func(key string) bool {
+			return slices.ContainsFunc(own.SopsKeys, func(pattern string) bool { return urlPattern(pattern).MatchString(normalURL(key)) })
+		}
+		keys.Age, err = rules.texts(own.AgeKeys)
+		if err == nil {
+			keys.PGP, err = rules.texts(own.PGPKeys)
+		}
+		return keys, err
+	})
 }
 
 // Filter returns the command of a filter that the project is offered.
@@ -88,12 +96,17 @@ func (p *Project) Filter(name string) ([]string, error) {
 	return nil, fmt.Errorf("SLIPWAY_POLICY offers the project %q only %s", p.name, strings.Join(slices.Sorted(maps.Keys(offered)), ", "))
 }
 
-// BuildSandbox returns the sandbox for the app's builds, if it may run any.
-func (p *Project) BuildSandbox() (sandbox.Config, error) {
-	config := p.policy.Sandbox
+// CheckBuild returns an error unless the app's repository may run builds.
+func (p *Project) CheckBuild() error {
 	if !p.policy.allowsBuild(p.repoURL) {
-		return config, fmt.Errorf("needs a build, and builds are not allowed for the repository %q; add it to SLIPWAY_ALLOW_BUILD in the sidecar's environment", p.repoURL)
+		return fmt.Errorf("needs a build, and builds are not allowed for the repository %q; add it to SLIPWAY_ALLOW_BUILD in the sidecar's environment", p.repoURL)
 	}
+	return nil
+}
+
+// Sandbox returns the sandbox for the app's builds.
+func (p *Project) Sandbox() (sandbox.Config, error) {
+	config := p.policy.Sandbox
 	if config.Mode == "" && p.policy.Enforced {
 		config.Mode = sandbox.Required
 	}

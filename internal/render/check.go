@@ -21,6 +21,9 @@ func check(app part, objects []manifest.Object) (d draft, err error) {
 			}
 		}
 	}
+	if err := refuseUnread(app); err != nil {
+		return d, err
+	}
 	s := app.settings
 	d.Post = postSteps{PinDigests: s.PinDigests, Filters: s.Filters, Check: outputCheck{
 		Generator: app.choice.Title, EmptyHint: app.choice.EmptyHint, AllowEmpty: s.AllowEmpty, Strict: s.Strict,
@@ -58,6 +61,13 @@ func (c outputCheck) run(in *generators.Input, objects []manifest.Object, provis
 		return r, err
 	}
 	r = Result{Generator: c.Generator, Decrypted: in.Secret.Load()}
+	r.Manifests, err = encodeAll(in, objects)
+	if err == nil && !provisional {
+		err = checkPlaceholders(in, objects, r.Manifests)
+	}
+	if err != nil {
+		return r, err
+	}
 	r.Warnings, r.Volatile = in.Notes()
 	for i, warning := range r.Warnings {
 		r.Warnings[i] = in.Redact(warning)
@@ -69,13 +79,16 @@ func (c outputCheck) run(in *generators.Input, objects []manifest.Object, provis
 	if c.Strict && len(r.Warnings) > 0 {
 		return r, errors.New("strict makes these warnings errors:\n" + strings.Join(r.Warnings, "\n"))
 	}
+	return r, nil
+}
+
+func encodeAll(in *generators.Input, objects []manifest.Object) ([]Manifest, error) {
 	var size atomic.Int64
-	r.Manifests, err = generators.Collect(objects, func(o manifest.Object) ([]Manifest, error) {
+	return generators.Collect(objects, func(o manifest.Object) ([]Manifest, error) {
 		m := Encode(o)
 		if limit.Over(limit.Size(size.Add(int64(len(m.JSON)))), in.Limits.Output) {
 			return nil, limit.Exceeded(in.Dir+": the output", in.Limits.Output, limit.OutputVariable)
 		}
 		return []Manifest{m}, nil
 	})
-	return r, err
 }

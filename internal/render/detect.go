@@ -25,6 +25,9 @@ type choice struct {
 // settings that would be ignored.
 func detect(p part, app *settings.App) (_ part, err error) {
 	p.choice, err = choose(p)
+	if len(p.foreign) > 0 && !p.choice.spec.OwnParameters {
+		err = p.refuseForeign()
+	}
 	if err != nil {
 		return p, err
 	}
@@ -60,8 +63,8 @@ func choose(p part) (choice, error) {
 	if i := slices.IndexFunc(all.Generators, func(s generators.Spec) bool { return s.Name == p.settings.Generator }); i >= 0 {
 		return p.choiceOf(i, "generator is set"), nil
 	}
-	for evidence := generators.SingleFile; evidence <= generators.NothingElse; evidence++ {
-		if evidence != generators.SingleFile && p.in.File != "" {
+	for evidence := generators.Request; evidence <= generators.NothingElse; evidence++ {
+		if evidence != generators.Request && p.in.File != "" {
 			break
 		}
 		for i, g := range p.in.Generators {

@@ -1,39 +1,51 @@
 package render
 
 import (
+	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/all"
-	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/settings"
 )
 
-// Discover reports whether the app has asked for slipway, by having its settings file.
-func Discover(req Request) (bool, error) {
-	w, err := Open(req)
-	if err != nil {
-		return false, err
-	}
-	defer w.Close()
-	kind, err := w.files.Kind(repo.Join(w.req.Path, generators.SettingsFile))
-	return kind == repo.File, err
-}
-
-// Form returns the settings that apply to the app, for Argo CD's UI. It renders
-// nothing. A problem in the app is no error, as the form is where the user fixes it.
-func Form(req Request) (form []settings.Field, err error) {
+// Form returns the parameters that apply to the app, for Argo CD's UI. It renders nothing.
+func Form(ctx context.Context, req Request) (form []settings.Field, err error) {
 	w, err := Open(req)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
+	switch plugin := req.Plugin; {
+	case len(plugin.Dynamic) > 0:
+		form, err = w.announced(ctx)
+	case !plugin.Hosted():
+		form, err = w.settingsForm()
+	}
+	return append(form, req.Plugin.Static...), err
+}
+
+func (w *Workspace) announced(ctx context.Context) (form []settings.Field, err error) {
+	printed, err := w.output(ctx, w.req.Plugin.Dynamic)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(printed, &form); err != nil {
+		return nil, fmt.Errorf("the plugin %s: its parameters command printed no JSON list of parameters: %w", w.req.Plugin.Name, err)
+	}
+	return form, nil
+}
+
+// settingsForm takes a problem in the app for no error, as the form is where the user fixes it.
+func (w *Workspace) settingsForm() (form []settings.Field, err error) {
 	in, err := w.input()
 	if err != nil {
 		return nil, err
 	}
 	blank := func() part { return newPart(in.At(in.Repo, in.Dir)) }
-	committed, err := blank().withLayers(settings.Layers{})
+	committed, err := blank().withLayers(settings.Layers{Defaults: w.layers.Defaults})
 	if err != nil {
 		committed = blank()
 	}

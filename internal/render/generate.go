@@ -24,7 +24,7 @@ func generate(ctx context.Context, p part) ([][]manifest.Object, error) {
 	if p.choice.spec.Stoppable {
 		wait = context.WithoutCancel(ctx)
 	}
-	objects, err := until(wait, p.in, func() ([]manifest.Object, error) { return p.choice.generator.Generate(ctx, p.in) })
+	objects, err := generators.Until(wait, p.in, func() ([]manifest.Object, error) { return p.choice.generator.Generate(ctx, p.in) })
 	return [][]manifest.Object{objects}, err
 }
 
@@ -67,27 +67,5 @@ func applyPatches(ctx context.Context, p part, objects []manifest.Object) ([]man
 		return objects, nil
 	}
 	p.in.Step("apply patches, vars and images in " + p.in.Dir)
-	return until(ctx, p.in, func() ([]manifest.Object, error) { return steps.Apply(ctx, p.in, objects) })
-}
-
-// until returns when ctx ends, even though Helm, Kustomize and Jsonnet cannot be stopped.
-func until(ctx context.Context, in *generators.Input, work func() ([]manifest.Object, error)) ([]manifest.Object, error) {
-	var objects []manifest.Object
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("%s: crashed: %v", in.CurrentStep(), cause)
-			}
-			done <- err
-		}()
-		objects, err = work()
-	}()
-	select {
-	case err := <-done:
-		return objects, err
-	case <-ctx.Done():
-		return nil, fmt.Errorf("%s: %w", in.CurrentStep(), context.Cause(ctx))
-	}
+	return generators.Until(ctx, p.in, func() ([]manifest.Object, error) { return steps.Apply(ctx, p.in, objects) })
 }

@@ -2,7 +2,9 @@ package render
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,6 +39,7 @@ type Request struct {
 	// SentPath is the part of the repository that Root holds, if Argo CD sent no more.
 	SentPath string
 	Dialect  generators.Dialect
+	Plugin   generators.Plugin
 	// Self is the slipway binary. The default is the one on PATH.
 	Self string
 	// TempDir is scratch space that the caller cleans.
@@ -67,6 +70,7 @@ func (r Request) Key(more ...string) cache.Key {
 	vars, layers := r.variables()
 	return cache.NewKey(append([]string{
 		r.Version, binaryID(), policy.Fingerprint(r.Policy, vars[generators.RepoURL]), fmt.Sprint(r.Offline, r.Dialect),
+		fmt.Sprintf("%#v", r.Plugin), fmt.Sprint(replaced(generators.NewEnv(vars, r.Dialect))),
 		vars[generators.ProjectName], vars[generators.RepoURL], vars[generators.AppName], r.Path, r.SentPath, fmt.Sprintf("%q%q", layers, r.Extra),
 	}, more...)...)
 }
@@ -83,15 +87,26 @@ var binaryID = sync.OnceValue(func() string {
 
 // variables splits Env into the variables that generators may use, and settings.
 func (r Request) variables() (map[string]string, settings.Layers) {
-	vars := map[string]string{}
-	layers := settings.Layers{Env: map[string]string{}, Parameters: r.Env[settings.ParametersVariable], Params: r.Params}
+	isSetting := func(name string) bool { return !r.Dialect.NoParameters && settings.IsName(name) }
+	vars := map[string]string{settings.ParametersVariable: r.Env[settings.ParametersVariable]}
+	layers := settings.Layers{Defaults: r.Plugin.Defaults, Env: map[string]string{}, Params: r.Params}
+	if !r.Dialect.NoParameters {
+		layers.Parameters = r.Env[settings.ParametersVariable]
+	}
 	for name, value := range r.Env {
 		entry, inPluginEnv := strings.CutPrefix(name, generators.PluginEnvPrefix)
 		switch {
-		case inPluginEnv && settings.IsName(entry):
+		case inPluginEnv && isSetting(entry):
 			layers.Env[entry] = value
 		case inPluginEnv || slices.Contains(generators.BuildVariables, name):
 			vars[name] = value
+		}
+	}
+	var parameters []settings.Parameter
+	_ = json.Unmarshal([]byte(r.Env[settings.ParametersVariable]), &parameters) // Reading the settings reports it.
+	for _, p := range parameters {
+		if !isSetting(p.Name) {
+			maps.Copy(vars, p.Variables())
 		}
 	}
 	vars[generators.AppName] = r.AppName()

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -23,7 +24,9 @@ type part struct {
 	table    settings.Table
 	settings *settings.App
 	// named holds the paths of patches and values files, as they were written.
-	named   map[string]bool
+	named map[string]bool
+	// foreign holds the parameters that are no settings, which only some generators take.
+	foreign []settings.Assignment
 	sources []part
 	// choice is made by detect.
 	choice choice
@@ -67,23 +70,25 @@ func readSettings(ctx context.Context, in *generators.Input, layers settings.Lay
 	return app.withSources(ctx, []string{in.Dir})
 }
 
-// withLayers applies the settings file, and then the request's layers.
+// withLayers applies the plugin's defaults, the settings file, and then the request's layers.
 func (p part) withLayers(layers settings.Layers) (part, error) {
-	file, err := p.readFile()
-	if err != nil {
-		return p, err
-	}
+	defaults, defaultsErr := p.table.FromParams(p.in.Parser, "the plugin "+p.in.Plugin.Name, layers.Defaults)
+	file, fileErr := p.readFile()
 	more, err := p.table.FromLayers(p.in.Parser, layers)
-	if err != nil {
+	if err := cmp.Or(defaultsErr, fileErr, err); err != nil {
 		return p, err
 	}
-	return p.with(append(file, more...))
+	return p.with(slices.Concat(defaults, file, more))
 }
 
 // with applies assignments, from the weakest to the strongest.
 func (p part) with(assignments []settings.Assignment) (part, error) {
 	for _, a := range assignments {
 		a, given, err := p.table.Apply(a)
+		if err != nil && a.Origin == settings.ParametersOrigin && !settings.IsName(a.Name) {
+			p.foreign = append(p.foreign, a)
+			continue
+		}
 		if err != nil {
 			return p, err
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/settings"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 // Workspace is what a request opens: its repository, scratch space and
@@ -37,6 +38,8 @@ type Workspace struct {
 	// files and env record what is read.
 	files *repo.FS
 	env   *generators.Env
+	// operatorsCommand means that only a plugin's command runs, which needs no leave to build.
+	operatorsCommand bool
 
 	// These are made when first needed, which for most apps is never.
 	tempDir func() (string, error)
@@ -49,7 +52,7 @@ type Workspace struct {
 
 // Open opens a request's repository. Close the Workspace after use.
 func Open(req Request) (*Workspace, error) {
-	w := &Workspace{}
+	w := &Workspace{operatorsCommand: req.Plugin.Hosted()}
 	req.Path = path.Join(".", filepath.ToSlash(req.Path))
 	if req.Observe == nil {
 		req.Observe = func(Event) {}
@@ -110,9 +113,12 @@ func (w *Workspace) input() (*generators.Input, error) {
 			OnOutput:   func(text string) { w.req.Observe(Event{Output: text}) },
 		},
 	}
-	if p.Enforced || p.File != "" {
-		in.AgeKeys = w.project.AgeKeys
-	}
+	in.Plugin = w.req.Plugin
+	in.Keys = sync.OnceValue(func() *sops.Keyring {
+		keys := w.project.Keys()
+		keys.Offline = w.req.Offline
+		return keys
+	})
 	return in, nil
 }
 
@@ -138,10 +144,15 @@ func (w *Workspace) self() string {
 
 func (w *Workspace) host() (h generators.Host, err error) {
 	h = generators.Host{Self: w.self(), Path: w.req.Policy.Path}
-	h.Sandbox, err = w.project.BuildSandbox()
+	plugin := w.req.Plugin
+	if err := w.project.CheckBuild(); err != nil && !w.operatorsCommand {
+		return h, err
+	}
+	h.Sandbox, err = w.project.Sandbox()
 	if err != nil {
 		return h, err
 	}
+	h.Sandbox.Network, h.Sandbox.Read = h.Sandbox.Network || plugin.Network, slices.Concat(h.Sandbox.Read, plugin.Read)
 	h.NoDownloads = w.req.Policy.Enforced && !h.Sandbox.Network && h.Sandbox.Mode != sandbox.Off
 	h.Sandbox.Network = h.Sandbox.Network && !w.req.Offline
 	shortfall, err := h.Sandbox.Check()

@@ -90,6 +90,18 @@ func (d *Disk) ReadFile(name string) ([]byte, error) {
 	return data, Cause(err)
 }
 
+// WriteFile writes a file, and makes its directory. It is for a scratch copy, never for a checkout.
+func (d *Disk) WriteFile(name string, data []byte) error {
+	root, ok := d.root.(*os.Root)
+	if !ok {
+		return errors.ErrUnsupported
+	}
+	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	return root.WriteFile(name, data, 0o644)
+}
+
 // ReadDir implements Tree.
 func (d *Disk) ReadDir(name string) ([]Entry, error) {
 	found, err := fs.ReadDir(d.root.FS(), name)

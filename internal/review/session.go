@@ -28,6 +28,8 @@ type Options struct {
 	RepoMap map[string]string
 	// Clusters holds cluster Secrets besides those that the apps render.
 	Clusters []manifest.Object
+	// Plugins render the apps that name them.
+	Plugins []argocd.Plugin
 	// Progress, if set, is told as each app starts.
 	Progress func(done, known int, name string)
 }

@@ -171,7 +171,7 @@ func (w *walk) render(ctx context.Context, n *Node) error {
 	}
 	spec.Project = cmp.Or(spec.Project, "default")
 	n.Project, n.Destination = spec.Project, spec.Destination
-	server, name := argocd.RepoServer{Base: w.Base, Git: w.git, Chart: w.repositories.chart}, n.Name
+	server, name := argocd.RepoServer{Base: w.Base, Git: w.git, Chart: w.repositories.chart, Plugins: w.Plugins, Discover: w.pool.Discover}, n.Name
 	if n.depth > 0 {
 		server.Base.Params = nil
 	}

@@ -16,6 +16,9 @@ import (
 // ParametersVariable holds an Application's plugin.parameters as JSON.
 const ParametersVariable = "ARGOCD_APP_PARAMETERS"
 
+// ParametersOrigin is the Origin of the assignments that they give.
+const ParametersOrigin = "plugin.parameters"
+
 // Assignment is one setting as one layer gives it.
 type Assignment struct {
 	Name   string
@@ -60,6 +63,8 @@ func (t Table) flatten(source, prefix string, n Node) (found []Assignment) {
 
 // Layers are those that a request carries, from the weakest to the strongest.
 type Layers struct {
+	// Defaults are weaker than slipway.yaml, and are in the form of --param.
+	Defaults []string
 	// Env holds the entries of plugin.env that are settings.
 	Env map[string]string
 	// Parameters is plugin.parameters as JSON.
@@ -76,7 +81,28 @@ type Parameter struct {
 	Map    map[string]string `json:"map,omitempty"`
 }
 
-// FromLayers reads a request's layers.
+// Variables returns the variables that Argo CD makes of the parameter.
+func (p Parameter) Variables() map[string]string {
+	name, vars := "PARAM_"+variableName(p.Name), map[string]string{}
+	if p.String != nil {
+		vars[name] = *p.String
+	}
+	for key, value := range p.Map {
+		vars[name+"_"+variableName(key)] = value
+	}
+	for i, value := range p.Array {
+		vars[fmt.Sprint(name, "_", i)] = value
+	}
+	return vars
+}
+
+var notInVariable = regexp.MustCompile(`\W`)
+
+func variableName(name string) string {
+	return notInVariable.ReplaceAllString(strings.ToUpper(name), "_")
+}
+
+// FromLayers reads those of a request's layers that are stronger than slipway.yaml.
 func (t Table) FromLayers(parser manifest.Parser, l Layers) (found []Assignment, err error) {
 	add := func(origin, name string, value *yaml.Node) {
 		found = append(found, Assignment{name, Node{value, parser}, origin})
@@ -90,16 +116,22 @@ func (t Table) FromLayers(parser manifest.Parser, l Layers) (found []Assignment,
 	}
 	for _, p := range parameters {
 		for _, value := range t.parameterValues(p) {
-			add("plugin.parameters", p.Name, value)
+			add(ParametersOrigin, p.Name, value)
 		}
 	}
+	params, err := t.FromParams(parser, "--param", l.Params)
+	return append(found, params...), err
+}
+
+// FromParams reads settings in the form of --param.
+func (t Table) FromParams(parser manifest.Parser, origin string, params []string) (found []Assignment, err error) {
 	lists := map[string][]string{}
-	for _, param := range l.Params {
+	for _, param := range params {
 		name, value, err := t.param(param, lists)
 		if err != nil {
 			return nil, err
 		}
-		add("--param", name, value)
+		found = append(found, Assignment{name, Node{value, parser}, origin})
 	}
 	return found, nil
 }

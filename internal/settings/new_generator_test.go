@@ -55,7 +55,7 @@ func TestAGeneratorIsOneLineInTheList(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 
-	form, err := render.Form(req)
+	form, err := render.Form(t.Context(), req)
 	testenv.Must(t, err)
 	defaults := map[string]string{}
 	for _, field := range form {

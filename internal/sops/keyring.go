@@ -1,132 +1,171 @@
 package sops
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"filippo.io/age"
-	"filippo.io/age/agessh"
-	"filippo.io/age/armor"
-	"filippo.io/age/plugin"
+
+	"github.com/slipway/slipway/internal/cause"
 )
 
-// Keyring holds age identities. It reads each of its sources once, and only
-// when those before it have no key for a file.
+// Keyring opens the data keys of files. It reads nothing until it is needed.
 type Keyring struct {
-	sources []source
-	// advice ends the error for a file that no key fits.
-	advice string
+	// Offline keeps it from asking a key service.
+	Offline bool
+
+	// ready fails if there are no keys to try at all.
+	ready func() error
+	age   []source
+	// pgp and service each open one slot.
+	pgp, service func(slot) ([]byte, error)
+	// advice ends the error for a file that no key fits, by the kind of its first slot.
+	advice func(kind string) string
 }
 
-type source func() ([]age.Identity, error)
-
-// unavailableError is why there are no keys to try at all.
-type unavailableError struct{ error }
-
-// ProjectKeys returns a Keyring of the key files whose texts read returns, and
-// of nothing else. It never runs a program.
-func ProjectKeys(read func() ([]string, error)) *Keyring {
-	load := func() (all []age.Identity, err error) {
-		texts, err := read()
-		if err != nil {
-			return nil, unavailableError{err}
-		}
-		for i, text := range texts {
-			identities, parseErr := parseIdentities(text, false)
-			if parseErr != nil && err == nil {
-				err = fmt.Errorf("file %d of the project's ageKeys: %w", i+1, parseErr)
-			}
-			all = append(all, identities...)
-		}
-		return all, err
-	}
-	return &Keyring{[]source{sync.OnceValues(load)}, "ask the operator to add its key to the project's ageKeys in SLIPWAY_POLICY"}
+// Project holds what the operator gives one project.
+type Project struct {
+	// Age and PGP hold the texts of key files.
+	Age, PGP []string
+	// Allows reports whether the sops program may be asked for a KMS or Vault key.
+	Allows func(key string) bool
+	// Env is all that the program gets, as NAME=VALUE.
+	Env []string
 }
 
-// parseIdentities reads a key file. The libraries' errors are dropped, as some quote the key.
-func parseIdentities(text string, plugins bool) ([]age.Identity, error) {
-	if strings.Contains(text, "PRIVATE KEY-----") {
-		identity, err := agessh.ParseIdentity([]byte(text))
-		if err != nil {
-			return nil, errors.New("is not an Ed25519 or RSA SSH key without a passphrase")
-		}
-		return []age.Identity{identity}, nil
-	}
-	var all []age.Identity
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
-		line, _, _ = strings.Cut(line, "#")
-		for word := range strings.FieldsSeq(line) {
-			identities, err := age.ParseIdentities(strings.NewReader(word))
-			if strings.HasPrefix(word, "AGE-PLUGIN-") {
-				if !plugins {
-					return all, fmt.Errorf("line %d is for an age plugin, which slipway does not run for a project", i+1)
-				}
-				identities = make([]age.Identity, 1)
-				identities[0], err = plugin.NewIdentity(word, &plugin.ClientUI{})
+// ProjectKeys returns a Keyring of what read returns, and of nothing else.
+func ProjectKeys(read func() (Project, error)) *Keyring {
+	read = sync.OnceValues(read)
+	project := func() Project { p, _ := read(); return p } // ready reports the error.
+	identities := func() (all []age.Identity, problem error) {
+		for i, text := range project().Age {
+			more, err := parseIdentities(text, false)
+			if err != nil && problem == nil {
+				problem = fmt.Errorf("file %d of the project's ageKeys: %w", i+1, err)
 			}
-			if err != nil {
-				return all, fmt.Errorf("line %d is not an age key", i+1)
-			}
-			all = append(all, identities...)
+			all = append(all, more...)
 		}
+		return all, problem
 	}
-	return all, nil
+	return &Keyring{
+		ready: func() error { _, err := read(); return err },
+		age:   []source{sync.OnceValues(identities)},
+		pgp:   withPGPKeys(func() []string { return project().PGP }),
+		service: func(s slot) ([]byte, error) {
+			if p := project(); p.Allows == nil || !s.allowedBy(p.Allows) {
+				return nil, nil
+			}
+			return askSOPS(s, project().Env)
+		},
+		advice: func(kind string) string {
+			list := cmp.Or(map[string]string{"age": "ageKeys", "pgp": "pgpKeys"}[kind], "sopsKeys")
+			return "ask the operator to add its key to the project's " + list + " in SLIPWAY_POLICY"
+		},
+	}
 }
 
-const (
-	dataKeySize = 32
-	// shownRecipients and shownLength keep an error short: a post-quantum recipient is 2 kB.
-	shownRecipients, shownLength = 3, 80
-)
+// ErrOtherKeys marks a file for which another program may have a key.
+var ErrOtherKeys = errors.New("has keys of another kind than age")
 
-// unwrap returns the file's data key.
-func (k *Keyring) unwrap(slots []slot) ([]byte, error) {
-	var trouble error
-	for _, load := range k.sources {
-		identities, err := load()
-		if _, final := errors.AsType[unavailableError](err); final {
-			return nil, fmt.Errorf("is encrypted with SOPS: %w", err)
+// dataKey opens enough of a file's key groups.
+func (k *Keyring) dataKey(meta fields) ([]byte, error) {
+	if err := k.ready(); err != nil {
+		return nil, fmt.Errorf("is encrypted with SOPS: %w", err)
+	}
+	groups := meta.groups()
+	needed, _ := strconv.Atoi(meta["shamir_threshold"])
+	if needed < 2 || needed > len(groups) {
+		needed = len(groups)
+	}
+	var shares [][]byte
+	var problem error
+	for _, slots := range groups {
+		share, err := k.open(slots)
+		problem = cmp.Or(problem, err)
+		if err == nil {
+			shares = append(shares, share)
 		}
-		if trouble == nil {
-			trouble = err
-		}
-		for _, identity := range identities {
-			for _, s := range slots {
-				key, err := s.open(identity)
-				if err == nil {
-					return key, nil
-				}
-				if _, misfit := errors.AsType[*age.NoIdentityMatchError](err); !misfit && trouble == nil {
-					trouble = err
-				}
-			}
+		if len(shares) == needed {
+			return combine(shares)
 		}
 	}
-	var names []string
-	for _, s := range slots[:min(len(slots), shownRecipients)] {
-		names = append(names, fmt.Sprintf("%.*s", shownLength, s.recipient))
+	switch {
+	case len(groups) == 0:
+		return nil, cause.Reword(ErrOtherKeys, "is encrypted with SOPS for no key")
+	case len(groups) > 1:
+		return nil, cause.Reword(ErrOtherKeys, fmt.Sprintf("needs %d of its SOPS key groups, and %d opened; one %v", needed, len(shares), problem))
+	case !slices.ContainsFunc(groups[0], func(s slot) bool { return s.kind == "age" }):
+		return nil, cause.Reword(ErrOtherKeys, problem.Error())
 	}
-	if more := len(slots) - len(names); more > 0 {
-		names = append(names, fmt.Sprintf("%d more", more))
+	return nil, problem
+}
+
+// open tries one group's slots: age, then PGP, then those that need the network.
+func (k *Keyring) open(slots []slot) ([]byte, error) {
+	key, problem := openWithAge(k.age, slots)
+	var pgp, remote []slot
+	for _, s := range slots {
+		if s.kind == "pgp" {
+			pgp = append(pgp, s)
+		} else if s.kind != "age" {
+			remote = append(remote, s)
+		}
 	}
-	err := fmt.Errorf("is encrypted with SOPS for %s, and no age key fits; %s", strings.Join(names, ", "), k.advice)
-	if trouble != nil {
-		err = fmt.Errorf("%w (%w)", err, trouble)
+	for _, s := range append(pgp, remote...) {
+		var err error
+		switch {
+		case key != nil:
+		case s.kind == "pgp":
+			key, err = k.pgp(s)
+		case k.Offline:
+			err = errors.New("--offline forbids asking a key service")
+		default:
+			key, err = k.service(s)
+		}
+		problem = cmp.Or(problem, err)
+	}
+	if key != nil {
+		return key, nil
+	}
+	what := "key"
+	if len(pgp)+len(remote) == 0 {
+		what = "age key"
+	}
+	err := fmt.Errorf("is encrypted with SOPS for %s, and no %s fits; %s", recipients(slots), what, k.advice(slots[0].kind))
+	if problem != nil {
+		err = fmt.Errorf("%w (%w)", err, problem)
 	}
 	return nil, err
 }
 
-func (s slot) open(identity age.Identity) ([]byte, error) {
-	plain, err := age.Decrypt(armor.NewReader(strings.NewReader(s.armored)), identity)
-	if err != nil {
-		return nil, err
+// recipients keeps an error short: a post-quantum recipient is 2 kB.
+func recipients(slots []slot) string {
+	const shown, longest = 3, 120
+	var names []string
+	for _, s := range slots[:min(len(slots), shown)] {
+		names = append(names, fmt.Sprintf("%.*s", longest, s.name()))
 	}
-	key, err := io.ReadAll(io.LimitReader(plain, dataKeySize+1))
-	if err != nil || len(key) != dataKeySize {
-		return nil, errors.New("the data key is damaged")
+	if more := len(slots) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	return strings.Join(names, ", ")
+}
+
+const dataKeySize = 32
+
+var errDamagedKey = errors.New("its SOPS data key is damaged")
+
+// readKey reads a data key, or a share, which is one byte longer.
+func readKey(plain io.Reader) ([]byte, error) {
+	key, err := io.ReadAll(io.LimitReader(plain, dataKeySize+2))
+	if err != nil || len(key) != dataKeySize && len(key) != dataKeySize+1 {
+		return nil, errDamagedKey
 	}
 	return key, nil
 }

@@ -1,9 +1,10 @@
 package sops
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,33 +38,44 @@ func flatten(sops *yaml.Node) fields {
 	return f
 }
 
-// slot is the file's data key, encrypted for one recipient.
-type slot struct{ recipient, armored string }
+// slot is the file's data key, or a share of it, encrypted for one recipient.
+type slot struct {
+	// kind is the name of its list in the metadata, such as "age" or "hc_vault".
+	kind string
+	fields
+}
 
-// ErrOtherKeys ends the error for a file that only another program can decrypt.
-var ErrOtherKeys = errors.New("decrypt it with a program that the operator offers for the setting filters")
+// name returns the recipient as SOPS prints it.
+func (s slot) name() string {
+	switch f := s.fields; s.kind {
+	case "hc_vault":
+		return f["vault_address"] + "/v1/" + f["engine_path"] + "/keys/" + f["key_name"]
+	case "azure_kv":
+		return f["vault_url"] + "/keys/" + f["name"] + "/" + f["version"]
+	default:
+		return cmp.Or(f["recipient"], f["fp"], f["arn"], f["resource_id"], f["key_id"], s.kind)
+	}
+}
 
-func (f fields) ageSlots() ([]slot, error) {
-	const onlyGroup = "key_groups__list_0__map_"
-	var slots []slot
-	var others []string
+var slotField = regexp.MustCompile(`^(?:key_groups__list_(\d+)__map_)?(\w+?)__list_(\d+)__map_(.+)$`)
+
+// groups returns the slots of each key group. Most files have one.
+func (f fields) groups() [][]slot {
+	var groups [][]slot
+	var group, item string
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		kind, _, isKey := strings.Cut(strings.TrimPrefix(name, onlyGroup), "__list_")
-		switch stem, isEnc := strings.CutSuffix(name, "__map_enc"); {
-		case !isKey || !isEnc:
-		case kind == "key_groups":
-			return nil, fmt.Errorf("is encrypted with several SOPS key groups, which slipway does not read; %w", ErrOtherKeys)
-		case kind == "age":
-			slots = append(slots, slot{f[stem+"__map_recipient"], f[name]})
-		default:
-			others = append(others, kind)
+		m := slotField.FindStringSubmatch(name)
+		if m == nil {
+			continue
 		}
+		if groups == nil || m[1] != group {
+			groups, group, item = append(groups, nil), m[1], ""
+		}
+		slots := &groups[len(groups)-1]
+		if m[2]+m[3] != item {
+			*slots, item = append(*slots, slot{m[2], fields{}}), m[2]+m[3]
+		}
+		(*slots)[len(*slots)-1].fields[m[4]] = f[name]
 	}
-	if len(slots) > 0 {
-		return slots, nil
-	}
-	if len(others) == 0 {
-		others = []string{"no key"}
-	}
-	return nil, fmt.Errorf("is encrypted with SOPS for %s, and slipway reads only age keys; add an age recipient, or %w", strings.Join(slices.Compact(others), " and "), ErrOtherKeys)
+	return groups
 }

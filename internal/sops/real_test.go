@@ -2,6 +2,7 @@ package sops
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"regexp"
 	"strings"
@@ -40,7 +41,7 @@ func (p peer) encrypt(name, text, rule string) string {
 }
 
 func keysOf(texts ...string) Decrypter {
-	return Decrypter{Keys: ProjectKeys(func() ([]string, error) { return texts, nil })}
+	return Decrypter{Keys: ProjectKeys(func() (Project, error) { return Project{Age: texts}, nil })}
 }
 
 func (p peer) ours(name, encrypted string) (string, error) {
@@ -155,7 +156,7 @@ func TestChangedFiles(t *testing.T) {
 		{"an alias", `kind: Secret`, "kind: &k Secret\nagain: *k", "again is an alias"},
 		{"a document added", `\z`, "---\nkind: Other\n", "not encrypted together"},
 		{"two rules", `(?m)^    version:`, "    encrypted_suffix: x\n$0", "only one is allowed"},
-		{"another key type", `    age:`, "    pgp:", "for pgp, and slipway reads only age keys; add an age recipient, or " + ErrOtherKeys.Error()},
+		{"another key type", `    age:`, "    pgp:", "no key fits; ask the operator to add its key to the project's pgpKeys"},
 	} {
 		plain, err := p.ours("s.yaml", regexp.MustCompile(c.pattern).ReplaceAllString(encrypted, c.with))
 		if err == nil || plain != "" || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "tangerine") {
@@ -175,12 +176,26 @@ func TestMACInEveryFormat(t *testing.T) {
 }
 
 func TestKeyGroups(t *testing.T) {
-	p := newPeer(t)
-	config := "creation_rules:\n- key_groups:\n  - age: [" + p.recipient + "]\n  - age: [" + newPeer(t).recipient + "]\n"
-	for _, name := range []string{"secret.yaml", "app.env"} {
-		encrypted := p.run(map[string]string{name: samples[name], ".sops.yaml": config}, "encrypt", name)
-		if _, err := p.ours(name, encrypted); err == nil || !strings.Contains(err.Error(), "key groups, which slipway does not read; "+ErrOtherKeys.Error()) {
-			t.Errorf("%s: got %v", name, err)
+	peers := []peer{newPeer(t), newPeer(t), newPeer(t), newPeer(t)}
+	for threshold := 2; threshold <= len(peers); threshold++ {
+		config, keys := fmt.Sprintf("creation_rules:\n- shamir_threshold: %d\n  key_groups:\n", threshold), []string{}
+		for _, p := range peers {
+			config, keys = config+"  - age: ["+p.recipient+"]\n", append(keys, p.key)
+		}
+		for name, format := range map[string]Format{"secret.yaml": YAML, "app.env": Dotenv, "app.ini": INI} {
+			p := peers[0]
+			p.key = strings.Join(keys, "\n")
+			encrypted := p.run(map[string]string{name: samples[name], ".sops.yaml": config}, "encrypt", name)
+			want := p.run(map[string]string{name: encrypted}, "decrypt", name)
+			for _, held := range [][]string{keys[:threshold], keys[len(keys)-threshold:]} {
+				if plain, err := keysOf(held...).Decrypt([]byte(encrypted), format); string(plain) != want {
+					t.Errorf("%s with %d groups: got %q and %v", name, threshold, plain, err)
+				}
+			}
+			_, err := keysOf(keys[1:threshold]...).Decrypt([]byte(encrypted), format)
+			if !errors.Is(err, ErrOtherKeys) || !strings.Contains(err.Error(), fmt.Sprintf("needs %d of its SOPS key groups, and %d opened", threshold, threshold-1)) {
+				t.Errorf("%s with a group too few: got %v", name, err)
+			}
 		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package sops reads files that SOPS has encrypted for age keys. SOPS's own
-// library takes no key argument, and calls whichever key service a file names.
+// Package sops reads files that SOPS has encrypted. SOPS's own library
+// takes no key argument, and calls whichever key service a file names.
 //
 // No error of this package holds a decrypted value or a key.
 package sops
@@ -112,11 +112,7 @@ func (d Decrypter) open(f file) (*walker, error) {
 	if err != nil {
 		return nil, err
 	}
-	slots, err := meta.ageSlots()
-	if err != nil {
-		return nil, err
-	}
-	key, err := d.Keys.unwrap(slots)
+	key, err := d.Keys.dataKey(meta)
 	if err != nil {
 		return nil, err
 	}

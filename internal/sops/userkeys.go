@@ -14,18 +14,23 @@ import (
 	"filippo.io/age"
 )
 
-// commandTimeout leaves time to unlock a password manager.
-const commandTimeout = 2 * time.Minute
-
-// UserKeys returns a Keyring of the places where SOPS looks. It may run the
-// user's key commands and age plugins, so it is not for a shared server.
+// UserKeys returns a Keyring of the places where SOPS looks. It may run the user's
+// key commands, age plugins, gpg and sops, so it is not for a shared server.
 func UserKeys() *Keyring {
-	k := &Keyring{advice: "put its key in the file that SOPS_AGE_KEY_FILE names, in SOPS_AGE_KEY, or in sops/age/keys.txt in your configuration directory"}
+	k := &Keyring{
+		ready: func() error { return nil }, pgp: askGPG, service: func(s slot) ([]byte, error) { return askSOPS(s, nil) },
+		advice: func(kind string) string {
+			if kind != "age" {
+				return "check that `sops decrypt` opens it"
+			}
+			return "put its key in the file that SOPS_AGE_KEY_FILE names, in SOPS_AGE_KEY, or in sops/age/keys.txt in your configuration directory"
+		},
+	}
 	add := func(origin, where string, read func(where string) ([]byte, error)) {
 		if where == "" {
 			return
 		}
-		k.sources = append(k.sources, sync.OnceValues(func() (identities []age.Identity, err error) {
+		k.age = append(k.age, sync.OnceValues(func() (identities []age.Identity, err error) {
 			text, err := read(where)
 			if err == nil {
 				identities, err = parseIdentities(string(text), true)

@@ -32,7 +32,7 @@ type walker struct {
 func newWalker(key []byte, meta fields, r rule, onValue func(string)) (*walker, error) {
 	block, err := aes.NewCipher(key)
 	if err != nil {
-		return nil, errors.New("its SOPS data key is damaged")
+		return nil, errDamagedKey
 	}
 	w := &walker{block: block, meta: meta, rule: r, onValue: onValue, sum: sha512.New()}
 	w.sumOnlyEncrypted = strings.EqualFold(meta["mac_only_encrypted"], "true")

@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/policy"
@@ -77,6 +79,8 @@ func (id Identity) Socket() (string, error) {
 // Config is how a server runs.
 type Config struct {
 	Identity
+	// Plugins each get a socket too.
+	Plugins []argocd.Plugin
 	Policy  policy.Policy
 	WorkDir string
 	Workers int
@@ -90,6 +94,16 @@ type Config struct {
 
 	maxMessageMB int
 	minKeepalive time.Duration
+}
+
+// allPlugins adds slipway itself, unless one of the others has its name.
+func (c Config) allPlugins() []argocd.Plugin {
+	if slices.ContainsFunc(c.Plugins, func(p argocd.Plugin) bool { return p.Name == c.Name }) {
+		return c.Plugins
+	}
+	own := argocd.Plugin{Discovery: c.Discover, ProvideGitCreds: c.ProvideGitCreds}
+	own.Name = c.Name
+	return append([]argocd.Plugin{own}, c.Plugins...)
 }
 
 // ConfigFromEnv reads the operator's variables, and those of the stock server.

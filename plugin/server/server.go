@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -19,6 +20,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin"
@@ -61,11 +63,33 @@ func Run(ctx context.Context, c Config, log *logrus.Logger) error {
 	return s.serve(ctx)
 }
 
-func (s *service) serve(ctx context.Context) error {
-	listener, err := listen(s.config.Identity)
-	if err != nil {
-		return err
+func (s *service) serve(ctx context.Context) (err error) {
+	plugins, status := s.config.allPlugins(), health.NewServer()
+	failed := make(chan error, len(plugins))
+	var servers []*grpc.Server
+	var sockets []string
+	for _, p := range plugins {
+		listener, err := listen(Identity{Name: p.Name})
+		if err != nil {
+			s.stop(servers)
+			return err
+		}
+		server := s.newServer(p, status)
+		servers, sockets = append(servers, server), append(sockets, listener.Addr().String())
+		go func() { failed <- server.Serve(listener) }()
 	}
+	s.log.WithFields(logrus.Fields{"socket": strings.Join(sockets, " "), "version": plugin.Version(), "workers": s.config.Workers}).Info("serving")
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+		s.log.Info("finishing the running requests")
+		status.Shutdown()
+	}
+	s.stop(servers)
+	return err
+}
+
+func (s *service) newServer(p argocd.Plugin, status *health.Server) *grpc.Server {
 	server := grpc.NewServer(
 		grpc.MaxRecvMsgSize(s.config.maxMessageMB<<20), grpc.MaxSendMsgSize(s.config.maxMessageMB<<20),
 		// gRPC's own minimum would drop a long call for the repo-server's pings.
@@ -73,27 +97,24 @@ func (s *service) serve(ctx context.Context) error {
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		grpc.WaitForHandlers(true),
 	)
-	status := health.NewServer()
-	cmp.RegisterConfigManagementPluginServiceServer(server, s)
+	cmp.RegisterConfigManagementPluginServiceServer(server, &socket{service: s, plugin: p})
 	healthpb.RegisterHealthServer(server, status)
 	reflection.Register(server)
+	return server
+}
 
-	s.log.WithFields(logrus.Fields{"socket": listener.Addr().String(), "version": plugin.Version(), "workers": s.config.Workers}).Info("serving")
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err = <-failed:
-	case <-ctx.Done():
-		s.log.Info("finishing the running requests")
-		status.Shutdown()
+// stop waits only for our own calls, as a health watch never ends by itself.
+func (s *service) stop(servers []*grpc.Server) {
+	for _, server := range servers {
+		go server.GracefulStop()
 	}
-	// A health watch never ends by itself, so only our own calls are waited for.
-	go server.GracefulStop()
 	s.waitForCalls()
-	hangUp := time.AfterFunc(replyTime, server.Stop)
-	defer hangUp.Stop()
-	server.GracefulStop()
-	return err
+	for _, server := range servers {
+		defer time.AfterFunc(replyTime, server.Stop).Stop()
+	}
+	for _, server := range servers {
+		server.GracefulStop()
+	}
 }
 
 // replyTime is how long a finished call's reply gets to arrive at shutdown.

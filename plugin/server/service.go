@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/server/cmp"
@@ -25,8 +26,8 @@ import (
 // maxError keeps an error within what gRPC clients accept as a trailer.
 const maxError = 4000
 
+// service is what all the sockets share.
 type service struct {
-	cmp.UnimplementedConfigManagementPluginServiceServer
 	config  Config
 	log     *logrus.Logger
 	pool    *worker.Pool
@@ -36,28 +37,35 @@ type service struct {
 	running atomic.Int64
 }
 
-func (s *service) CheckPluginConfiguration(context.Context, *emptypb.Empty) (*cmp.Configuration, error) {
-	return &cmp.Configuration{DiscoveryConfigured: s.config.Discover, ProvideGitCreds: s.config.ProvideGitCreds}, nil
+// socket answers for one plugin.
+type socket struct {
+	cmp.UnimplementedConfigManagementPluginServiceServer
+	*service
+	plugin argocd.Plugin
+}
+
+func (s *socket) CheckPluginConfiguration(context.Context, *emptypb.Empty) (*cmp.Configuration, error) {
+	return &cmp.Configuration{DiscoveryConfigured: s.plugin.Discovery, ProvideGitCreds: s.plugin.ProvideGitCreds}, nil
 }
 
 // MatchRepository declines with both flags false, so that an Application that
 // names the plugin needs no slipway.yaml. Before 2.13 that is also the only
 // way to say that discovery is off.
-func (s *service) MatchRepository(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Match]) error {
-	if !s.config.Discover {
+func (s *socket) MatchRepository(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Match]) error {
+	if !s.plugin.Discovery {
 		for {
 			if _, err := stream.Recv(); err != nil {
 				return stream.SendAndClose(&cmp.Match{})
 			}
 		}
 	}
-	return handle(s, "match", stream, func(_ context.Context, c *call) (*cmp.Match, error) {
-		found, err := render.Discover(c.request)
-		return &cmp.Match{Supported: found, DiscoveryEnabled: found}, err
+	return handle(s, "match", stream, func(ctx context.Context, c *call) (*cmp.Match, error) {
+		found, err := s.pool.Discover(ctx, c.request)
+		return &cmp.Match{Supported: found, DiscoveryEnabled: found || s.plugin.Discovers()}, err
 	})
 }
 
-func (s *service) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Manifests]) error {
+func (s *socket) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Manifests]) error {
 	return handle(s, "generate", stream, func(ctx context.Context, c *call) (_ *cmp.Manifests, err error) {
 		c.result, c.trace, err = s.pool.Render(ctx, c.request)
 		if err != nil {
@@ -74,7 +82,7 @@ func (s *service) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload,
 	})
 }
 
-func (s *service) GetParametersAnnouncement(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Form]) error {
+func (s *socket) GetParametersAnnouncement(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Form]) error {
 	return handle(s, "parameters", stream, func(ctx context.Context, c *call) (*cmp.Form, error) {
 		parameters, err := s.pool.Form(ctx, c.request)
 		form := &cmp.Form{}
@@ -89,7 +97,7 @@ func (s *service) GetParametersAnnouncement(stream grpc.ClientStreamingServer[cm
 }
 
 // handle receives a repository, answers from it, and logs the call.
-func handle[Reply any](s *service, method string, stream grpc.ClientStreamingServer[cmp.Upload, Reply], answer func(context.Context, *call) (*Reply, error)) error {
+func handle[Reply any](s *socket, method string, stream grpc.ClientStreamingServer[cmp.Upload, Reply], answer func(context.Context, *call) (*Reply, error)) error {
 	s.running.Add(1)
 	defer s.running.Add(-1)
 	defer s.idle.Busy()()
@@ -103,6 +111,7 @@ func handle[Reply any](s *service, method string, stream grpc.ClientStreamingSer
 	if err == nil {
 		// Freeing a large one takes a while, and the reply need not wait.
 		defer func() { go snapshot.Close() }()
+		s.plugin.Configure(&c.request)
 		reply, err = answer(ctx, c)
 	}
 	s.record(c, err)

@@ -23,8 +23,9 @@ const Name = "slipway-worker"
 // order is a message to a worker: a task, or the reason to stop the one it has.
 type order struct {
 	Request render.Request
-	// WantForm asks for the app's parameters in place of its manifests.
-	WantForm bool
+	// WantForm and WantMatch ask for the app's parameters, or whether the plugin
+	// takes it, in place of its manifests.
+	WantForm, WantMatch bool
 	// Nodes index the repository, whose content comes as a descriptor.
 	Nodes []archive.Node
 	Stop  string
@@ -35,6 +36,7 @@ type reply struct {
 	Event  *render.Event
 	Result *render.Result
 	Form   []settings.Field
+	Match  bool
 	Error  string
 }
 
@@ -99,9 +101,12 @@ func perform(ctx context.Context, task order, files *net.UnixConn) (r reply) {
 		task.Request.Files = snapshot
 	}
 	var err error
-	if task.WantForm {
-		r.Form, err = render.Form(task.Request)
-	} else {
+	switch {
+	case task.WantForm:
+		r.Form, err = render.Form(ctx, task.Request)
+	case task.WantMatch:
+		r.Match, err = render.Discover(ctx, task.Request)
+	default:
 		r.Result, err = render.Run(ctx, task.Request)
 	}
 	if err != nil {

@@ -103,6 +103,15 @@ func (pool *Pool) Form(ctx context.Context, req render.Request) ([]settings.Fiel
 	return r.Form, err
 }
 
+// Discover is render.Discover, in a worker if it runs a command.
+func (pool *Pool) Discover(ctx context.Context, req render.Request) (bool, error) {
+	if len(req.Plugin.Find) == 0 {
+		return render.Discover(ctx, req)
+	}
+	r, err := pool.do(ctx, order{Request: req, WantMatch: true}, new(time.Duration))
+	return r.Match, err
+}
+
 func (pool *Pool) do(ctx context.Context, task order, took *time.Duration) (reply, error) {
 	leave, err := pool.queue.enter(ctx, task.Request.Env[generators.ProjectName])
 	if err != nil {

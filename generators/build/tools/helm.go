@@ -1,11 +1,15 @@
 package tools
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"html/template"
 	"maps"
-	"path"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,59 +18,65 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/helm"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/limit"
 )
 
+type helmCommand struct {
+	helm.Command
+	outputDir, postRenderer string
+	postRendererArgs        []string
+	login                   login
+	destination, untarDir   string
+	untar, short            bool
+	format                  string
+}
+
 func runHelm(args []string) error {
-	var c helmCommand
+	c := &helmCommand{Command: helm.Command{Read: readArg}}
+	c.Namespace = os.Getenv("HELM_NAMESPACE")
 	flags := c.flags()
 	err := flags.Parse(args)
-	words := append(flags.Args(), "", "")
-	isDependency := slices.Contains([]string{"dependency", "dependencies", "dep"}, words[0])
-	switch {
-	case err != nil && slices.Contains(args, "template"):
+	if err != nil && slices.Contains(args, "template") {
 		return err
-	case err == nil && words[0] == "version":
-		return c.version()
-	case err == nil && words[0] == "template":
-		return c.template(flags.Args()[1:])
-	case err == nil && isDependency && slices.Contains([]string{"build", "update", "up"}, words[1]):
-		// template finds dependencies by itself, so this only checks that it can.
-		return withInput(words[2], func(in *generators.Input) error {
-			_, err := helm.Load(context.Background(), in, in.Dir)
-			return err
-		})
 	}
-	return fmt.Errorf("%q %w, which has template, dependency build and version", strings.Join(args, " "), errUnsupported)
+	words := append(flags.Args(), "", "")
+	name, rest := words[0], flags.Args()[min(1, flags.NArg()):]
+	if alias, known := helmAliases[name]; known {
+		name = alias
+	}
+	if name != "template" && name != "pull" && name != "version" {
+		name, rest = name+" "+words[1], rest[min(1, len(rest)):]
+	}
+	run := map[string]func(*generators.Input, []string) error{
+		"version": c.version, "template": c.template, "pull": c.pull, "show chart": c.showChart, "secrets decrypt": decrypt,
+		"dependency build": c.dependencies(false), "dependency update": c.dependencies(true), "dependency up": c.dependencies(true),
+		"repo add": c.login.addRepository, "repo list": listRepositories, "registry login": c.login.addRegistry,
+		// The fetcher checks an index whenever it needs one.
+		"repo update": func(*generators.Input, []string) error { return nil },
+	}[name]
+	if run == nil || err != nil {
+		return fmt.Errorf("%q %w, which has template, pull, show chart, dependency, repo, registry login and version", strings.Join(args, " "), errUnsupported)
+	}
+	return withInput(".", func(in *generators.Input) error { return run(in, rest) })
 }
 
-type helmCommand struct {
-	release   helm.Release
-	values    valueFlags
-	showOnly  []string
-	outputDir string
-	short     bool
-}
+var helmAliases = map[string]string{"dep": "dependency", "dependencies": "dependency", "fetch": "pull", "inspect": "show"}
 
 func (c *helmCommand) flags() *pflag.FlagSet {
-	f := pflag.NewFlagSet("helm", pflag.ContinueOnError)
-	r := &c.release
-	f.StringVar(&r.Name, "name-template", "release-name", "the release's name")
-	f.StringVarP(&r.Namespace, "namespace", "n", "default", "the release's namespace")
-	f.StringVar(&r.KubeVersion, "kube-version", "", "the version in .Capabilities")
-	f.StringSliceVarP(&r.APIVersions, "api-versions", "a", nil, "more API versions for .Capabilities")
-	f.BoolVar(&r.IncludeCRDs, "include-crds", false, "print crds/ too")
-	f.BoolVar(&r.NoHooks, "no-hooks", false, "leave hooks out")
-	f.BoolVar(&r.SkipTests, "skip-tests", false, "leave tests out")
-	f.BoolVar(&r.SkipSchemaValidation, "skip-schema-validation", false, "ignore values.schema.json")
-	f.BoolVar(&r.IsUpgrade, "is-upgrade", false, "set .Release.IsUpgrade")
-	f.StringArrayVarP(&c.showOnly, "show-only", "s", nil, "print only this template")
+	f := c.Flags()
 	f.StringVar(&c.outputDir, "output-dir", "", "write one file for each template into this directory")
+	f.StringVar(&c.postRenderer, "post-renderer", "", "a program to pass the output through, under Helm 3")
+	f.StringArrayVar(&c.postRendererArgs, "post-renderer-args", nil, "an argument for it")
+	f.StringVarP(&c.destination, "destination", "d", ".", "where to put a pulled chart")
+	f.BoolVar(&c.untar, "untar", false, "unpack it")
+	f.StringVar(&c.untarDir, "untardir", ".", "where to unpack it, from the destination")
+	f.StringVarP(&c.login.username, "username", "u", "", "the login for a repository or registry")
+	f.StringVarP(&c.login.password, "password", "p", "", "its password")
+	f.BoolVar(&c.login.onStdin, "password-stdin", false, "read that from standard input")
 	f.BoolVar(&c.short, "short", false, "print only the version's number")
-	c.values.register(f)
-	for _, name := range []string{"debug", "dependency-update", "create-namespace", "skip-crds", "skip-refresh", "disable-openapi-validation"} {
-		f.Bool(name, false, "accepted, and changes nothing in the output")
-	}
+	f.StringVar(&c.format, "template", "", "a Go template for the version")
+	f.BoolP("client", "c", false, "accepted for compatibility")
 	return f
 }
 
@@ -77,68 +87,65 @@ func helmVersion() (generators.HelmVersion, error) {
 	return version, err
 }
 
-func (c *helmCommand) version() error {
-	major, err := helmVersion()
+func (c *helmCommand) version(in *generators.Input, _ []string) error {
+	format := cmp.Or(c.format, `version.BuildInfo{Version:"{{.Version}}"}`+"\n")
+	if c.short {
+		format = "{{.Version}}\n"
+	}
+	t, err := template.New("--template").Parse(format)
 	if err != nil {
 		return err
 	}
-	if c.short {
-		return printLine(helm.Version(major))
-	}
-	return printLine(fmt.Sprintf("version.BuildInfo{Version:%q}", helm.Version(major)))
+	return t.Execute(os.Stdout, struct{ Version, GitCommit string }{helm.Version(in.HelmVersion), "slipway"})
 }
 
-func (c *helmCommand) template(args []string) error {
-	switch len(args) {
-	case 1:
-	case 2:
-		c.release.Name = args[0]
-	default:
-		return errors.New("usage: helm template [NAME] CHART")
-	}
-	return withInput(args[len(args)-1], func(in *generators.Input) (err error) {
-		c.release.Values, err = c.values.merge(in)
-		if err != nil {
-			return err
-		}
-		docs, err := helm.Template(context.Background(), in, in.Dir, c.release)
-		if err == nil {
-			docs, err = showOnly(docs, c.showOnly)
-		}
-		if err != nil {
-			return err
-		}
-		files := map[string][]byte{}
-		for _, doc := range docs {
-			name := ""
-			if c.outputDir != "" {
-				name = filepath.Join(c.outputDir, doc.Template)
-			}
-			files[name] = fmt.Appendf(files[name], "---\n# Source: %s\n%s\n", doc.Template, strings.TrimSuffix(doc.Text, "\n"))
-		}
-		for _, name := range slices.Sorted(maps.Keys(files)) {
-			err = errors.Join(err, emit(name, files[name], true))
-		}
+func (c *helmCommand) template(in *generators.Input, args []string) error {
+	docs, err := c.Template(context.Background(), in, args)
+	switch {
+	case err != nil:
 		return err
-	})
+	case c.postRenderer != "":
+		return c.postRender(in, docs)
+	case c.outputDir == "":
+		return emit("", helm.Text(docs...), false)
+	}
+	files := map[string][]byte{}
+	for _, doc := range docs {
+		name := filepath.Join(c.outputDir, doc.Template)
+		files[name] = append(files[name], helm.Text(doc)...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		// Helmfile finds the files by these lines.
+		err = errors.Join(err, emit(name, files[name], true), printLine("wrote "+name))
+	}
+	return err
 }
 
-func showOnly(docs []helm.Document, patterns []string) ([]helm.Document, error) {
-	if len(patterns) == 0 {
-		return docs, nil
+// postRender keeps hooks from the program, as Helm 3 does.
+func (c *helmCommand) postRender(in *generators.Input, docs []helm.Document) error {
+	if in.HelmVersion != generators.Helm3 || c.outputDir != "" {
+		return errors.New("--post-renderer needs helm.version: v3, and no --output-dir; Helm 4 takes only a plugin")
 	}
-	var shown []helm.Document
-	for _, pattern := range patterns {
-		before := len(shown)
-		for _, doc := range docs {
-			_, name, _ := strings.Cut(doc.Template, "/")
-			if matched, _ := path.Match(pattern, name); matched {
-				shown = append(shown, doc)
-			}
-		}
-		if len(shown) == before {
-			return nil, fmt.Errorf("--show-only %s: the chart renders no such template", pattern)
-		}
+	hooks := slices.DeleteFunc(slices.Clone(docs), func(d helm.Document) bool { return !d.IsHook() })
+	cmd := exec.Command(c.postRenderer, c.postRendererArgs...)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(helm.Text(slices.DeleteFunc(docs, helm.Document.IsHook)...)), os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("--post-renderer %s: %w", c.postRenderer, err)
 	}
-	return shown, nil
+	return emit("", slices.Concat(bytes.TrimSpace(out), []byte("\n"), helm.Text(hooks...)), false)
+}
+
+// Decrypted is the kind of Ref by which `helm secrets decrypt` asks the worker for the file at URL.
+const Decrypted fetch.Kind = "decrypted file"
+
+func decrypt(in *generators.Input, args []string) error {
+	if len(args) != 1 {
+		return errors.New("usage: helm secrets decrypt FILE")
+	}
+	plain, err := in.Remote.Get(context.Background(), fetch.Ref{Kind: Decrypted, URL: "/" + in.Path(args[0])})
+	if err != nil {
+		return err
+	}
+	return emit("", plain.Data, false)
 }

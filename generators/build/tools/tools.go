@@ -18,6 +18,7 @@ import (
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 // Names are the names under which the slipway binary acts as a tool.
@@ -30,8 +31,13 @@ const FailureMark = "SLIPWAY_TOOL_FAILURE"
 // PlainJsonnet is the variable that turns off the faster Jsonnet functions.
 const PlainJsonnet = "SLIPWAY_PLAIN_JSONNET"
 
-// errUnsupported is for a command that a recipe may only be probing for.
-var errUnsupported = errors.New("is not offered by slipway's built-in version")
+// Rebuilds is the variable that lets `helm dependency` replace a chart's archives.
+const Rebuilds = "SLIPWAY_TOOL_REBUILDS"
+
+// probeError is a failure that loses no objects, as of a command that a recipe may only be probing for.
+type probeError struct{ error }
+
+var errUnsupported = probeError{errors.New("is not offered by slipway's built-in version")}
 
 // Run runs the named tool, and returns its exit status.
 func Run(name string, args []string) int {
@@ -48,7 +54,8 @@ func Run(name string, args []string) int {
 		return 0
 	}
 	fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
-	if mark := os.Getenv(FailureMark); mark != "" && !errors.Is(err, errUnsupported) {
+	_, isProbe := errors.AsType[probeError](err)
+	if mark := os.Getenv(FailureMark); mark != "" && !isProbe {
 		_ = os.WriteFile(mark, nil, 0o644) // The exit status still tells.
 	}
 	return 1
@@ -74,9 +81,11 @@ func withInput(target string, work func(*generators.Input) error) error {
 		return err
 	}
 	// What a tool decrypted would be written to the build's directory.
-	in.AgeKeys = func() ([]string, error) { return nil, errNoKeys }
+	in.Keys = func() *sops.Keyring {
+		return sops.ProjectKeys(func() (sops.Project, error) { return sops.Project{}, errNoKeys })
+	}
 	relay := fetch.Relayed{Shared: sync.OnceValues(sandbox.SharedSocket)}
-	in.Remote = generators.NewRemote(relay, os.TempDir())
+	in.Remote = generators.NewRemote(withRepositories{relay}, os.TempDir())
 	defer in.Remote.Close()
 	in.Dir, _, err = in.Repo.Resolve(repo.Join(".", abs))
 	if err != nil {

@@ -1,4 +1,4 @@
-package tools
+package helm
 
 import (
 	"fmt"
@@ -10,7 +10,6 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -28,26 +27,26 @@ func (v *valueFlags) register(f *pflag.FlagSet) {
 }
 
 // merge applies the flags in Helm's order, whatever order they came in.
-func (v *valueFlags) merge(in *generators.Input) (helm.Values, error) {
-	values := helm.Values{}
+func (v *valueFlags) merge(in *generators.Input, read func(name string) ([]byte, error)) (Values, error) {
+	values := Values{}
 	mergeText := func(source string, data []byte) error {
-		more, err := helm.ParseValuesFile(in, source, data)
+		more, err := DecryptValues(in, source, data)
 		values = loader.MergeMaps(values, more)
 		return err
 	}
 	for _, group := range []struct {
 		flag  string
 		args  []string
-		apply func(string, helm.Values) error
+		apply func(string, Values) error
 	}{
-		{"--values", v.files, func(name string, _ helm.Values) error {
-			data, err := readArg(name)
+		{"--values", v.files, func(name string, _ Values) error {
+			data, err := read(name)
 			if err != nil {
 				return err
 			}
 			return mergeText(name, data)
 		}},
-		{"--set-json", v.json, func(arg string, into helm.Values) error {
+		{"--set-json", v.json, func(arg string, into Values) error {
 			if in.HelmVersion != generators.Helm3 && strings.HasPrefix(strings.TrimSpace(arg), "{") {
 				return mergeText("the object", []byte(arg))
 			}
@@ -55,9 +54,9 @@ func (v *valueFlags) merge(in *generators.Input) (helm.Values, error) {
 		}},
 		{"--set", v.set, strvals.ParseInto},
 		{"--set-string", v.text, strvals.ParseIntoString},
-		{"--set-file", v.file, func(arg string, into helm.Values) error {
+		{"--set-file", v.file, func(arg string, into Values) error {
 			return strvals.ParseIntoFile(arg, into, func(name []rune) (manifest.Value, error) {
-				data, err := readArg(string(name))
+				data, err := read(string(name))
 				return string(data), err
 			})
 		}},

@@ -1,0 +1,71 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/settings"
+)
+
+// choosePlugin returns req for the plugin that a source names, or else for the
+// first that takes it. A source with no plugin block may be taken by none.
+func (r RepoServer) choosePlugin(ctx context.Context, req Request, block *pluginSource) (_ Request, found bool, err error) {
+	given := cmp.Or(block, &pluginSource{})
+	for _, p := range r.Plugins {
+		if given.Name != p.Name && (given.Name != "" || !p.Discovery) {
+			continue
+		}
+		candidate := req.withPluginEnv(given)
+		p.Configure(&candidate.Request)
+		takes := true
+		if p.Discovery {
+			takes, err = r.Discover(ctx, candidate.Request)
+		}
+		switch {
+		case takes:
+			return candidate, true, nil
+		case given.Name != "":
+			return req, false, cmp.Or(err, fmt.Errorf("the discovery rule of the plugin %s does not match %s, so Argo CD will not use it", p.Name, req.Path))
+		}
+		// Argo CD goes on to the next plugin after a failure too.
+	}
+	name := given.Name
+	switch {
+	case block == nil:
+		return req, false, nil
+	case name == "" && !req.Repository.Files.IsFile(path.Join(req.Path, generators.SettingsFile)):
+		return req, false, fmt.Errorf("the plugin that discovery would choose %w", ErrOtherPlugin)
+	case name != "" && name != "slipway" && !strings.HasPrefix(name, "slipway-"):
+		return req, false, fmt.Errorf("the plugin %s %w, such as\n%s", name, ErrOtherPlugin, examplePlugin(name))
+	}
+	return req.withPluginEnv(given), true, nil
+}
+
+// examplePlugin returns a file for --plugins. If the name holds a generator's, that renders it.
+func examplePlugin(name string) string {
+	command := "PROGRAM, ARGUMENT"
+	for _, generator := range render.Settings().Find("generator").Choices {
+		if strings.Contains(name, generator) {
+			command = "slipway, generate, -p, generator=" + generator
+		}
+	}
+	return fmt.Sprintf("  {kind: %s, metadata: {name: %s}, spec: {generate: {command: [%s]}}}", pluginKind, name, command)
+}
+
+func (req Request) withPluginEnv(block *pluginSource) Request {
+	build := req.Env
+	req.Env = maps.Clone(build)
+	for _, entry := range block.Env {
+		req.Env[generators.PluginEnvPrefix+entry.Name] = generators.ExpandAsArgoCD(entry.Value, func(name string) string { return build[name] })
+	}
+	parameters, _ := json.Marshal(block.Parameters) // They were parsed as JSON.
+	req.Env[settings.ParametersVariable] = string(parameters)
+	return req
+}

@@ -1,0 +1,69 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/manifest"
+)
+
+var (
+	// placeholder matches those of argocd-vault-plugin and argocd-vault-replacer.
+	placeholder = regexp.MustCompile(`<path:[^<>#"]+#[^<>"]+>|<(secret|vault):[^<>~"]+~[^<>"]+>`)
+	// shortPlaceholder is one only in an object that is annotated with its path.
+	shortPlaceholder = regexp.MustCompile(`<[\w.-]+( *\|[^<>"]*)?>`)
+	// valsReference is one only in a Secret: elsewhere an operator may resolve it.
+	valsReference = regexp.MustCompile(`^ref\+\w+://`)
+)
+
+// checkPlaceholders refuses a Secret that holds what a filter should have
+// replaced, and warns of any other object that does. Manifests are the objects, encoded.
+func checkPlaceholders(in *generators.Input, objects []manifest.Object, manifests []Manifest) error {
+	for i, o := range objects {
+		isSecret := o.Kind() == "Secret" && o.Group() == ""
+		if !isSecret && !strings.Contains(manifests[i].JSON, "<") {
+			continue
+		}
+		annotations := manifest.Fields(o.Data, "metadata", "annotations")
+		// A child app's own plugin replaces those in its values.
+		isApp := o.Group() == "argoproj.io" && strings.HasPrefix(o.Kind(), "Application")
+		if isApp || annotations["avp.kubernetes.io/ignore"] == "true" {
+			continue
+		}
+		has := func(text string) bool {
+			return placeholder.MatchString(text) || annotations["avp.kubernetes.io/path"] != nil && shortPlaceholder.MatchString(text)
+		}
+		const advice = `holds a placeholder for a secret that nothing has replaced; name the program in filters, or annotate the object with avp.kubernetes.io/ignore: "true"`
+		if key := secretKeyWith(o, func(text string) bool { return has(text) || valsReference.MatchString(text) }); isSecret && key != "" {
+			if !in.LenientCheck {
+				return fmt.Errorf("%s: %s: %s %s", o.Source, o, key, advice)
+			}
+			in.Warnf("%s: %s: %s %s", o.Source, o, key, advice)
+		} else if mayHavePlaceholder(manifests[i].JSON) && has(manifests[i].JSON) {
+			in.Warnf("%s: %s %s", o.Source, o, advice)
+		}
+	}
+	return nil
+}
+
+// mayHavePlaceholder spares large CRDs the regular expressions.
+func mayHavePlaceholder(text string) bool {
+	return slices.ContainsFunc([]string{"<path:", "<secret:", "<vault:", "avp.kubernetes.io/path"}, func(mark string) bool { return strings.Contains(text, mark) })
+}
+
+// secretKeyWith returns the first key of a Secret whose value matches, or "".
+func secretKeyWith(o manifest.Object, matches func(string) bool) string {
+	for _, field := range []string{"stringData", "data"} {
+		for _, key := range slices.Sorted(maps.Keys(manifest.Fields(o.Data, field))) {
+			// Under data, a placeholder may stand encoded or as it is.
+			if decoded, _ := o.SecretText(key); matches(decoded) || matches(o.Text(field, key)) {
+				return field + "." + key
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,3 @@
+configMapGenerator:
+  - name: shop
+    literals: [currency=EUR]
