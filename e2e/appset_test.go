@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -21,6 +24,11 @@ apiVersion: v1
 kind: Secret
 metadata: {name: south, labels: {argocd.argoproj.io/secret-type: cluster, env: test}}
 data: {name: c291dGg=, server: aHR0cHM6Ly8xMjcuMC4wLjE6Mg==, config: e30=}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: stray, namespace: default, labels: {argocd.argoproj.io/secret-type: cluster, env: prod}}
+stringData: {name: stray, server: "https://127.0.0.1:3", config: "{}"}
 `
 
 // appsetCase generates Applications named by name, with show in an annotation.
@@ -46,23 +54,33 @@ var appsetCases = map[string]appsetCase{
 		{matrix: {generators: [{list: {elements: [{k: a}, {k: c}]}}, {list: {elements: [{m: {q: 3}, e: ""}]}}]}}]}}`, "{{.k}}", "{{toJson .}}"},
 	"own-template": {"syncPolicy: {preserveResourcesOnDeletion: true},", `{list: {elements: [{a: x}], template: {metadata: {labels: {"own-{{a}}": "{{a}}"}}, spec: {project: "", destination: {namespace: own}}}}},
 		{list: {elements: [{a: z}, {a: dropped}]}, selector: {matchLabels: {a: z}}}`, "{{a}}", "-"},
+	"nested-values": {goTemplate, `{matrix: {generators: [{list: {elements: [{env: a}]}}, {matrix: {generators: [
+		{git: {repoURL: REPO, revision: HEAD, directories: [{path: apps/two}], values: {team: "{{ .path.basename }}"}}}, {list: {elements: [{x: z}]}}]}}]}}`, "a", "{{.values.team}}"},
+	"absent-value":  {goTemplate, `{clusters: {selector: {matchLabels: {env: prod}}, values: {a: b}}}`, "a", "<{{index .values `tier`}}>"},
+	"values-object": {"", `{list: {elements: [{a: x}], template: {metadata: {}, spec: {project: "", destination: {}, source: {repoURL: REPO, helm: {valuesObject: {own: 1}}}}}}}`, "a", "-"},
 	"patch": {goTemplate + ` templatePatch: "metadata: {annotations: {show: null}, finalizers: [more.example/x]}\nspec: {project: other, source: {helm: {valuesObject: {size: {{.size}} }}}, syncPolicy: {automated: {prune: {{.prune}} }}}",`,
 		`{list: {elements: [{size: 2, prune: true}]}}`, "a", "-"},
 }
 
 // text returns the ApplicationSet, with REPO for its repository.
 func (c appsetCase) text(name string) string {
+	helm := ""
+	if strings.HasPrefix(name, "values-object") {
+		helm = "valuesObject: {main: 2}"
+	}
 	return fmt.Sprintf(`---
 {apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: %s, namespace: argocd}, spec: {%s generators: [%s], template: {
-  metadata: {name: "%[1]s-%[4]s", annotations: {show: %q}}, spec: {project: default, destination: {name: in-cluster, namespace: shop}, source: {repoURL: REPO, path: apps, helm: {}}}}}}
-`, name, c.options, c.generators, c.name, c.show)
+  metadata: {name: "%[1]s-%[4]s", annotations: {show: %q}}, spec: {project: default, destination: {name: in-cluster, namespace: shop}, source: {repoURL: REPO, path: apps, helm: {%[6]s}}}}}}
+`, name, c.options, c.generators, c.name, c.show, helm)
 }
 
 func TestApplicationSetsMatchTheController(t *testing.T) {
 	if os.Getenv(argocdPeer.Variable) != "" && !inOwnNetwork(t) {
 		return
 	}
-	record := argocdPeer.Record(t)
+	record, cases := argocdPeer.Record(t), generatedSets()
+	maps.Copy(cases, appsetCases)
+	cases["values-object-patch"] = appsetCase{goTemplate + ` templatePatch: "spec: {source: {helm: {valuesObject: {more: 1}}}}",`, `{list: {elements: [{}]}}`, "a", "-"}
 	repo := newRepo(t, map[string]string{
 		"apps/One_App/a": "", "apps/two/deep/a": "", "apps/skip/a": "", "apps/.hidden/a": "", "config/deep/b.json": `{"name": "b"}`, "config/skipped.json": `{"name": "skipped"}`,
 		"config/a.json": `{"name": "a", "a": {"b": 1.10}, "l": [true], "none": null}`, "config/list.yaml": "- name: c\n- name: d\n",
@@ -72,32 +90,52 @@ func TestApplicationSetsMatchTheController(t *testing.T) {
 	var generated map[string]string
 	if record.Path != "" {
 		sets := clusterSecrets
-		for name, c := range appsetCases {
+		for name, c := range cases {
 			sets += c.text(name)
 		}
-		generated = runSetController(t, withRepo(sets), len(appsetCases))
+		generated = runSetController(t, withRepo(sets), len(cases))
 	}
-	for name, c := range appsetCases {
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			input := clusterSecrets + c.text(name)
-			answer, err := record.Answer(t, headOf(t, repo)+input, func() (string, error) {
+			answer, refusal := record.Answer(t, headOf(t, repo)+input, func() (string, error) {
+				if reason, refused := strings.CutPrefix(generated[name], refusedMark); refused {
+					return "", errors.New(reason)
+				}
 				return strings.ReplaceAll(generated[name], url, "REPO"), nil
 			})
-			testenv.Must(t, err)
 			want := parseObjects(t, strings.ReplaceAll(answer, "REPO", url))
-			if len(want) == 0 {
-				t.Error("the controller gave no Application")
+			if _, written := appsetCases[name]; written && len(want) == 0 {
+				t.Error("the controller gave no Application:", refusal)
 			}
 			file := testenv.Write(t, t.TempDir(), map[string]string{"f": withRepo(input)}) + "/f"
 			got, err := renderWith(t, repo, testenv.Isolated(t), testenv.Binary(t), "generate", "--app", file)
-			testenv.Must(t, err)
+			if (err == nil) != (refusal == nil) || err != nil && !sameSetError(err, refusal) {
+				t.Fatalf("%s\nslipway's error: %v\nthe controller's: %v", c.text(name), err, refusal)
+			}
 			wantSame(t, got, want)
 		})
 	}
 }
 
+// setErrors pairs a part of each of the controller's errors with a part of slipway's.
+var setErrors = map[string]string{
+	"duplicate name": "twice", "were not unique": "mergeKeys", "duplicate key": "gives", "unable to find api field": "valuesObject",
+}
+
+func sameSetError(ours, theirs error) bool {
+	for part, want := range setErrors {
+		if strings.Contains(theirs.Error(), part) {
+			return strings.Contains(ours.Error(), want)
+		}
+	}
+	return false
+}
+
+const refusedMark = "refused: "
+
 // runSetController returns the Applications of each of n sets as lines of JSON,
-// without the fields that the cluster adds.
+// without the fields that the cluster adds, or else its error after refusedMark.
 func runSetController(t *testing.T, manifests string, n int) map[string]string {
 	crds, c := argocdManifests(t, "crds"), startCluster(t)
 	for _, name := range []string{"application", "appproject", "applicationset"} {
@@ -107,9 +145,9 @@ func runSetController(t *testing.T, manifests string, n int) map[string]string {
 	s := startRepoServer(t, nil)
 	startProcess(t, "tcp", "127.0.0.1:8081", []string{"ARGOCD_BINARY_NAME=argocd-applicationset-controller", "KUBECONFIG=" + c.kubeconfig, "HOME=" + t.TempDir()},
 		argocdBin(t), "--argocd-repo-server", strings.TrimPrefix(s.conn.Target(), "passthrough:///"), "--repo-server-plaintext", "--namespace", "argocd", "--loglevel", "warn")
-	poll(t, "the controller", func() (string, bool) {
-		states := c.kubectl(t, "get", "applicationsets", "-o", `jsonpath={range .items[*]}{.metadata.name} {.status.conditions[?(@.type=="ResourcesUpToDate")]}{"\n"}{end}`)
-		return states, strings.Count(states, `"status":"True"`) == n
+	states := poll(t, "the controller", func() (string, bool) {
+		states := c.kubectl(t, "get", "applicationsets", "-o", `jsonpath={range .items[*]}{.metadata.name} {.status.conditions[?(@.type=="ErrorOccurred")]}{"\n"}{end}`)
+		return states, strings.Count(states, `"status":`) == n
 	})
 	var list unstructured.UnstructuredList
 	testenv.Must(t, list.UnmarshalJSON([]byte(c.kubectl(t, "get", "applications", "-o", "json"))))
@@ -123,6 +161,14 @@ func runSetController(t *testing.T, manifests string, n int) map[string]string {
 		line, err := item.MarshalJSON()
 		testenv.Must(t, err)
 		bySet[set] += string(line)
+	}
+	for line := range strings.Lines(states) {
+		var failed struct{ Status, Message string }
+		set, condition, _ := strings.Cut(line, " ")
+		testenv.Must(t, json.Unmarshal([]byte(condition), &failed))
+		if failed.Status == "True" {
+			bySet[set] = refusedMark + failed.Message
+		}
 	}
 	return bySet
 }

@@ -70,6 +70,15 @@ func TestDryRunMatchesTheRepoServer(t *testing.T) {
 			"kustomization.yaml": "resources: [d.yaml]", "d.yaml": readFile(t, example("kustomize/base/deployment.yaml")),
 			"part/kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, commonAnnotations: {part: here}}",
 		},
+		"helm-charts": {
+			"kustomization.yaml": "helmCharts: [{name: c, releaseName: r}]", "charts/c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "charts/c/values.yaml": "{}",
+			"charts/c/templates/a.yaml": cm("in-{{ .Release.Namespace }}"),
+		},
+		"local-dependencies": chart(files{
+			"Chart.yaml":     "{apiVersion: v2, name: c, version: 1.0.0, dependencies: [{name: one, version: 1.0.0, repository: 'file://one'}]}",
+			"one/Chart.yaml": "{apiVersion: v2, name: one, version: 1.0.0, dependencies: [{name: two, version: 1.0.0, repository: 'file://../two'}]}", "one/templates/a.yaml": cm("one"),
+			"two/Chart.yaml": "{apiVersion: v2, name: two, version: 1.0.0}", "two/templates/a.yaml": cm("two"),
+		}),
 		"slipway": chart(files{source: `plugin: {name: slipway, env: [{name: helm.releaseName, value: "x-$ARGOCD_APP_NAME$unknown"}],
   parameters: [{name: helm.stringParameters, map: {a: "$ARGOCD_APP_REVISION $ARGOCD_APP_SOURCE_REPO_URL $ARGOCD_APP_SOURCE_TARGET_REVISION $ARGOCD_APP_PROJECT_NAME"}}]}`}),
 	}
@@ -95,6 +104,10 @@ func TestDryRunMatchesTheRepoServer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a := app{repo: repoOf(t, name), path: name}
 			expect, refused := refusals[name]
+			if name == "helm-charts" {
+				const kustomizeOptions field = 13
+				a.request = kustomizeOptions.of(only.text("--enable-helm"))
+			}
 			if refused {
 				const labelKey field = 4 // It makes the repo-server add its tracking annotation.
 				a.request = labelKey.text("tracking")

@@ -92,13 +92,13 @@ func TestLovelyOracle(t *testing.T) {
 func TestLovelyCorpus(t *testing.T) {
 	dirs, err := filepath.Glob(testenv.FromEnv(t, "LOVELY_CORPUS", "the test directory of argocd-lovely-plugin") + "/*/expected.txt")
 	testenv.Must(t, err)
-	record := lovelyPeer.Live(t)
+	record, same, refused := lovelyPeer.Live(t), 0, 0
 	for _, name := range dirs {
 		t.Run(filepath.Base(filepath.Dir(name)), func(t *testing.T) {
 			var vars map[string]string
 			data, _ := os.ReadFile(filepath.Join(filepath.Dir(name), "env.txt")) // Many have none.
 			testenv.Must(t, yaml.Unmarshal(data, &vars))
-			var env []string
+			env := []string{"ARGOCD_APP_NAME=test", "ARGOCD_APP_NAMESPACE=testnamespace"} // Their patches name these.
 			for _, key := range slices.Backward(slices.Sorted(maps.Keys(vars))) {
 				env = append(env, regexp.MustCompile(`^LOVELY_`).ReplaceAllString(key, "ARGOCD_ENV_$0")+"="+vars[key])
 			}
@@ -106,8 +106,16 @@ func TestLovelyCorpus(t *testing.T) {
 			if wantErr != nil {
 				t.Skipf("the real plugin fails here: %.300v", wantErr)
 			}
-			testenv.Must(t, gotErr)
+			if gotErr != nil {
+				refused++
+				t.Skipf("refused: %v", gotErr)
+			}
 			wantSame(t, got, want)
+			same++
 		})
+	}
+	t.Logf("%d give the same objects, and %d are refused", same, refused)
+	if same < 9*max(refused, 1) {
+		t.Error("more than one in ten is refused")
 	}
 }

@@ -2,6 +2,7 @@ package generators
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
@@ -28,7 +29,7 @@ func (in *Input) DecryptAs(name string, data []byte, format sops.Format) ([]byte
 }
 
 func (in *Input) decrypt(name string, data []byte, format sops.Format) ([]byte, error) {
-	plain, err := in.decrypter().Decrypt(data, format)
+	plain, err := in.decrypter(name).Decrypt(data, format)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -41,7 +42,7 @@ func (in *Input) DecryptObject(o manifest.Object) (manifest.Object, error) {
 	if !o.NeedsDecryption() {
 		return o, nil
 	}
-	plain, err := in.decrypter().DecryptObject(o.Data)
+	plain, err := in.decrypter(o.Source + ": " + o.String()).DecryptObject(o.Data)
 	if err != nil {
 		return manifest.Object{}, fmt.Errorf("%s: %s: %w", o.Source, o, err)
 	}
@@ -49,9 +50,23 @@ func (in *Input) DecryptObject(o manifest.Object) (manifest.Object, error) {
 	return o, nil
 }
 
-func (in *Input) decrypter() sops.Decrypter {
+func (in *Input) decrypter(source string) sops.Decrypter {
 	in.Secret.Store(true)
-	return sops.Decrypter{Keys: in.Keys(), OnValue: in.decrypted.Add}
+	return sops.Decrypter{Keys: in.Keys(), OnValue: in.decrypted.Add, OnStandIn: func(key, standIn string) {
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		if in.standIns == nil {
+			in.standIns = map[string]string{}
+		}
+		in.standIns[source+": "+key] += standIn // A list's items share a key.
+	}}
+}
+
+// Secrets returns the values that were decrypted, and the stand-ins of those that were not, by file and key.
+func (r *Report) Secrets() (decrypted []string, standIns map[string]string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.decrypted.Values(), maps.Clone(r.standIns)
 }
 
 // Redact hides what this render has decrypted, and the secrets in URLs. Helm's and

@@ -60,6 +60,13 @@ type Dialect struct {
 	FirstDocumentDecides bool
 	// BareJsonnet has no lib/, vendor/ or native functions, and takes one object or a flat array.
 	BareJsonnet bool
+	// NoJsonnet skips .jsonnet files.
+	NoJsonnet bool
+	// BareKustomize gives a chart in a kustomization no destination namespace, and
+	// lifts the load restrictor where it is in the way, noting that with Need.
+	BareKustomize bool
+	// ShallowDependencies gets none for a chart that is itself a dependency, as Helm gets none.
+	ShallowDependencies bool
 }
 
 // Host is what a build takes from the machine rather than from the app.

@@ -2,9 +2,11 @@ package generators
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/slipway/slipway/internal/archive"
@@ -78,6 +80,20 @@ func (r *Remote) Tree(ctx context.Context, ref fetch.Ref) (tree *archive.Snapsho
 		return nil, "", err
 	}
 	return snapshot, download.Resolved, nil
+}
+
+// Repositories returns the Git repositories that were asked for, by URL.
+func (r *Remote) Repositories() []fetch.Ref {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var refs []fetch.Ref
+	for ref := range r.downloads {
+		if ref.Kind == fetch.Git {
+			refs = append(refs, fetch.Ref{Kind: fetch.Git, URL: fetch.WithoutLogin(ref.URL), Version: ref.Version})
+		}
+	}
+	slices.SortFunc(refs, func(a, b fetch.Ref) int { return cmp.Compare(a.String(), b.String()) })
+	return refs
 }
 
 // Close frees the trees.

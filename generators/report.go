@@ -28,6 +28,8 @@ type Report struct {
 	warnings []string
 	volatile []string
 	lookups  []string
+	needs    []string
+	standIns map[string]string
 	step     string
 
 	decrypted sops.Redactor
@@ -78,6 +80,16 @@ func (r *Report) Lookups() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Sorted(slices.Values(r.lookups))
+}
+
+// Need notes a flag that the tool's own program would need for this render.
+func (r *Report) Need(flag string) { r.add(&r.needs, flag) }
+
+// Needs returns what was given to Need.
+func (r *Report) Needs() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(slices.Values(r.needs))
 }
 
 func (r *Report) add(list *[]string, message string) {

@@ -123,11 +123,16 @@ func (c *choice) Set(value string) error {
 
 var manifestFormats = []string{string(plugin.YAML), string(plugin.List), string(plugin.JSON)}
 
+// addChoiceFlag takes the first word for the default.
+func addChoiceFlag(cmd *cobra.Command, name, shorthand, usage string, words ...string) *choice {
+	c := &choice{words[0], words}
+	cmd.Flags().VarP(c, name, shorthand, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	return c
+}
+
 func addOutputFlag(cmd *cobra.Command, usage string, formats ...string) *choice {
-	format := &choice{formats[0], formats}
-	cmd.Flags().VarP(format, "output", "o", usage)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(format.allowed, cobra.ShellCompDirectiveNoFileComp)))
-	return format
+	return addChoiceFlag(cmd, "output", "o", usage, formats...)
 }
 
 // addPluginsFlag returns the function that reads the plugins that the flag, or else its variable, names.

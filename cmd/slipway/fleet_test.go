@@ -3,14 +3,10 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/remote"
@@ -189,72 +185,6 @@ func TestWhatArgoCDWouldAcceptIsAWarning(t *testing.T) {
 	f.shows(f.run(0, "generate", "--app", "root.yaml").Stderr, "floor is a number", "is also in", `key "a" is repeated`, "gives no objects")
 	f.write(map[string]string{"root.yaml": application("a", "path: app, plugin: {name: slipway}")})
 	f.shows(f.run(1, "generate", "--app", "root.yaml").Stderr, "is repeated")
-}
-
-func TestDiff(t *testing.T) {
-	const chart = "{apiVersion: v2, name: c, version: 1.0.0}"
-	secret := func(changing string) string {
-		return "---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {same: hunter2, other: " + changing + "}}\n"
-	}
-	random := func(fixed string) string { return cm("r") + "data: {token: '{{ uuidv4 }}', fixed: " + fixed + "}" }
-	f := newFleet(t, map[string]string{
-		"root.yaml": application("root", "path: apps"), ".gitignore": "ignored.yaml",
-		"apps/all.yaml":   application("web", "path: web") + application("idle", "path: idle") + application("random", "path: random") + application("old", "path: old"),
-		"web/all.yaml":    cm("a") + "---\n" + cm("b") + "data: {v: one}\n" + secret("swordfish"),
-		"idle/Chart.yaml": chart, "idle/templates/a.yaml": random("one"), "random/Chart.yaml": chart, "random/templates/a.yaml": random("one"),
-		"old/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: old}}",
-	})
-	if o := f.run(0, "diff", "HEAD", "--app", "root.yaml"); o.Stdout != "" {
-		t.Error("with no change:", o.Stdout)
-	}
-	f.write(map[string]string{
-		"apps/all.yaml": application("random", "path: random") + application("idle", "path: idle") + application("web", "path: web"),
-		"web/all.yaml":  secret("tunafish") + "---\n" + cm("b") + "data: {v: two}\n---\n" + cm("a"), "web/ignored.yaml": cm("new"),
-		"random/templates/a.yaml": random("two"),
-	})
-	state := func() string {
-		return testenv.Output(t, f.dir, nil, "sh", "-c", "find . -type f | sort | xargs cksum")
-	}
-	before := state()
-	o := f.run(1, "diff", "HEAD", "--app", "root.yaml", "--loglevel", "info", "--no-cache")
-	f.shows(o.Stdout, `^deleted Application argocd/old \(root\)`, `deleted Namespace old \(old\)\nwarning: this deletes everything`,
-		`changed ConfigMap argocd/r \(random\)\ndiffers on every render: data.token`, `-  fixed: one\n\+  fixed: two\n   token: "\(differs on every render\)"`,
-		`-  other: "\(hidden\)"\n\+  other: "\(hidden, changed\)"`, `-  v: one\n\+  v: two`, "added ConfigMap argocd/new", "2 deleted, 3 changed, 1 added",
-		"!hunter2|fish", "!argocd/a ", "!idle", "!\x1b")
-	if n := strings.Count(o.Stderr, "helm template idle"); n != 1 {
-		t.Errorf("an app that read nothing new was rendered %d times", n)
-	}
-	f.shows(f.run(1, "diff", "main", "--app", "root.yaml", "-o", "markdown").Stdout, `^\*\*Rendered objects: 2 deleted`, "Namespace old</code> is deleted", "<details><summary>deleted ", "```diff\n@@", "!hunter2|fish")
-	f.shows(f.run(1, "diff", "HEAD", "web").Stdout, "changed Secret default/s", "0 deleted, 2 changed, 1 added")
-	if state() != before {
-		t.Error("the checkout or its Git state changed")
-	}
-
-	f.shows(f.run(2, "diff", "absent", "web").Stderr, "no such revision")
-	f.write(map[string]string{"web/all.yaml": cm("a") + "["})
-	if o := f.run(2, "diff", "HEAD", "--app", "root.yaml"); o.Stdout != "" {
-		t.Error("a broken app is shown as deleted:", o.Stdout)
-	}
-}
-
-func TestThePullRequestWorkflow(t *testing.T) {
-	var workflow struct {
-		Jobs map[string]struct{ Steps []struct{ Name, Run string } }
-	}
-	data, err := os.ReadFile(filepath.Join(testenv.Root(), "deploy/ci/diff.yaml"))
-	testenv.Must(t, err)
-	testenv.Must(t, yaml.Unmarshal(data, &workflow))
-	steps := workflow.Jobs["diff"].Steps
-	compare := steps[slices.IndexFunc(steps, func(s struct{ Name, Run string }) bool { return s.Name == "Compare" })].Run
-	f, temp := newFleet(t, map[string]string{"root.yaml": application("web", "path: web"), "web/a.yaml": cm("a")}), t.TempDir()
-	env := append(slices.Clip(f.env), "BASE=main", "ROOT_APP=root.yaml", "RUNNER_TEMP="+temp, "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
-	remote.Git(t, f.dir, "checkout", "--quiet", "--detach")
-	remote.Commit(t, f.dir, map[string]string{"web/b.yaml": cm("b")})
-	f.shows(testenv.Output(t, f.dir, env, "bash", "-ec", compare+"; cat $RUNNER_TEMP/diff.md"), "0 deleted, 0 changed, 1 added")
-	f.write(map[string]string{"web/b.yaml": cm("b") + "["})
-	if testenv.Run(t, f.dir, env, "bash", "-ec", compare).Status == 0 {
-		t.Error("a broken app passes the check")
-	}
 }
 
 func TestExplain(t *testing.T) {

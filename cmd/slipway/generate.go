@@ -1,8 +1,12 @@
 package main
 
 import (
+	"cmp"
+	"os"
+
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/render"
 )
 
@@ -27,7 +31,7 @@ With --app, render Applications and ApplicationSets as Argo CD would.`,
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
 		var result *render.Result
 		var err error
-		if flags.file == "" {
+		if len(flags.options.Apps) == 0 {
 			result, err = generateDir(cmd, ui, flags, args)
 		} else {
 			result, err = generateApps(cmd, ui, flags, *outputDir)
@@ -50,6 +54,9 @@ func generateDir(cmd *cobra.Command, ui *console, flags *treeFlags, args []strin
 	if err != nil {
 		return nil, err
 	}
+	if req.Placeholders && os.Getenv(generators.AppName) != "" {
+		return nil, render.ErrPlaceholders
+	}
 	return ui.render(cmd.Context(), req)
 }
 
@@ -59,9 +66,9 @@ func generateApps(cmd *cobra.Command, ui *console, flags *treeFlags, outputDir s
 	if err != nil {
 		return nil, err
 	}
-	tree := run.Render(cmd.Context(), run.objects)
+	tree, err := run.Render(cmd.Context())
 	run.close()
-	if err := tree.Err(flags.skipUnsupported); err != nil {
+	if err := cmp.Or(err, tree.Err(run.SkipUnsupported)); err != nil {
 		return nil, err
 	}
 	ui.warn(tree.Warnings())

@@ -24,10 +24,20 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
-	// diff follows `argocd app diff`.
-	exitDifferent   = 1
-	exitDiffFailure = 2
+	// diff and check follow `argocd app diff`.
+	exitFound         = 1
+	exitReviewFailure = 2
 )
+
+// errFound is how diff and check exit with 1 and say nothing more.
+var errFound = errors.New("there are differences or findings")
+
+func foundIf(found bool) error {
+	if found {
+		return errFound
+	}
+	return nil
+}
 
 func main() {
 	launcher.Run(func() int { return run(filepath.Base(os.Args[0]), os.Args[1:]) })
@@ -53,13 +63,13 @@ func run(name string, args []string) int {
 	if err == nil {
 		return 0
 	}
-	if errors.Is(err, errDifferent) {
-		return exitDifferent
+	if errors.Is(err, errFound) {
+		return exitFound
 	}
 	if _, failed := errors.AsType[failure](err); failed {
 		ui.log.Error(err)
-		if cmd.Name() == "diff" {
-			return exitDiffFailure
+		if cmd.Name() == "diff" || cmd.Name() == "check" {
+			return exitReviewFailure
 		}
 		return exitFailure
 	}
@@ -88,7 +98,7 @@ config management plugin, and gives the same result on your own machine.`,
 		SilenceUsage:  true,
 	}
 	ui.addFlags(root.PersistentFlags())
-	root.AddCommand(newGenerate(ui), newExplain(ui), newTree(ui), newDiff(ui), newInit(ui), newDiscover(), newParameters(), newServe(ui), newHealth(), newVersion())
+	root.AddCommand(newGenerate(ui), newExplain(ui), newTree(ui), newDiff(ui), newCheck(ui), newInit(ui), newDiscover(), newParameters(), newServe(ui), newHealth(), newVersion())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  slipway completion bash"

@@ -10,9 +10,9 @@ import (
 
 func newTree(ui *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "tree --app FILE",
+		Use:   "tree --app PATH",
 		Short: "Show an app-of-apps as a tree",
-		Long: `Render the Applications and ApplicationSets in FILE, and all that they lead to,
+		Long: `Render the Applications and ApplicationSets in PATH, and all that they lead to,
 with no cluster. Show each one's generator, destination, objects, time and errors,
 and the objects that two apps both claim.`,
 		Example: `  slipway tree --app testdata/fleet/root.yaml --repo-map https://git.example/platform/shop.git=.`,
@@ -26,13 +26,16 @@ and the objects that two apps both claim.`,
 		if err != nil {
 			return err
 		}
-		tree := run.Render(cmd.Context(), run.objects)
+		tree, err := run.Render(cmd.Context())
 		run.close()
+		if err != nil {
+			return err
+		}
 		text, err := tree.View(format.value, review.TerminalStyle())
 		if err == nil {
 			_, err = cmd.OutOrStdout().Write(text)
 		}
-		return cmp.Or(err, tree.Err(flags.skipUnsupported))
+		return cmp.Or(err, tree.Err(run.SkipUnsupported))
 	})
 	return cmd
 }

@@ -45,6 +45,9 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 		if err != nil {
 			return nil, err
 		}
+		if in.NoJsonnet && path.Ext(name) == ".jsonnet" {
+			return nil, nil
+		}
 		if g.guessed && path.Ext(name) != ".jsonnet" && hasYttComment(data) {
 			return nil, ytt.refuse(name)
 		}

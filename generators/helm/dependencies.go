@@ -174,6 +174,8 @@ func (d dependencies) obtain(ctx context.Context, dep chart.Dependency) (_ []*ch
 	var sub *chart.Chart
 	local, isLocal := strings.CutPrefix(dep.Repository, "file://")
 	switch isVendored := d.chart.Parent() != nil; {
+	case d.in.ShallowDependencies && (isVendored || len(d.dependents) > 1):
+		return d.leaveOut(dep)
 	case isLocal && d.dependents != nil:
 		sub, err = load(ctx, d.in, repo.Join(d.dir, local), d.dependents, never)
 		if isVendored && errors.Is(err, fs.ErrNotExist) {

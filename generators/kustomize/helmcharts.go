@@ -130,7 +130,11 @@ func (v *volume) inflate(in *generators.Input, request chartRequest) ([]chartPar
 	if err != nil {
 		return nil, err
 	}
+	in.Need("--enable-helm")
 	namespace := in.Env.Get(generators.AppNamespace)
+	if in.BareKustomize {
+		namespace = "default"
+	}
 	release := helm.Release{
 		Name: cmp.Or(entry.NameTemplate, entry.ReleaseName, "release-name"), Namespace: cmp.Or(entry.Namespace, namespace),
 		KubeVersion: cmp.Or(entry.KubeVersion, v.generator.KubeVersion), APIVersions: v.generator.APIVersions,

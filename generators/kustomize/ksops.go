@@ -30,6 +30,9 @@ type ksopsSecret struct {
 
 // runKsops returns what ksops would print, with paths relative to in.Dir.
 func runKsops(in *generators.Input, config manifest.Object) ([]manifest.Object, error) {
+	in = in.At(in.Repo, in.Dir)
+	in.NoDecryption = false // An Argo CD that runs ksops decrypts, even with no plugin.
+	in.Need("--enable-alpha-plugins")
 	var k ksops
 	dec := json.NewDecoder(strings.NewReader(string(manifest.AppendJSON(nil, config.Data))))
 	dec.UseNumber()

@@ -58,6 +58,11 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 	}
 	in.Step("kustomize build " + in.Dir)
 	objects, err := b.objects()
+	if in.BareKustomize && err != nil && strings.Contains(err.Error(), "kustomize.loadRestrictor") {
+		in.Need("--load-restrictor")
+		b.generator.LoadRestrictor = "none"
+		objects, err = b.objects()
+	}
 	if err == nil && (in.Explaining || !in.LenientCheck && manifest.Validate(objects) != nil || mayClash(objects)) {
 		b.findSources(objects)
 	}

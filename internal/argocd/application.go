@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/manifest"
@@ -40,17 +38,23 @@ type Spec struct {
 	Source         manifest.Map
 	Sources        []manifest.Map
 	SourceHydrator *struct {
-		DrySource  struct{ RepoURL string }
-		SyncSource struct{ TargetBranch, Path string }
+		DrySource  manifest.Map
+		SyncSource struct{ RepoURL, TargetBranch, Path string }
 	}
 }
 
-// sources returns them raw, as override files have yet to be merged in.
-func (s Spec) sources() ([]manifest.Map, error) {
+// sources returns them raw, as override files have yet to be merged in. The
+// hydrator's branch will hold what its dry source renders, so that is taken,
+// unless the branch itself is under review.
+func (s Spec) sources(underReview func(url, branch string) bool) ([]manifest.Map, error) {
 	sources := s.Sources
 	switch h := s.SourceHydrator; {
 	case h != nil:
-		sources = []manifest.Map{{"repoURL": h.DrySource.RepoURL, "targetRevision": h.SyncSource.TargetBranch, "path": h.SyncSource.Path}}
+		sources = []manifest.Map{h.DrySource}
+		url := cmp.Or(h.SyncSource.RepoURL, manifest.Text(h.DrySource, "repoURL"))
+		if manifest.Text(h.DrySource, "path") == "" || underReview(url, h.SyncSource.TargetBranch) {
+			sources[0] = manifest.Map{"repoURL": url, "targetRevision": h.SyncSource.TargetBranch, "path": h.SyncSource.Path}
+		}
 	case len(sources) == 0 && s.Source == nil:
 		return nil, errors.New("it has no source")
 	case len(sources) == 0:
@@ -62,9 +66,21 @@ func (s Spec) sources() ([]manifest.Map, error) {
 	return sources, nil
 }
 
+// Location is where a source is.
+type Location struct{ RepoURL, Path, TargetRevision, Chart string }
+
+// Locations returns those of all its sources.
+func (s Spec) Locations() (all []Location) {
+	sources, _ := s.sources(func(string, string) bool { return false }) // Rendering reports that it has none.
+	for _, raw := range sources {
+		all = append(all, Location{manifest.Text(raw, "repoURL"), manifest.Text(raw, "path"), manifest.Text(raw, "targetRevision"), manifest.Text(raw, "chart")})
+	}
+	return all
+}
+
 // source is an Application's spec.source.
 type source struct {
-	RepoURL, Path, TargetRevision, Chart, Ref string
+	RepoURL, Path, TargetRevision, Chart, Ref, TagPrefix string
 
 	Helm      *helmSource
 	Kustomize *kustomizeSource
@@ -116,16 +132,4 @@ type directorySource struct {
 		ExtVars, TLAs []namedValue
 		Libs          []string
 	}
-}
-
-// ReadApps returns the objects of a file that holds Applications or ApplicationSets.
-func ReadApps(name string, data []byte) ([]manifest.Object, error) {
-	objects, err := manifest.Parse(name, data)
-	if err == nil {
-		err = manifest.Validate(objects)
-	}
-	if err == nil && !slices.ContainsFunc(objects, IsApp) {
-		err = fmt.Errorf("%s: holds no Application or ApplicationSet", name)
-	}
-	return objects, err
 }

@@ -20,6 +20,7 @@ const stockWorkDir = "/_cmp_server/"
 // process's environment under Argo CD and otherwise from Git. The repository's
 // root is found unless it is given.
 func Locate(dir, root string) (render.Request, error) {
+	given := dir
 	dir, err := realDir(dir)
 	if err != nil {
 		return render.Request{}, err
@@ -49,11 +50,25 @@ func Locate(dir, root string) (render.Request, error) {
 		return render.Request{}, fmt.Errorf("%s is not inside the repository at %s", dir, req.Root)
 	}
 	if !underArgoCD {
+		req.Path = cmp.Or(PathIn(req.Root, given), req.Path)
 		describeCheckout(&req)
 	} else if inRequest {
 		Place(&req, followLinks(req, dir, req.Env[generators.SourcePath]))
 	}
 	return req, nil
+}
+
+// PathIn returns the path to dir from the root, or "". Its links are kept, since an
+// Application would name the link, which may lead elsewhere at another revision.
+func PathIn(root, dir string) string {
+	dir, _ = filepath.Abs(dir) // Without a working directory, the root is not found either.
+	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if resolved, _ := realDir(above); resolved == root {
+			rel, _ := filepath.Rel(above, dir)
+			return rel
+		}
+	}
+	return ""
 }
 
 // followLinks returns the Application's path as it is once links are followed,

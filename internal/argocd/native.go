@@ -112,7 +112,10 @@ func (s source) nativeType(files *repo.FS, dir string) (string, error) {
 }
 
 // native is how Argo CD renders without a plugin.
-var native = generators.Dialect{NoSettingsFile: true, NoDecryption: true, ExpandAll: true, LenientCheck: true, FirstDocumentDecides: true, BareJsonnet: true}
+var native = generators.Dialect{
+	NoSettingsFile: true, NoDecryption: true, ExpandAll: true, LenientCheck: true, FirstDocumentDecides: true, BareJsonnet: true,
+	BareKustomize: true, ShallowDependencies: true,
+}
 
 // translation turns a native source's fields into the settings of the same names.
 type translation struct {

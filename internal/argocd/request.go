@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
+
+	"github.com/Masterminds/semver/v3"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/archive"
@@ -21,12 +22,17 @@ import (
 // ErrOtherPlugin marks a source that only another sidecar can render.
 var ErrOtherPlugin = errors.New("is not slipway; give --plugins the file of its ConfigManagementPlugin")
 
-// Repository is one at a revision: a directory, or else a snapshot.
+// Repository is one at a revision: a directory, a commit in that directory's
+// history, or else a snapshot.
 type Repository struct {
-	Dir      string
+	Dir, Commit string
+	// Hidden is what Git ignores in the directory.
+	Hidden   []string
 	Snapshot *archive.Snapshot
 	Revision string
-	Files    *repo.FS
+	Tree     repo.Tree
+	// Files reads Tree, and records what is read outside a render.
+	Files *repo.FS
 }
 
 // Request is one source, ready to render.
@@ -35,11 +41,20 @@ type Request struct {
 	Repository *Repository
 	// Native means that the source names no plugin.
 	Native bool
+	// Refs are the values files that it takes from other sources.
+	Refs []RefFile
+}
+
+// RefFile is a file that $ref/name leads to.
+type RefFile struct {
+	Repository *Repository
+	Location
 }
 
 // Request returns base, for a directory of the repository.
 func (r *Repository) Request(base render.Request, dir string, env map[string]string) Request {
 	base.Root, base.Path, base.Env, base.SentPath, base.DryRun = r.Dir, dir, env, "", true
+	base.Commit, base.Hidden = r.Commit, r.Hidden
 	SetRevision(env, r.Revision)
 	if r.Snapshot != nil {
 		base.Files = r.Snapshot
@@ -47,12 +62,23 @@ func (r *Repository) Request(base render.Request, dir string, env map[string]str
 	return Request{Request: base, Repository: r}
 }
 
+// Repositories opens what sources name.
+type Repositories interface {
+	// Open returns a Git repository, or an OCI artifact, at a revision.
+	Open(ctx context.Context, url, revision string) (*Repository, error)
+	Chart(ctx context.Context, ref fetch.Ref) (*Repository, error)
+	// Tags returns none for a repository that has one state at every revision.
+	Tags(ctx context.Context, url string) ([]string, error)
+	// UnderReview reports whether the working tree stands for that branch.
+	UnderReview(url, branch string) bool
+}
+
 // RepoServer makes the requests that Argo CD's repo-server would.
 type RepoServer struct {
 	// Base has the policy and the cluster's capabilities.
-	Base  render.Request
-	Git   func(ctx context.Context, url, revision string) (*Repository, error)
-	Chart func(ctx context.Context, ref fetch.Ref) (*Repository, error)
+	Base   render.Request
+	Config Config
+	Repositories
 	// Plugins are the sidecars besides slipway. Discover asks the one in a request whether it takes the app.
 	Plugins  []Plugin
 	Discover func(ctx context.Context, req render.Request) (bool, error)
@@ -60,7 +86,7 @@ type RepoServer struct {
 
 // Requests returns one for each source of the Application of that name.
 func (r RepoServer) Requests(ctx context.Context, name string, spec Spec) ([]Request, error) {
-	raws, err := spec.sources()
+	raws, err := spec.sources(r.UnderReview)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +103,7 @@ func (r RepoServer) Requests(ctx context.Context, name string, spec Spec) ([]Req
 	}
 	var requests []Request
 	for i, s := range sources {
-		if refs != nil && s.Path == "" && s.Chart == "" && s.Ref != "" {
+		if refs != nil && s.Path == "" && s.Chart == "" && s.Ref != "" && !s.isOCI() {
 			continue
 		}
 		req, err := r.open(ctx, name, spec, s)
@@ -100,17 +126,23 @@ func (r RepoServer) open(ctx context.Context, name string, spec Spec, s source) 
 	var repository *Repository
 	dir := path.Clean(s.Path)
 	switch {
-	case s.RepoURL == "" || s.Path == "" && s.Chart == "":
+	case s.RepoURL == "" || s.Path == "" && s.Chart == "" && s.Ref == "":
 		err = errors.New("the source needs repoURL, and path or chart")
+	case !fs.ValidPath(dir) && (s.Chart == "" || s.isOCI()):
+		err = fmt.Errorf("the path %s is not within the repository", s.Path)
+	case s.isOCI() && s.Chart != "":
+		// With this scheme, Argo CD takes the URL for the whole artifact and ignores chart.
+		repository, err = r.At(ctx, s.RepoURL, s.TargetRevision, "")
+		if err != nil && path.Base(s.RepoURL) != s.Chart {
+			err = fmt.Errorf("with oci:// in repoURL, Argo CD ignores chart; remove the scheme, or add /%s to the URL: %w", s.Chart, err)
+		}
 	case s.Chart != "" && s.TargetRevision == "":
 		err = fmt.Errorf("the chart %s has no targetRevision", s.Chart)
 	case s.Chart != "":
 		dir = "."
 		repository, err = r.Chart(ctx, fetch.Ref{Kind: fetch.Chart, URL: s.RepoURL, Name: s.Chart, Version: s.TargetRevision, LooseTags: true, PassCredentials: s.Helm != nil && s.Helm.PassCredentials})
-	case !fs.ValidPath(dir):
-		err = fmt.Errorf("the path %s is not within the repository", s.Path)
 	default:
-		repository, err = r.Git(ctx, s.RepoURL, s.TargetRevision)
+		repository, err = r.At(ctx, s.RepoURL, s.TargetRevision, s.TagPrefix)
 	}
 	if err != nil {
 		return Request{}, err
@@ -120,6 +152,35 @@ func (r RepoServer) open(ctx context.Context, name string, spec Spec, s source) 
 		generators.RepoURL: s.RepoURL, generators.SourcePath: s.Path, generators.TargetRevision: s.TargetRevision,
 		generators.KubeVersion: r.Base.Env[generators.KubeVersion], generators.KubeAPIVersions: r.Base.Env[generators.KubeAPIVersions],
 	}), nil
+}
+
+func (s source) isOCI() bool { return strings.HasPrefix(s.RepoURL, "oci://") }
+
+// At opens a repository at a revision, which may be a range of the tags that have a prefix.
+func (r RepoServer) At(ctx context.Context, url, revision, prefix string) (*Repository, error) {
+	_, notVersion := semver.NewVersion(revision)
+	_, notRange := semver.NewConstraint(revision)
+	if notVersion == nil {
+		return r.Open(ctx, url, prefix+revision)
+	}
+	if notRange != nil || revision == "" {
+		return r.Open(ctx, url, revision)
+	}
+	tags, err := r.Tags(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	var versions []string
+	for _, tag := range tags {
+		if version, ok := strings.CutPrefix(tag, prefix); ok && version != revision {
+			versions = append(versions, version)
+		}
+	}
+	// With no tag in the range, it may still be a branch's name, such as 1.x.
+	if newest, err := fetch.Newest(versions, revision); err == nil {
+		revision = prefix + newest
+	}
+	return r.Open(ctx, url, revision)
 }
 
 // configure turns a source's fields into settings.
@@ -138,64 +199,17 @@ func (r RepoServer) configure(ctx context.Context, req Request, raw manifest.Map
 			return viaPlugin, err
 		}
 	}
+	if err := r.Config.check(s); err != nil {
+		return req, err
+	}
+	if r.Config.Off(generator + ".enable") {
+		generator, s.Helm, s.Kustomize = "directory", nil, nil
+	}
 	if s.Helm != nil && refs != nil {
 		req.Extra = map[string][]byte{}
-		err = r.resolveRefs(ctx, req, s.Helm, refs)
+		err = r.resolveRefs(ctx, &req, s.Helm, refs)
 	}
 	req.Native, req.Dialect, req.Env[settings.ParametersVariable] = true, native, s.nativeParameters(generator)
+	req.Dialect.NoJsonnet = r.Config.Off("jsonnet.enable")
 	return req, err
-}
-
-// refsDir is where a render finds the files of other sources.
-const refsDir = ".argocd-refs"
-
-// resolveRefs points each $ref/path at a copy of that file.
-func (r RepoServer) resolveRefs(ctx context.Context, req Request, h *helmSource, sources []source) error {
-	var files []string
-	for _, entry := range h.ValueFiles {
-		names, err := r.resolveRef(ctx, req, entry, sources, h.IgnoreMissingValueFiles)
-		if err != nil {
-			return fmt.Errorf("helm.valueFiles: %w", err)
-		}
-		files = append(files, names...)
-	}
-	h.ValueFiles = files
-	for i, p := range h.FileParameters {
-		names, err := r.resolveRef(ctx, req, p.Path, sources, false)
-		if err != nil {
-			return fmt.Errorf("helm.fileParameters: %w", err)
-		}
-		h.FileParameters[i].Path = names[0]
-	}
-	return nil
-}
-
-var asLiteral = strings.NewReplacer("$", "$$", "*", "_", "?", "_", "[", "_")
-
-func (r RepoServer) resolveRef(ctx context.Context, req Request, entry string, sources []source, mayBeMissing bool) (names []string, err error) {
-	first, rest, _ := strings.Cut(entry, "/")
-	ref, isRef := strings.CutPrefix(first, "$")
-	if !isRef {
-		return []string{entry}, nil
-	}
-	i := slices.IndexFunc(sources, func(s source) bool { return s.Ref == ref })
-	if i < 0 || sources[i].Chart != "" {
-		return nil, fmt.Errorf("%s: no Git source has the ref %q", entry, ref)
-	}
-	p, err := r.Git(ctx, sources[i].RepoURL, sources[i].TargetRevision)
-	if err != nil {
-		return nil, err
-	}
-	matches, err := p.Files.Glob(".", "/"+generators.NewEnv(req.Env, native).Expand(rest))
-	for _, m := range matches {
-		if err == nil && m.Kind == repo.File {
-			name := asLiteral.Replace(path.Join(refsDir, ref, m.Name))
-			req.Extra[strings.ReplaceAll(name, "$$", "$")], err = p.Files.ReadFile(m.Name)
-			names = append(names, "/"+name)
-		}
-	}
-	if err == nil && len(names) == 0 && !mayBeMissing {
-		err = fmt.Errorf("%s: no such file in %s", entry, fetch.WithoutLogin(sources[i].RepoURL))
-	}
-	return names, err
 }

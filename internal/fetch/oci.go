@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
@@ -105,12 +108,17 @@ func (f *Fetcher) artifact(ctx context.Context, ref Ref, old note) (note, error)
 }
 
 func (f *Fetcher) layer(ctx context.Context, r *remote.Repository, ref Ref, layers []ocispec.Descriptor) (note, error) {
-	i := slices.IndexFunc(layers, func(l ocispec.Descriptor) bool {
+	fits := func(l ocispec.Descriptor) bool {
 		// Early Helm 3 gave charts a generic type.
-		return ref.MediaType == "" || l.MediaType == ref.MediaType || ref.MediaType == ChartMediaType && l.MediaType == "application/tar+gzip"
-	})
+		return ref.MediaType == "" || l.MediaType == ref.MediaType || ref.MediaType == ChartMediaType && l.MediaType == "application/tar+gzip" ||
+			ref.MediaType == OnlyArchive && tarLayer.MatchString(l.MediaType)
+	}
+	i := slices.IndexFunc(layers, fits)
 	if i < 0 {
-		return note{}, fmt.Errorf("it has no layer of type %q", ref.MediaType)
+		return note{}, fmt.Errorf("%w of type %q", ErrNoLayer, ref.MediaType)
+	}
+	if ref.MediaType == OnlyArchive && slices.ContainsFunc(layers[i+1:], fits) {
+		return note{}, errors.New("it has several tar layers, and Argo CD takes only one")
 	}
 	body, err := r.Blobs().Fetch(ctx, layers[i])
 	if err != nil {
@@ -121,8 +129,21 @@ func (f *Fetcher) layer(ctx context.Context, r *remote.Repository, ref Ref, laye
 	if err == nil && "sha256:"+n.Blob != layers[i].Digest.String() {
 		err = errors.New("its layer does not match its digest")
 	}
-	return n, err
+	if err != nil || ref.MediaType != OnlyArchive || !strings.HasSuffix(layers[i].MediaType, "tar") {
+		return n, err
+	}
+	return f.writeBlob(func(w io.Writer) error {
+		plain, err := f.readBlob(n.Blob)
+		zipped := gzip.NewWriter(w)
+		_, writeErr := zipped.Write(plain)
+		return cmp.Or(err, writeErr, zipped.Close())
+	})
 }
+
+// ErrNoLayer means that an Artifact has none of the type that was asked for.
+var ErrNoLayer = errors.New("it has no layer")
+
+var tarLayer = regexp.MustCompile(`tar([+.]gzip)?$`)
 
 func (f *Fetcher) artifactTags(ctx context.Context, ref Ref) (note, error) {
 	return f.withRegistry(ctx, ref, func(r *remote.Repository) (note, error) {

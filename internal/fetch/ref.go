@@ -31,6 +31,9 @@ const (
 	Image Kind = "image"
 )
 
+// OnlyArchive is the MediaType that picks an Artifact's one tar layer, and gzips it if it is plain.
+const OnlyArchive = "the only tar archive"
+
 // Ref names something remote.
 type Ref struct {
 	Kind    Kind

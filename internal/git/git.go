@@ -62,6 +62,15 @@ func Ask(dir string, args ...string) string {
 	return strings.TrimSpace(out)
 }
 
+// Names returns what a command prints with -z, or nil if it fails.
+func Names(dir string, args ...string) []string {
+	out, err := Runner{Dir: dir}.Run(context.Background(), args...)
+	if err != nil {
+		return nil
+	}
+	return append([]string{}, strings.FieldsFunc(out, func(r rune) bool { return r == 0 })...)
+}
+
 // Commit returns the commit that a checkout knows by a name, or "".
 func Commit(dir, name string) string {
 	return Ask(dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")

@@ -113,7 +113,7 @@ func (w *Workspace) store(d draft) (_ draft, err error) {
 		return d, nil
 	}
 	reads, stable := w.files.Reads()
-	e := entry{Inputs: Inputs{Reads: reads, Vars: w.env.Used()}, Draft: d}
+	e := entry{Inputs: Inputs{Reads: reads, Vars: w.env.Used(), Repositories: w.Remote.Repositories()}, Draft: d}
 	if keep && stable {
 		err = w.put(store, e)
 	}

@@ -60,7 +60,7 @@ func (c outputCheck) run(in *generators.Input, objects []manifest.Object, provis
 	if err != nil {
 		return r, err
 	}
-	r = Result{Generator: c.Generator, Decrypted: in.Secret.Load()}
+	r = Result{Generator: c.Generator, Decrypted: in.Secret.Load(), Needs: in.Needs()}
 	r.Manifests, err = encodeAll(in, objects)
 	if err == nil && !provisional {
 		err = checkPlaceholders(in, objects, r.Manifests)

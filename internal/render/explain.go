@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -12,6 +13,8 @@ import (
 type Inputs struct {
 	Reads []repo.Read
 	Vars  map[string]string
+	// Repositories are the Git repositories that it fetched.
+	Repositories []fetch.Ref
 }
 
 // Explanation says how a Result came about.

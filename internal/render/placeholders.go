@@ -1,6 +1,7 @@
 package render
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 var (
@@ -66,4 +68,24 @@ func secretKeyWith(o manifest.Object, matches func(string) bool) string {
 		}
 	}
 	return ""
+}
+
+// ErrPlaceholders refuses stand-ins in a sidecar.
+var ErrPlaceholders = errors.New("--secrets placeholder is only for dry runs: its stand-ins must never reach a cluster")
+
+// StandInAnnotation marks an object that holds a stand-in for an encrypted value.
+const StandInAnnotation = "slipway/placeholder"
+
+func markStandIns(manifests []Manifest) error {
+	for i, m := range manifests {
+		if sops.HasStandIn(m.JSON) {
+			objects, err := Objects(manifests[i : i+1])
+			if err != nil {
+				return err
+			}
+			manifest.Ensure(objects[0].Data, "metadata", "annotations")[StandInAnnotation] = "true"
+			manifests[i] = Encode(objects[0])
+		}
+	}
+	return nil
 }

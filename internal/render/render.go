@@ -37,7 +37,13 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, cause.Reword(err, in.Redact(err.Error()))
 	}
-	return &d.Result, nil
+	if req.WantInputs || req.Placeholders {
+		d.Result.Secrets, d.Result.StandIns = in.Secrets()
+	}
+	if req.Placeholders {
+		err = markStandIns(d.Result.Manifests)
+	}
+	return &d.Result, err
 }
 
 // draft is as much of a render as may be cached.

@@ -34,6 +34,10 @@ type Request struct {
 	Version string
 	// Files stands in for Root.
 	Files repo.Tree
+	// Commit, if set, is read from Root's Git objects in place of its working tree.
+	Commit string
+	// Hidden names what Root holds and Git ignores, sorted.
+	Hidden []string
 	// Extra holds more files, which no listing shows: values from other repositories.
 	Extra map[string][]byte
 	// SentPath is the part of the repository that Root holds, if Argo CD sent no more.
@@ -48,6 +52,8 @@ type Request struct {
 	CacheChecked bool
 	// DryRun skips the look-up of init's result.
 	DryRun bool
+	// Placeholders needs no keys: each encrypted value gets a stand-in.
+	Placeholders bool
 	// WantInputs asks for Result.Inputs, and Explain for Result.Explanation too.
 	WantInputs, Explain bool
 }
@@ -69,7 +75,7 @@ type Event struct {
 func (r Request) Key(more ...string) cache.Key {
 	vars, layers := r.variables()
 	return cache.NewKey(append([]string{
-		r.Version, binaryID(), policy.Fingerprint(r.Policy, vars[generators.RepoURL]), fmt.Sprint(r.Offline, r.Dialect),
+		r.Version, binaryID(), policy.Fingerprint(r.Policy, vars[generators.RepoURL]), fmt.Sprint(r.Offline, r.Placeholders, r.Dialect),
 		fmt.Sprintf("%#v", r.Plugin), fmt.Sprint(replaced(generators.NewEnv(vars, r.Dialect))),
 		vars[generators.ProjectName], vars[generators.RepoURL], vars[generators.AppName], r.Path, r.SentPath, fmt.Sprintf("%q%q", layers, r.Extra),
 	}, more...)...)

@@ -16,7 +16,13 @@ type Result struct {
 	Warnings, Volatile []string
 	Reused             bool
 	// Decrypted is true if the manifests may hold values that were encrypted.
-	Decrypted   bool
+	Decrypted bool
+	// Secrets holds those values. StandIns has the stand-in of each that was left
+	// encrypted, by its file and key. Only a dry run asks for them.
+	Secrets  []string
+	StandIns map[string]string
+	// Needs lists what Argo CD must be set to allow, for it to render this natively.
+	Needs       []string
 	Inputs      *Inputs
 	Explanation *Explanation
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/git"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/repo"
@@ -57,7 +58,17 @@ func Open(req Request) (*Workspace, error) {
 	if req.Observe == nil {
 		req.Observe = func(Event) {}
 	}
+	if req.Placeholders && req.Policy.Enforced {
+		return nil, ErrPlaceholders
+	}
 	w.tree = req.Files
+	if w.tree == nil && req.Commit != "" {
+		var err error
+		w.tree, err = git.OpenTree(req.Root, req.Commit)
+		if err != nil {
+			return nil, err
+		}
+	}
 	if w.tree == nil {
 		if req.Root == "" {
 			return nil, errors.New("the request names no repository")
@@ -67,7 +78,7 @@ func Open(req Request) (*Workspace, error) {
 			return nil, fmt.Errorf("cannot open the repository: %w", err)
 		}
 		w.onClose(func() { disk.Close() })
-		w.tree, req.Root = disk, disk.Dir()
+		w.tree, req.Root = repo.Without(disk, req.Hidden), disk.Dir()
 	}
 	w.req, w.tree = req, repo.Narrowed(repo.WithFiles(w.tree, req.Extra), req.SentPath)
 	w.vars, w.layers = req.variables()
@@ -116,7 +127,7 @@ func (w *Workspace) input() (*generators.Input, error) {
 	in.Plugin = w.req.Plugin
 	in.Keys = sync.OnceValue(func() *sops.Keyring {
 		keys := w.project.Keys()
-		keys.Offline = w.req.Offline
+		keys.Offline, keys.Placeholders = w.req.Offline, w.req.Placeholders
 		return keys
 	})
 	return in, nil

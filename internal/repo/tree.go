@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -173,4 +174,45 @@ func (w withFiles) ReadFile(name string) ([]byte, error) {
 		return data, nil
 	}
 	return w.Tree.ReadFile(name)
+}
+
+// Without hides files and directories, whose names are sorted.
+func Without(t Tree, names []string) Tree {
+	if len(names) == 0 {
+		return t
+	}
+	return without{t, names}
+}
+
+type without struct {
+	Tree
+	names []string
+}
+
+func (w without) hides(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if _, found := slices.BinarySearch(w.names, name); found {
+			return true
+		}
+	}
+	return false
+}
+
+func (w without) Lstat(name string) (Info, error) {
+	if w.hides(name) {
+		return Info{}, nil
+	}
+	return w.Tree.Lstat(name)
+}
+
+func (w without) ReadFile(name string) ([]byte, error) {
+	if w.hides(name) {
+		return nil, fs.ErrNotExist
+	}
+	return w.Tree.ReadFile(name)
+}
+
+func (w without) ReadDir(dir string) ([]Entry, error) {
+	entries, err := w.Tree.ReadDir(dir)
+	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return w.hides(path.Join(dir, e.Name)) }), err
 }

@@ -14,6 +14,7 @@ const (
 	unstableNote = "differs on every render"
 	unstableMark = "(" + unstableNote + ")"
 	hiddenMark   = "(hidden)"
+	changedMark  = "(hidden, changed)"
 )
 
 // markUnstable marks, in old and now, each field in which two renders of now
@@ -70,7 +71,7 @@ func maskSecret(old, now manifest.Map) {
 			a[key] = hiddenMark
 		}
 		if inB && inA && !reflect.DeepEqual(was, is) {
-			b[key] = "(hidden, changed)"
+			b[key] = changedMark
 		} else if inB {
 			b[key] = hiddenMark
 		}

@@ -3,8 +3,8 @@ package review
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -17,47 +17,7 @@ import (
 )
 
 func fromSnapshot(snapshot *archive.Snapshot, revision string) *argocd.Repository {
-	return &argocd.Repository{Snapshot: snapshot, Revision: revision, Files: repo.New(snapshot)}
-}
-
-// checkout is the Git repository that the user is in.
-type checkout struct {
-	root string
-	urls []string
-	// branches are the revisions for which the working tree stands.
-	branches []string
-}
-
-func readCheckout(root string) checkout {
-	c := checkout{root: root, urls: []string{"file://" + root}, branches: []string{"", "HEAD"}}
-	var remotes, refs string
-	var asking sync.WaitGroup
-	asking.Go(func() { remotes = git.Ask(root, "config", "--get-regexp", `^remote\..*\.(push)?url$`) })
-	refs = git.Ask(root, "for-each-ref", "--format=%(refname) %(HEAD)%(symref)", "refs/heads", "refs/remotes/*/HEAD")
-	asking.Wait()
-	for line := range strings.Lines(remotes) {
-		_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if strings.HasPrefix(url, "/") {
-			url = "file://" + url
-		}
-		c.urls = append(c.urls, url)
-	}
-	// A CI checkout seldom knows the remote's default branch.
-	defaults := []string{"main", "master"}
-	for line := range strings.Lines(refs) {
-		switch name, mark, _ := strings.Cut(strings.TrimSpace(line), " "); {
-		case mark == "*":
-			c.branches = append(c.branches, strings.TrimPrefix(name, "refs/heads/"))
-		case name == "refs/remotes/origin/HEAD":
-			defaults = []string{strings.TrimPrefix(strings.TrimSpace(mark), "refs/remotes/origin/")}
-		}
-	}
-	c.branches = append(c.branches, defaults...)
-	return c
-}
-
-func (c checkout) is(url string) bool {
-	return slices.ContainsFunc(c.urls, func(own string) bool { return fetch.SameRepository(own, url) })
+	return &argocd.Repository{Snapshot: snapshot, Revision: revision, Tree: snapshot, Files: repo.New(snapshot)}
 }
 
 // repositories finds the repositories that sources name.
@@ -69,6 +29,8 @@ type repositories struct {
 	local *generators.Remote
 
 	known sync.Map // of func() (*argocd.Repository, error)
+	// elsewhere says where each Git repository is that the working tree does not stand for.
+	elsewhere sync.Map // from *argocd.Repository to argocd.Location
 }
 
 func (rs *repositories) once(key string, find func() (*argocd.Repository, error)) (*argocd.Repository, error) {
@@ -76,40 +38,63 @@ func (rs *repositories) once(key string, find func() (*argocd.Repository, error)
 	return found.(func() (*argocd.Repository, error))()
 }
 
-// git returns a repository at a revision. Own stands for the checkout's branches.
-func (rs *repositories) git(ctx context.Context, own *argocd.Repository, url, revision string) (*argocd.Repository, error) {
+func (rs *repositories) mappedTo(url string) *argocd.Repository {
 	for mappedURL, p := range rs.mapped {
 		if fetch.SameRepository(mappedURL, url) {
-			if p.Dir == rs.checkout.root {
-				return own, nil
-			}
-			return p, nil
+			return p
 		}
 	}
-	isOwn := rs.checkout.is(url)
-	if isOwn && slices.Contains(rs.checkout.branches, strings.TrimPrefix(revision, "refs/heads/")) {
-		return own, nil
+	return nil
+}
+
+// UnderReview implements argocd.Repositories.
+func (rs *repositories) UnderReview(url, branch string) bool {
+	return rs.checkout.is(url) && rs.checkout.standsFor(branch)
+}
+
+// Open implements argocd.Repositories.
+func (w *walk) Open(ctx context.Context, url, revision string) (*argocd.Repository, error) {
+	rs := w.repositories
+	switch mapped := rs.mappedTo(url); {
+	case mapped != nil && mapped.Dir != rs.checkout.root:
+		return mapped, nil
+	case mapped != nil || rs.UnderReview(url, revision):
+		return w.own, nil
+	case strings.HasPrefix(url, "oci://"):
+		return rs.once(url+" "+revision, func() (*argocd.Repository, error) { return rs.artifact(ctx, url, revision) })
 	}
-	return rs.once(url+" "+revision, func() (*argocd.Repository, error) {
-		if isOwn {
-			if commit := cmp.Or(git.Commit(rs.checkout.root, "refs/remotes/origin/"+revision), git.Commit(rs.checkout.root, revision)); commit != "" {
-				return rs.history(ctx, commit)
-			}
+	ref := fetch.Ref{Kind: fetch.Git, URL: url, Version: revision, Submodules: !w.config.Off("reposerver.enable.git.submodule")}
+	return rs.once(fmt.Sprintf("%#v", ref), func() (*argocd.Repository, error) {
+		p, err := rs.git(ctx, ref)
+		if err == nil {
+			rs.elsewhere.Store(p, argocd.Location{RepoURL: url, TargetRevision: revision})
 		}
-		ref := fetch.Ref{Kind: fetch.Git, URL: url, Version: revision, Submodules: true}
-		if strings.HasPrefix(url, "oci://") {
-			ref = fetch.Ref{Kind: fetch.Artifact, URL: url, Version: revision}
-		}
-		tree, resolved, err := rs.remote.Tree(ctx, ref)
-		if err != nil {
-			return nil, fmt.Errorf("%w; --repo-map can point its URL at a directory", err)
-		}
-		return fromSnapshot(tree, resolved), nil
+		return p, err
 	})
+}
+
+func (rs *repositories) git(ctx context.Context, ref fetch.Ref) (*argocd.Repository, error) {
+	if root := rs.checkout.root; rs.checkout.is(ref.URL) {
+		if commit := cmp.Or(git.Commit(root, "refs/remotes/origin/"+ref.Version), git.Commit(root, ref.Version)); commit != "" {
+			return rs.history(ctx, commit)
+		}
+	}
+	tree, resolved, err := rs.remote.Tree(ctx, ref)
+	if err != nil {
+		return nil, fmt.Errorf("%w; if a directory holds it, give --repo-map %s=DIR", err, fetch.Redact(ref.URL))
+	}
+	return fromSnapshot(tree, resolved), nil
 }
 
 // history returns the checkout at a commit, without touching it.
 func (rs *repositories) history(ctx context.Context, commit string) (*argocd.Repository, error) {
+	objects, err := git.OpenTree(rs.checkout.root, commit)
+	if err != nil {
+		return nil, err
+	}
+	if objects.IsPlain() {
+		return &argocd.Repository{Dir: rs.checkout.root, Commit: commit, Revision: commit, Tree: objects, Files: repo.New(objects)}, nil
+	}
 	tree, _, err := rs.local.Tree(ctx, fetch.Ref{Kind: fetch.Git, URL: "file://" + rs.checkout.root, Version: commit, Submodules: true})
 	if err != nil {
 		return nil, err
@@ -117,18 +102,41 @@ func (rs *repositories) history(ctx context.Context, commit string) (*argocd.Rep
 	return fromSnapshot(tree, commit), nil
 }
 
-// chart returns a chart as a repository of its own, as Argo CD unpacks it.
-func (rs *repositories) chart(ctx context.Context, ref fetch.Ref) (*argocd.Repository, error) {
+// artifact returns an OCI source. Argo CD takes a chart's files out of their directory.
+func (rs *repositories) artifact(ctx context.Context, url, revision string) (*argocd.Repository, error) {
+	ref := fetch.Ref{Kind: fetch.Artifact, URL: url, Version: revision, MediaType: fetch.ChartMediaType}
+	tree, digest, err := rs.remote.Tree(ctx, ref)
+	if errors.Is(err, fetch.ErrNoLayer) {
+		ref.MediaType = fetch.OnlyArchive
+		tree, digest, err = rs.remote.Tree(ctx, ref)
+	} else if err == nil {
+		tree, err = chartIn(tree, ref)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return fromSnapshot(tree, digest), nil
+}
+
+func chartIn(tree *archive.Snapshot, ref fetch.Ref) (*archive.Snapshot, error) {
+	top, _ := tree.ReadDir(".") // A snapshot's listing cannot fail.
+	if len(top) != 1 {
+		return nil, fmt.Errorf("%s: its archive is not one chart", ref)
+	}
+	return tree.Sub(top[0].Name), nil
+}
+
+// Chart implements argocd.Repositories.
+func (rs *repositories) Chart(ctx context.Context, ref fetch.Ref) (*argocd.Repository, error) {
 	return rs.once(fmt.Sprintf("%#v", ref), func() (*argocd.Repository, error) {
 		tree, _, err := rs.remote.Tree(ctx, ref)
+		if err == nil {
+			tree, err = chartIn(tree, ref)
+		}
 		if err != nil {
 			return nil, err
 		}
-		top, _ := tree.ReadDir(".") // A snapshot's listing cannot fail.
-		if len(top) != 1 {
-			return nil, fmt.Errorf("%s: its archive is not one chart", ref)
-		}
-		p := fromSnapshot(tree.Sub(top[0].Name), ref.Version)
+		p := fromSnapshot(tree, ref.Version)
 		data, _ := p.Files.ReadFile("Chart.yaml") // The render reports a missing one.
 		for line := range strings.Lines(string(data)) {
 			if version, ok := strings.CutPrefix(line, "version:"); ok {
@@ -137,4 +145,24 @@ func (rs *repositories) chart(ctx context.Context, ref fetch.Ref) (*argocd.Repos
 		}
 		return p, nil
 	})
+}
+
+// Tags implements argocd.Repositories.
+func (rs *repositories) Tags(ctx context.Context, url string) ([]string, error) {
+	if rs.mappedTo(url) != nil {
+		return nil, nil
+	}
+	ref := fetch.Ref{Kind: fetch.GitTags, URL: url}
+	if strings.HasPrefix(url, "oci://") {
+		ref.Kind = fetch.ArtifactTags
+	} else if rs.checkout.is(url) {
+		ref.URL = "file://" + rs.checkout.root
+		// A shallow clone has none.
+		if local, err := rs.local.Get(ctx, ref); err == nil && len(local.Data) > 0 {
+			return strings.Fields(string(local.Data)), nil
+		}
+		ref.URL = url
+	}
+	tags, err := rs.remote.Get(ctx, ref)
+	return strings.Fields(string(tags.Data)), err
 }

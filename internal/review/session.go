@@ -5,8 +5,10 @@ package review
 import (
 	"context"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
@@ -22,12 +24,21 @@ type Options struct {
 	// Base is the request for the checkout. It has the policy and the cluster's
 	// capabilities, and its Params apply to the Applications at the top.
 	Base render.Request
+	// Apps are files and directories of apps, or "-" for Stdin. With none, Base's directory is the app.
+	Apps  []string
+	Stdin io.Reader
+	// Only holds patterns for the names of the apps to report on.
+	Only []string
 	// Recursive follows the Applications and ApplicationSets in each output.
 	Recursive bool
+	// SkipUnsupported accepts apps that a dry run cannot render.
+	SkipUnsupported bool
 	// RepoMap stands directories in for repositories' URLs.
 	RepoMap map[string]string
 	// Clusters holds cluster Secrets besides those that the apps render.
 	Clusters []manifest.Object
+	// ArgoCD holds Argo CD's settings and projects, in place of those that the apps render.
+	ArgoCD []manifest.Object
 	// Plugins render the apps that name them.
 	Plugins []argocd.Plugin
 	// Progress, if set, is told as each app starts.
@@ -37,10 +48,14 @@ type Options struct {
 // Session holds what the renders of one command share. Close it after use.
 type Session struct {
 	Options
-	pool         *worker.Pool
-	repositories *repositories
-	working      *argocd.Repository
-	cleanUps     []func()
+	*repositories
+	pool    *worker.Pool
+	working *argocd.Repository
+	roots   []root
+	memory  memory
+	// comparing allows a root with no apps, as the other side may have them.
+	comparing bool
+	cleanUps  []func()
 }
 
 // Open starts a Session.
@@ -54,20 +69,29 @@ func Open(options Options) (*Session, error) {
 }
 
 func (s *Session) open() (err error) {
+	var reading sync.WaitGroup
+	reading.Go(func() { s.checkout = readCheckout(s.Base.Root) })
 	s.working, err = s.openDisk(s.Base.Root, s.Base.Env[generators.Revision])
+	reading.Wait()
 	if err != nil {
 		return err
 	}
-	s.repositories.checkout = readCheckout(s.working.Dir)
 	for url, dir := range s.RepoMap {
-		s.repositories.mapped[url], err = s.openDisk(dir, git.Commit(dir, "HEAD"))
+		s.mapped[url], err = s.openDisk(dir, git.Commit(dir, "HEAD"))
 		if err != nil {
 			return fmt.Errorf("--repo-map: %w", err)
 		}
 	}
-	s.repositories.remote, err = s.openRemote(s.Base.Offline)
+	for _, given := range s.Apps {
+		r, err := s.openRoot(given)
+		if err != nil {
+			return err
+		}
+		s.roots = append(s.roots, r)
+	}
+	s.remote, err = s.openRemote(s.Base.Offline)
 	if err == nil {
-		s.repositories.local, err = s.openRemote(false)
+		s.local, err = s.openRemote(false)
 	}
 	if err != nil {
 		return err
@@ -83,7 +107,9 @@ func (s *Session) openDisk(dir, revision string) (*argocd.Repository, error) {
 		return nil, err
 	}
 	s.cleanUps = append(s.cleanUps, func() { disk.Close() })
-	return &argocd.Repository{Dir: disk.Dir(), Revision: revision, Files: repo.New(disk)}, nil
+	hidden := slices.DeleteFunc(ignoredIn(disk.Dir()), func(name string) bool { return repo.Within(name, s.Base.Path) })
+	tree := repo.Without(disk, hidden)
+	return &argocd.Repository{Dir: disk.Dir(), Hidden: hidden, Revision: revision, Tree: tree, Files: repo.New(tree)}, nil
 }
 
 func (s *Session) openRemote(offline bool) (*generators.Remote, error) {
@@ -109,8 +135,11 @@ func (s *Session) Close() {
 	}
 }
 
-// Render dry-runs the Applications and ApplicationSets among objects, against
-// the working tree. A failure is in its Node, and stops no other.
-func (s *Session) Render(ctx context.Context, objects []manifest.Object) Tree {
-	return (&walk{Session: s, own: s.working}).run(ctx, objects)
+// Render dry-runs the apps against the working tree. An app's failure is in its Node, and stops no other.
+func (s *Session) Render(ctx context.Context) (Tree, error) {
+	w, err := s.walk(ctx, s.working, nil)
+	if err != nil {
+		return nil, err
+	}
+	return w.top.only(s.Only), s.checkOnly(w.top)
 }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -46,4 +47,17 @@ func count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// someOf lists the first few names, and counts the rest.
+func someOf(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+func indentedJSON[T any](v T) []byte {
+	text, _ := json.MarshalIndent(v, "", "  ") // Strings and numbers always encode.
+	return append(text, '\n')
 }

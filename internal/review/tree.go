@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/manifest"
@@ -30,15 +29,24 @@ type Node struct {
 	Repeat   bool
 	Children Tree
 
-	object   manifest.Object
-	depth    int
-	requests []argocd.Request
-	results  []*render.Result
-	// rendered is false if all its results came from an earlier walk.
-	rendered bool
+	object manifest.Object
+	// identity is the same for its repeats, and for no other app.
+	identity string
+	// An app has a parent, or else stands in a file.
+	parent *Node
+	file   string
+	depth  int
+	spec   argocd.Spec
+	// unknown lists its fields that the cluster would drop. Refused means that the cluster would not take it at all.
+	unknown []string
+	refused bool
+	// namesakes are the identities that objects in several of its files have.
+	namesakes map[manifest.Identity]bool
+	requests  []argocd.Request
+	results   []*render.Result
 }
 
-// ID is the same for an app and its repeats.
+// ID is the same for an app, its repeats, and its namesakes for other installs of Argo CD.
 func (n *Node) ID() string { return n.Kind + " " + n.Namespace + "/" + n.Name }
 
 func (n *Node) String() string {
@@ -59,6 +67,32 @@ func (n *Node) setObjects(objects []manifest.Object) {
 	}
 }
 
+// filesRead returns those that its sources read in a repository.
+func (n *Node) filesRead(p *argocd.Repository) (names []string) {
+	for i, result := range n.results {
+		if n.requests[i].Repository == p {
+			names = append(names, result.Inputs.Files()...)
+		}
+	}
+	return names
+}
+
+// problem says why it has no objects to show, or is "".
+func (n *Node) problem(skipUnsupported bool) string {
+	if n.Skipped != "" && !skipUnsupported {
+		return "is not rendered: " + n.Skipped + "; --skip-unsupported accepts that"
+	}
+	return n.Error
+}
+
+// warnings returns its own, and those of its unknown fields.
+func (n *Node) warnings() []string {
+	if len(n.unknown) == 0 {
+		return n.Warnings
+	}
+	return append([]string{"the cluster drops its unknown fields: " + strings.Join(n.unknown, ", ")}, n.Warnings...)
+}
+
 // Tree is the apps at one level, each with those below it.
 type Tree []*Node
 
@@ -75,10 +109,8 @@ func (t Tree) each(yield func(*Node) bool) bool {
 func (t Tree) Err(skipUnsupported bool) error {
 	var problems []error
 	for n := range t.All() {
-		if n.Error != "" {
-			problems = append(problems, fmt.Errorf("%s: %s", n, n.Error))
-		} else if n.Skipped != "" && !skipUnsupported {
-			problems = append(problems, fmt.Errorf("%s: is not rendered: %s; --skip-unsupported accepts that", n, n.Skipped))
+		if problem := n.problem(skipUnsupported); problem != "" {
+			problems = append(problems, fmt.Errorf("%s: %s", n, problem))
 		}
 	}
 	return errors.Join(problems...)
@@ -90,56 +122,10 @@ func (t Tree) Warnings() (warnings []string) {
 		if n.Skipped != "" {
 			warnings = append(warnings, fmt.Sprintf("%s: is not rendered: %s", n, n.Skipped))
 		}
-		for _, warning := range n.Warnings {
+		for _, warning := range n.warnings() {
 			warnings = append(warnings, fmt.Sprintf("%s: %s", n, warning))
 		}
 		warnings = append(warnings, n.Children.Warnings()...)
 	}
 	return warnings
-}
-
-// Claim is an object that several apps would each keep in their own state.
-type Claim struct {
-	Object  string   `json:"object"`
-	Cluster string   `json:"cluster"`
-	Apps    []string `json:"apps"`
-}
-
-func (c Claim) String() string {
-	return fmt.Sprintf("%s in %s is claimed by %s", c.Object, c.Cluster, strings.Join(c.Apps, " and "))
-}
-
-func title(id manifest.Identity) string {
-	if id.Namespace == "" {
-		return id.Kind + " " + id.Name
-	}
-	return id.Kind + " " + id.Namespace + "/" + id.Name
-}
-
-// claims returns the objects that more than one app renders for one cluster.
-func (t Tree) claims() ([]Claim, error) {
-	type owned struct {
-		cluster string
-		id      manifest.Identity
-		app     string
-	}
-	all, err := generators.Collect(slices.Collect(t.All()), func(n *Node) (found []owned, err error) {
-		objects, err := n.objects()
-		for _, o := range objects {
-			if o.Name() != "" {
-				found = append(found, owned{n.Destination.Cluster(), o.Identity(n.Destination.Namespace), n.String()})
-			}
-		}
-		return found, err
-	})
-	var claims []Claim
-	at := map[owned]int{}
-	for _, o := range all {
-		key := owned{cluster: o.cluster, id: o.id}
-		if _, seen := at[key]; !seen {
-			at[key], claims = len(claims), append(claims, Claim{Object: title(o.id), Cluster: o.cluster})
-		}
-		claims[at[key]].Apps = append(claims[at[key]].Apps, o.app)
-	}
-	return slices.DeleteFunc(claims, func(c Claim) bool { return len(c.Apps) < 2 }), err
 }

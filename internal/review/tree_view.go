@@ -2,7 +2,6 @@ package review
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -120,7 +119,7 @@ func (v treeView) row(out *bytes.Buffer, row treeRow, widths [5]int) {
 		}
 	}
 	under(colour, n.Error+n.Skipped)
-	for _, warning := range n.Warnings {
+	for _, warning := range n.warnings() {
 		under(yellow, "warning: "+warning)
 	}
 }
@@ -131,7 +130,7 @@ func (v treeView) mermaid() []byte {
 	out := bytes.NewBufferString("flowchart LR\n  classDef failed stroke:red,stroke-width:2px\n  classDef skipped stroke-dasharray:4\n")
 	ids := map[string]string{}
 	id := func(n *Node) string {
-		key := n.ID()
+		key := n.identity
 		if ids[key] == "" {
 			ids[key] = fmt.Sprint("app", len(ids))
 		}
@@ -181,16 +180,15 @@ func jsonNodes(t Tree) (nodes []jsonNode) {
 	for _, n := range t {
 		nodes = append(nodes, jsonNode{
 			n.Kind, n.Name, n.Namespace, n.Project, n.Generator, n.Destination, len(n.Manifests), n.Took.Milliseconds(),
-			n.Error, n.Skipped, n.Warnings, n.Repeat, jsonNodes(n.Children),
+			n.Error, n.Skipped, n.warnings(), n.Repeat, jsonNodes(n.Children),
 		})
 	}
 	return nodes
 }
 
 func (v treeView) json() []byte {
-	text, _ := json.MarshalIndent(struct { // Strings and numbers always encode.
+	return indentedJSON(struct {
 		Apps   []jsonNode `json:"apps"`
 		Claims []Claim    `json:"claimedTwice"`
-	}{jsonNodes(v.tree), append([]Claim{}, v.claims...)}, "", "  ")
-	return append(text, '\n')
+	}{jsonNodes(v.tree), append([]Claim{}, v.claims...)})
 }

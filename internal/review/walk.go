@@ -3,16 +3,14 @@ package review
 import (
 	"cmp"
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
-	"reflect"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/manifest"
@@ -30,24 +28,104 @@ const (
 type walk struct {
 	*Session
 	// own is the checkout, as it is now or was at a revision.
-	own *argocd.Repository
-	// remembering asks for each render's inputs, and earlier holds another walk's.
-	remembering bool
-	earlier     *memory
+	own    *argocd.Repository
+	config argocd.Config
+	// searched names all the files that the roots gave, and files holds those that are no part of an app.
+	searched []string
+	files    []rootFile
+	// broken names those that do not parse.
+	broken []string
+	top    Tree
 
 	argoNamespace string
 	clusters      []manifest.Object
-	seen          map[string]*Node
-	done          atomic.Int64
+	// settings are the projects and ConfigMaps of Argo CD that were met.
+	settings []manifest.Object
+	seen     map[string]*Node
+	done     atomic.Int64
 }
 
-func (w *walk) run(ctx context.Context, objects []manifest.Object) Tree {
-	w.seen, w.clusters = map[string]*Node{}, slices.Clone(w.Clusters)
-	if i := slices.IndexFunc(objects, argocd.IsApp); i >= 0 {
-		w.argoNamespace = cmp.Or(objects[i].Namespace(), "argocd")
+// walk renders the apps in a repository. Candidates, if not nil, are the only files in directories that may hold apps.
+func (s *Session) walk(ctx context.Context, own *argocd.Repository, candidates []string) (*walk, error) {
+	w := &walk{Session: s, own: own, config: argocd.ReadConfig(s.ArgoCD)}
+	if len(s.roots) == 0 {
+		return w, w.runDir(ctx)
 	}
+	taken := map[string]bool{}
+	for _, r := range s.roots {
+		files, err := r.read(own, candidates)
+		if err != nil {
+			return nil, err
+		}
+		if !s.comparing && !slices.ContainsFunc(files, rootFile.hasApp) {
+			return nil, fmt.Errorf("%s: holds no Application or ApplicationSet", r.label)
+		}
+		for _, f := range files {
+			if !taken[f.name] {
+				taken[f.name], w.files, w.searched = true, append(w.files, f), append(w.searched, f.name)
+			}
+		}
+	}
+	w.run(ctx)
+	// Only now is it known what the roots are, and how Argo CD is set up. A second run finds most results in memory.
+	files, config := withoutParts(w.files, w.top, own), w.config
+	if config == nil {
+		config = argocd.ReadConfig(w.settings)
+	}
+	if len(files) < len(w.files) || !maps.Equal(config, w.config) {
+		w = &walk{Session: s, own: own, config: config, searched: w.searched, files: files}
+		w.run(ctx)
+	}
+	return w, nil
+}
+
+func (w *walk) runDir(ctx context.Context) error {
+	if kind, err := w.own.Files.Kind(w.Base.Path); kind == repo.Missing {
+		return err
+	}
+	env := maps.Clone(w.Base.Env)
+	env[generators.AppName] = w.Base.AppName()
+	n := &Node{Name: w.Base.Path, Destination: argocd.Destination{Namespace: env[generators.AppNamespace]}}
+	n.fail(w.renderRequests(ctx, n, []argocd.Request{w.own.Request(w.Base, w.Base.Path, env)}))
+	w.top = Tree{n}
+	return nil
+}
+
+// findNamespace guesses where Argo CD runs.
+func (w *walk) findNamespace() string {
+	const usual = "argocd"
+	var named []string
+	for _, o := range w.ArgoCD {
+		named = append(named, o.Namespace())
+	}
+	var found []string
+	for _, f := range w.files {
+		for _, o := range f.objects {
+			if argocd.IsApp(o) && f.found {
+				found = append(found, o.Namespace())
+			} else if argocd.IsApp(o) {
+				named = append(named, cmp.Or(o.Namespace(), usual))
+			}
+		}
+	}
+	if slices.Contains(found, usual) {
+		found = nil
+	}
+	return cmp.Or(cmp.Or(named...), cmp.Or(found...), usual)
+}
+
+func (w *walk) run(ctx context.Context) {
+	w.seen, w.argoNamespace = map[string]*Node{}, w.findNamespace()
 	top := &Node{depth: -1, Destination: argocd.Destination{Namespace: w.argoNamespace}}
-	pending := w.adopt(top, objects)
+	pending := w.adopt(top, w.Clusters)
+	for _, f := range w.files {
+		top.file = f.name
+		pending = append(pending, w.adopt(top, f.objects)...)
+		if f.err != nil {
+			w.broken = append(w.broken, f.name)
+			top.Children = append(top.Children, &Node{Name: f.name, identity: f.name, file: f.name, Error: strings.TrimPrefix(f.err.Error(), f.name+": ")})
+		}
+	}
 	for len(pending) > 0 {
 		// Sets that need clusters wait, as any other app may yet render one.
 		var now, later []*Node
@@ -69,13 +147,16 @@ func (w *walk) run(ctx context.Context, objects []manifest.Object) Tree {
 			}
 		}
 	}
-	return top.Children
+	w.top = top.Children
 }
 
-// notable parses only the objects that could be apps or clusters.
+// argoMarks are in the JSON of each object that tells Argo CD something.
+var argoMarks = []string{`"kind":"App`, `"kind":"ArgoCD"`, "argocd.argoproj.io/secret-type", `"name":"argocd-cm`}
+
+// notable parses only the objects that could matter to the walk.
 func (n *Node) notable() []manifest.Object {
 	objects, err := render.Objects(slices.DeleteFunc(slices.Clone(n.Manifests), func(m render.Manifest) bool {
-		return !strings.Contains(m.JSON, `"kind":"Application`) && !strings.Contains(m.JSON, "argocd.argoproj.io/secret-type")
+		return !slices.ContainsFunc(argoMarks, func(mark string) bool { return strings.Contains(m.JSON, mark) })
 	}))
 	n.fail(err)
 	return objects
@@ -84,140 +165,54 @@ func (n *Node) notable() []manifest.Object {
 // adopt gives parent its children, and returns those that have yet to be rendered.
 func (w *walk) adopt(parent *Node, objects []manifest.Object) (fresh []*Node) {
 	for _, o := range objects {
-		if appset.IsCluster(o) {
-			w.clusters = append(w.clusters, o)
-		}
-		if !argocd.IsApp(o) {
-			continue
-		}
-		n := &Node{Kind: o.Kind(), Name: o.Name(), Namespace: cmp.Or(o.Namespace(), parent.Destination.Namespace, w.argoNamespace), object: o, depth: parent.depth + 1}
-		parent.Children = append(parent.Children, n)
-		switch first := w.seen[n.ID()]; {
-		case first != nil:
-			n.Repeat = true
-			if !reflect.DeepEqual(first.object.Data["spec"], o.Data["spec"]) {
-				n.Warnings = []string{fmt.Sprintf("%s defines it otherwise than %s, whose version was rendered", o.Source, first.object.Source)}
+		namespace := cmp.Or(o.Namespace(), parent.Destination.Namespace, w.argoNamespace)
+		switch {
+		case appset.IsCluster(o) && namespace == w.argoNamespace:
+			w.addCluster(o)
+		case argocd.IsConfig(o) || argocd.IsProject(o):
+			w.settings = append(w.settings, o)
+		case argocd.IsApp(o):
+			n := &Node{Kind: o.Kind(), Name: o.Name(), Namespace: namespace, object: o, depth: parent.depth + 1, file: parent.file}
+			if n.depth > 0 {
+				n.parent, n.file = parent, ""
 			}
-		case n.depth > maxDepth || len(w.seen) > maxApps:
-			n.Error = fmt.Sprintf("the apps go on past %d levels or %d apps; does one make a new one each time?", maxDepth, maxApps)
-		default:
-			w.seen[n.ID()], fresh = n, append(fresh, n)
+			parent.Children = append(parent.Children, n)
+			if w.isFresh(n) {
+				fresh = append(fresh, n)
+			}
 		}
 	}
 	return fresh
 }
 
-func (w *walk) renderAll(ctx context.Context, nodes []*Node) {
-	// Twice as many as workers keeps those busy while others look up or download.
-	var group errgroup.Group
-	group.SetLimit(2 * workers())
-	for _, n := range nodes {
-		group.Go(func() error { w.renderNode(ctx, n); return nil })
+// addCluster counts once a Secret that is both found and rendered.
+func (w *walk) addCluster(o manifest.Object) {
+	id := func(o manifest.Object) string {
+		name, _ := o.SecretText("name") // The generator reports a broken Secret.
+		return o.Name() + " " + name
 	}
-	_ = group.Wait() // Each failure is in its Node.
+	if !slices.ContainsFunc(w.clusters, func(known manifest.Object) bool { return known.Name() == o.Name() && id(known) == id(o) }) {
+		w.clusters = append(w.clusters, o)
+	}
 }
 
-func (w *walk) renderNode(ctx context.Context, n *Node) {
-	defer w.done.Add(1)
-	if w.Progress != nil {
-		w.Progress(int(w.done.Load()), len(w.seen), n.Name)
+// isFresh reports whether an app has yet to be rendered. Two of one name that differ
+// are both rendered, as a repository often serves several installs of Argo CD.
+func (w *walk) isFresh(n *Node) bool {
+	n.identity = fmt.Sprintf("%s %x", n.ID(), sha256.Sum256(manifest.AppendJSON(nil, n.object.Data["spec"])))
+	for above := n.parent; above != nil; above = above.parent {
+		if above.ID() == n.ID() && above.identity != n.identity {
+			n.Warnings = []string{fmt.Sprintf("%s defines it otherwise than %s, whose version was rendered", n.object.Source, above.object.Source)}
+			n.identity = above.identity
+		}
 	}
-	began := time.Now()
 	switch {
-	case ctx.Err() != nil:
-		n.fail(context.Cause(ctx))
-	case n.Kind == appset.Kind:
-		n.fail(w.expand(ctx, n))
+	case w.seen[n.identity] != nil:
+		n.Repeat = true
+	case n.depth > maxDepth || len(w.seen) > maxApps:
+		n.Error = fmt.Sprintf("the apps go on past %d levels or %d apps; does one make a new one each time?", maxDepth, maxApps)
 	default:
-		n.fail(w.render(ctx, n))
+		w.seen[n.identity] = n
 	}
-	n.Took += time.Since(began)
-}
-
-func (n *Node) fail(err error) {
-	switch {
-	case err == nil:
-	case errors.Is(err, appset.ErrLive) || errors.Is(err, argocd.ErrOtherPlugin):
-		n.Skipped, n.Manifests = err.Error(), nil
-	default:
-		n.Error, n.Manifests = err.Error(), nil
-	}
-}
-
-func (w *walk) git(ctx context.Context, url, revision string) (*argocd.Repository, error) {
-	return w.repositories.git(ctx, w.own, url, revision)
-}
-
-func (w *walk) expand(ctx context.Context, n *Node) error {
-	n.Destination = argocd.Destination{Name: appset.LocalName, Namespace: n.Namespace}
-	apps, err := appset.Expand(ctx, n.object, appset.World{Clusters: w.clusters, Repo: func(ctx context.Context, url, revision string) (*repo.FS, error) {
-		p, err := w.git(ctx, url, revision)
-		if err != nil {
-			return nil, err
-		}
-		return p.Files, nil
-	}})
-	n.setObjects(apps)
-	if err == nil && len(apps) == 0 {
-		n.Warnings = []string{"it generates no Applications"}
-	}
-	return cmp.Or(err, manifest.Validate(apps))
-}
-
-func (w *walk) render(ctx context.Context, n *Node) error {
-	var spec argocd.Spec
-	if err := manifest.Decode(n.object.Data["spec"], &spec); err != nil {
-		return fmt.Errorf("spec: %w", err)
-	}
-	spec.Project = cmp.Or(spec.Project, "default")
-	n.Project, n.Destination = spec.Project, spec.Destination
-	server, name := argocd.RepoServer{Base: w.Base, Git: w.git, Chart: w.repositories.chart, Plugins: w.Plugins, Discover: w.pool.Discover}, n.Name
-	if n.depth > 0 {
-		server.Base.Params = nil
-	}
-	if n.Namespace != w.argoNamespace {
-		name = n.Namespace + "_" + name
-	}
-	requests, err := server.Requests(ctx, name, spec)
-	if err != nil {
-		return err
-	}
-	return w.renderRequests(ctx, n, requests)
-}
-
-func (w *walk) renderRequests(ctx context.Context, n *Node, requests []argocd.Request) error {
-	n.requests = requests
-	var generators []string
-	for _, req := range requests {
-		result := w.earlier.recall(req, w.own)
-		if result == nil {
-			req.WantInputs = w.remembering
-			rendered, trace, err := w.pool.Render(ctx, req.Request)
-			n.Took -= trace.Wait
-			if err != nil {
-				return err
-			}
-			result, n.rendered = rendered, true
-		}
-		name := result.Generator
-		if req.Native {
-			name = "native " + name
-		}
-		generators, n.results = append(generators, name), append(n.results, result)
-		n.Manifests, n.Warnings = append(n.Manifests, result.Manifests...), append(n.Warnings, result.Warnings...)
-	}
-	n.Generator = strings.Join(slices.Compact(generators), ", ")
-	if len(requests) < 2 {
-		return nil
-	}
-	// Between sources, Argo CD lets the last one win.
-	objects, err := n.objects()
-	for i := range objects {
-		objects[i].Lenient = true
-	}
-	if err == nil {
-		objects, err = manifest.Dedupe(objects, n.Destination.Namespace, func(warning string) { n.Warnings = append(n.Warnings, warning) })
-	}
-	n.setObjects(objects)
-	return err
+	return w.seen[n.identity] == n
 }

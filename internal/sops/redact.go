@@ -3,6 +3,7 @@ package sops
 import (
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -11,11 +12,14 @@ import (
 // minRedacted is the shortest text that is hidden. Shorter ones turn up in any sentence.
 const minRedacted = 4
 
-// Redactor hides decrypted values in messages. The zero value is ready, and it
+// Redactor hides decrypted values in text. The zero value is ready, and it
 // is safe for concurrent use.
 type Redactor struct {
 	mu     sync.Mutex
 	values []string
+	// texts holds the spellings of those values that Replace has seen.
+	texts []string
+	spelt int
 }
 
 // Add notes a value.
@@ -25,27 +29,38 @@ func (r *Redactor) Add(value string) {
 	r.values = append(r.values, value)
 }
 
-// Redact replaces each value in message, in the spellings that tools give it.
-func (r *Redactor) Redact(message string) string {
+// Values returns those that were added.
+func (r *Redactor) Values() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.values)
+}
+
+// Redact is Replace with the mark that messages have.
+func (r *Redactor) Redact(message string) string { return r.Replace(message, "[decrypted]") }
+
+// Replace puts a mark in place of each value in message, in the spellings that tools give it.
+func (r *Redactor) Replace(message, mark string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.values) == 0 {
 		return message
 	}
+	for ; r.spelt < len(r.values); r.spelt++ {
+		r.texts = append(r.texts, slices.Compact(spellings(r.values[r.spelt]))...)
+	}
 	// Marking first deals with values that overlap.
 	hidden := make([]bool, len(message))
-	for _, value := range r.values {
-		for _, text := range spellings(value) {
-			for from := 0; len(text) >= minRedacted; {
-				i := strings.Index(message[from:], text)
-				if i < 0 {
-					break
-				}
-				for j := range len(text) {
-					hidden[from+i+j] = true
-				}
-				from += i + len(text)
+	for _, text := range r.texts {
+		for from := 0; len(text) >= minRedacted; {
+			i := strings.Index(message[from:], text)
+			if i < 0 {
+				break
 			}
+			for j := range len(text) {
+				hidden[from+i+j] = true
+			}
+			from += i + len(text)
 		}
 	}
 	var out strings.Builder
@@ -53,7 +68,7 @@ func (r *Redactor) Redact(message string) string {
 		if !hidden[i] {
 			out.WriteByte(message[i])
 		} else if i == 0 || !hidden[i-1] {
-			out.WriteString("[decrypted]")
+			out.WriteString(mark)
 		}
 	}
 	return out.String()

@@ -16,8 +16,10 @@ import (
 // Decrypter decrypts the files of one render. It is safe for concurrent use.
 type Decrypter struct {
 	Keys *Keyring
-	// OnValue, if set, is told of each decrypted string.
+	// OnValue, if set, is told of each decrypted string and number.
 	OnValue func(string)
+	// OnStandIn is told of each stand-in, with its key.
+	OnStandIn func(key, standIn string)
 }
 
 // Decrypt returns what `sops decrypt` prints for a file, and verifies its MAC.
@@ -111,6 +113,9 @@ func (d Decrypter) open(f file) (*walker, error) {
 	rule, err := meta.rule()
 	if err != nil {
 		return nil, err
+	}
+	if d.Keys.Placeholders {
+		return &walker{meta: meta, rule: rule, onStandIn: d.OnStandIn}, nil
 	}
 	key, err := d.Keys.dataKey(meta)
 	if err != nil {

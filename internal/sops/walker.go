@@ -22,6 +22,8 @@ type walker struct {
 	meta    fields
 	rule    rule
 	onValue func(string)
+	// onStandIn is set if there is no key.
+	onStandIn func(key, standIn string)
 
 	sum              hash.Hash
 	sumOnlyEncrypted bool
@@ -47,6 +49,9 @@ func newWalker(key []byte, meta fields, r rule, onValue func(string)) (*walker, 
 // value returns v in the clear. In a list that may turn out to be a comment.
 func (w *walker) value(at place, v scalar) (scalar, error) {
 	text, _ := v.(string)
+	if w.onStandIn != nil {
+		return w.standIn(at, v), nil
+	}
 	encrypted := w.rule.selects(at)
 	if w.commentsLost && w.rule.byComment {
 		encrypted = strings.HasPrefix(text, cipherPrefix)
@@ -57,8 +62,8 @@ func (w *walker) value(at place, v scalar) (scalar, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s %w", at, err)
 		}
-		if plain, ok := v.(string); ok && w.onValue != nil {
-			w.onValue(plain)
+		if _, isFlag := v.(bool); !isFlag && w.onValue != nil && !at.namesTheType() {
+			w.onValue(spell(v))
 		}
 	}
 	if encrypted || !w.sumOnlyEncrypted {
@@ -71,6 +76,9 @@ func (w *walker) value(at place, v scalar) (scalar, error) {
 // it is, as SOPS leaves it: YAML parsers differ on which map a comment is in.
 // So is one that holds any of lineEnds, after which it would be read as data.
 func (w *walker) comment(at place, text, lineEnds string) string {
+	if w.onStandIn != nil {
+		return ""
+	}
 	v, _ := unseal(w.block, text, at.additionalData())
 	if plain, ok := v.(comment); ok && !strings.ContainsAny(string(plain), lineEnds) {
 		return string(plain)
@@ -79,6 +87,9 @@ func (w *walker) comment(at place, text, lineEnds string) string {
 }
 
 func (w *walker) verify() error {
+	if w.onStandIn != nil {
+		return nil
+	}
 	modified, err := time.Parse(time.RFC3339, w.meta["lastmodified"])
 	if err != nil {
 		return ErrMAC

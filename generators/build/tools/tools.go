@@ -71,6 +71,7 @@ func withInput(target string, work func(*generators.Input) error) error {
 		return err
 	}
 	in := &generators.Input{Repo: repo.New(repo.Machine()), Env: generators.NewEnv(nil, generators.Dialect{}), Report: &generators.Report{}}
+	in.ShallowDependencies = os.Getenv(Rebuilds) != ""
 	in.Parser.Limits = &in.Limits
 	in.Limits, err = limit.Read()
 	if err != nil {

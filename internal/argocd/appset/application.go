@@ -62,6 +62,12 @@ func (x expansion) patched(app manifest.Map, patch string, p params) (manifest.M
 	if err := yaml.Unmarshal([]byte(text), &changes); err != nil {
 		return nil, err
 	}
+	for key, change := range manifest.Fields(changes, "spec", "source", "helm", "valuesObject") {
+		old := manifest.Get(app, "spec", "source", "helm", "valuesObject", key)
+		if manifest.Fields(old) != nil && manifest.Fields(change) != nil || manifest.Items(old) != nil && manifest.Items(change) != nil {
+			return nil, fmt.Errorf("Argo CD cannot merge into valuesObject.%s, which the template sets too; set it in only one", key) //nolint:staticcheck // It is a name.
+		}
+	}
 	had := manifest.Items(app, "metadata", "finalizers")
 	added := manifest.Items(changes, "metadata", "finalizers")
 	app, _ = manifest.MergePatch(app, changes).(manifest.Map)
@@ -110,7 +116,10 @@ func fill(own, fallback manifest.Value) manifest.Value {
 	}
 	out := maps.Clone(ownMap)
 	for key, v := range fallbackMap {
-		out[key] = fill(out[key], v)
+		// To the controller, valuesObject is one value.
+		if key != "valuesObject" || out[key] == nil {
+			out[key] = fill(out[key], v)
+		}
 	}
 	return out
 }

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/slipway/slipway/internal/schema"
+
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -25,6 +27,8 @@ type World struct {
 	Repo func(ctx context.Context, url, revision string) (*repo.FS, error)
 	// Clusters are Argo CD's cluster Secrets.
 	Clusters []manifest.Object
+	// HiddenDirectories and NewGlobbing are the settings of those names for the Git generator.
+	HiddenDirectories, NewGlobbing bool
 }
 
 // params is one set of parameters. As in Argo CD, its numbers are float64.
@@ -108,6 +112,9 @@ func finish(apps []manifest.Object, namespace string) ([]manifest.Object, error)
 			return nil, err
 		}
 		apps[i].Data = data
+		if _, err := schema.Admit(apps[i]); err != nil {
+			return nil, fmt.Errorf("%s: %w", app, err)
+		}
 	}
 	slices.SortFunc(apps, manifest.ByName)
 	return apps, nil

@@ -1,13 +1,14 @@
 package appset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"dario.cat/mergo"
 
 	"sigs.k8s.io/yaml"
 
@@ -109,7 +110,7 @@ func (x expansion) matrix(ctx context.Context, first, second manifest.Map, depth
 		return nil, err
 	}
 	for _, a := range outer {
-		entry, err := x.interpolate(second, a)
+		entry, err := x.interpolate(second, a, false)
 		if err != nil {
 			return nil, err
 		}
@@ -123,39 +124,53 @@ func (x expansion) matrix(ctx context.Context, first, second manifest.Map, depth
 					return nil, fmt.Errorf("its generators give %s different values; set pathParamPrefix, or rename one", key)
 				}
 			}
-			sets = append(sets, loader.MergeMaps(b, a))
+			both := params{}
+			if err := cmp.Or(x.override(&both, b), x.override(&both, a)); err != nil {
+				return nil, err
+			}
+			sets = append(sets, both)
 		}
 	}
 	return sets, nil
 }
 
+// override lays one set over another, with the controller's own library.
+func (x expansion) override(into *params, from params) error {
+	if !x.isGo() {
+		maps.Copy(*into, from)
+		return nil
+	}
+	return mergo.Merge(into, from, mergo.WithOverride)
+}
+
 // interpolate renders a matrix's second generator with a set of the first's.
 // A value that needs a parameter of the second is left for its own pass.
-func (x expansion) interpolate(entry manifest.Map, p params) (manifest.Map, error) {
+func (x expansion) interpolate(entry manifest.Map, p params, nested bool) (manifest.Map, error) {
 	out := maps.Clone(entry)
 	for kind, config := range entry {
 		fields, ok := config.(manifest.Map)
-		if kind == "selector" || !ok {
+		if kind == "selector" && !nested || !ok {
 			continue
 		}
 		fields = maps.Clone(fields)
-		values, _ := fields["values"].(manifest.Map)
-		delete(fields, "values")
-		delete(fields, "template")
+		values, inner := maps.Clone(manifest.Fields(fields, "values")), slices.Clone(manifest.Items(fields, "generators"))
+		for _, key := range []string{"values", "generators", "template"} {
+			delete(fields, key)
+		}
 		rendered, err := x.value(fields, p)
+		for i := 0; err == nil && i < len(inner); i++ {
+			inner[i], err = x.interpolate(manifest.Fields(inner[i]), p, true)
+		}
 		if err != nil {
 			return nil, err
 		}
-		values = maps.Clone(values)
-		for key, value := range values {
-			if text, ok := value.(string); ok {
-				if done, err := x.strict.text(text, p); err == nil {
-					values[key] = done
-				}
+		for key := range values {
+			if done, err := x.strict.text(manifest.Text(values, key), p); err == nil {
+				values[key] = done
 			}
 		}
-		fields, _ = rendered.(manifest.Map)
-		out[kind] = loader.MergeMaps(fields, manifest.Map{"values": values})
+		fields = manifest.Fields(rendered)
+		fields["values"], fields["generators"], out[kind] = values, inner, fields
 	}
 	return out, nil
 }
@@ -180,7 +195,9 @@ func (x expansion) merge(ctx context.Context, entries []manifest.Map, keys []str
 			if place, found := at[id]; i == 0 {
 				at[id], base = len(base), append(base, p)
 			} else if found {
-				base[place] = loader.MergeMaps(base[place], p)
+				if err := x.override(&base[place], p); err != nil {
+					return nil, err
+				}
 			}
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/manifest"
@@ -41,7 +43,7 @@ func (x expansion) git(ctx context.Context, config manifest.Value) (sets []param
 	if err != nil {
 		return nil, err
 	}
-	names, err := spec.matches(files)
+	names, err := spec.matches(files, x.World)
 	if err != nil {
 		return nil, err
 	}
@@ -66,17 +68,20 @@ func (x expansion) git(ctx context.Context, config manifest.Value) (sets []param
 }
 
 // matches walks only where a pattern could lead.
-func (spec gitSpec) matches(files *repo.FS) (names []string, err error) {
+func (spec gitSpec) matches(files *repo.FS, world World) (names []string, err error) {
 	wantDirs, patterns := len(spec.Directories) > 0, spec.Directories
 	match := func(pattern, name string) bool { ok, _ := path.Match(pattern, name); return ok }
 	if !wantDirs {
 		patterns, match = spec.Files, pathspecs()
 	}
+	if !wantDirs && world.NewGlobbing {
+		match = func(pattern, name string) bool { ok, _ := doublestar.Match(path.Clean(pattern), name); return ok }
+	}
 	listed := func(name string, exclude bool) bool {
 		return slices.ContainsFunc(patterns, func(p pattern) bool { return p.Exclude == exclude && match(p.Path, name) })
 	}
 	err = files.Walk(".", func(name string, kind repo.Kind) error {
-		if wantDirs && strings.HasPrefix(path.Base(name), ".") {
+		if wantDirs && !world.HiddenDirectories && strings.HasPrefix(path.Base(name), ".") {
 			return fs.SkipDir
 		}
 		if (kind == repo.Dir) == wantDirs && listed(name, false) && !listed(name, true) {
@@ -87,6 +92,9 @@ func (spec gitSpec) matches(files *repo.FS) (names []string, err error) {
 		}
 		return nil
 	})
+	if !wantDirs {
+		slices.Sort(names)
+	}
 	return names, err
 }
 
@@ -95,7 +103,7 @@ func (p pattern) leadsBelow(dir string, bySegment bool) bool {
 		return false
 	}
 	fixed := strings.TrimPrefix(path.Clean(p.Path), "./")
-	if i := strings.IndexAny(fixed, `*?[\`); i >= 0 {
+	if i := strings.IndexAny(fixed, `*?[{\`); i >= 0 {
 		fixed = fixed[:i]
 	}
 	return fixed == "." || strings.HasPrefix(dir+"/", fixed) || strings.HasPrefix(fixed, dir+"/")

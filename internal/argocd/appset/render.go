@@ -118,7 +118,8 @@ func (r *renderer) addValues(p params, values map[string]string) error {
 		}
 	}
 	if len(rendered) > 0 && r.isGo() {
-		delete(p, "values")
+		p["values"] = rendered // In a map of strings, index finds "" for a missing key.
+		return nil
 	}
 	for key, value := range rendered {
 		r.put(p, value, "values", key)

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/review"
+)
+
+func newCheck(ui *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [DIR]",
+		Short: "Say whether the cluster and Argo CD would accept the objects",
+		Long: `Render the app in DIR or, with --app, Applications and all that they lead to. With
+no cluster, hold each object to its schema and to --kube-version, and each app to its
+AppProject. The exit status is 0 if all is well, 1 for findings, and 2 on failure.`,
+		Example: `  slipway check testdata/examples/helm --kube-version 1.33
+  slipway check --app testdata/fleet --repo-map https://git.example/platform/shop.git=.`,
+	}
+	format := addOutputFlag(cmd, "text for the terminal, JSON for a script, or annotations for GitHub Actions", "text", "json", "github")
+	crdPaths := cmd.Flags().StringArray("crds", nil, "a file or directory of CRDs besides those that the apps render, as `PATH`; repeat it for more")
+	flags := addTreeFlags(cmd, true)
+	cmd.PreRunE = flags.check
+	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
+		crds, err := readObjects(*crdPaths, "CustomResourceDefinition", manifest.Object.IsCRD)
+		if err != nil {
+			return err
+		}
+		run, err := flags.open(cmd, ui, args)
+		if err != nil {
+			return err
+		}
+		verdict, err := run.Check(cmd.Context(), crds)
+		run.close()
+		if err != nil {
+			return err
+		}
+		ui.warn(verdict.Warnings)
+		_, err = cmd.OutOrStdout().Write(verdict.View(format.value, review.TerminalStyle()))
+		return cmp.Or(err, verdict.Err(), foundIf(len(verdict.Findings) > 0))
+	})
+	return cmd
+}

@@ -1,0 +1,97 @@
+package argocd
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gobwas/glob"
+	"github.com/slipway/slipway/internal/manifest"
+)
+
+// IsProject reports whether an object is an AppProject.
+func IsProject(o manifest.Object) bool { return o.Group() == "argoproj.io" && o.Kind() == "AppProject" }
+
+// Project is an AppProject's spec, as far as it bounds an app.
+type Project struct {
+	SourceRepos  []string
+	Destinations []Destination
+	// A missing namespace whitelist allows all kinds, and a missing cluster whitelist none.
+	ClusterResourceWhitelist, ClusterResourceBlacklist     []resourceRule
+	NamespaceResourceWhitelist, NamespaceResourceBlacklist []resourceRule
+}
+
+type resourceRule struct{ Group, Kind, Name string }
+
+// matches follows Argo CD's patterns, in which a leading ! inverts the match.
+func matches(pattern, text string, separators ...rune) bool {
+	pattern, inverted := strings.CutPrefix(pattern, "!")
+	compiled, err := glob.Compile(pattern, separators...)
+	return (pattern == "*" && !inverted || err == nil && compiled.Match(text)) != inverted
+}
+
+func denies(pattern, text string) bool {
+	return strings.HasPrefix(pattern, "!") && !matches(pattern, text)
+}
+
+var scpAddress = regexp.MustCompile(`^(!?[^/:]+@[^/:]+):`)
+
+func normalURL(url string) string {
+	url = scpAddress.ReplaceAllString(strings.ToLower(strings.TrimSpace(url)), "$1/")
+	return strings.Replace(strings.TrimSuffix(url, ".git"), "ssh://", "", 1)
+}
+
+// AllowsSource reports whether an app may use a repository.
+func (p Project) AllowsSource(url string) (allowed bool) {
+	for _, pattern := range p.SourceRepos {
+		matched := matches(normalURL(pattern), normalURL(url), '/')
+		if !matched && strings.HasPrefix(pattern, "!") {
+			return false
+		}
+		allowed = allowed || matched
+	}
+	return allowed
+}
+
+// AllowsDestination reports whether an app may deploy there. A cluster's name or
+// server that is not known is taken to match.
+func (p Project) AllowsDestination(d Destination) (allowed bool) {
+	for _, rule := range p.Destinations {
+		inCluster := rule.Name != "" && (d.Name == "" || matches(rule.Name, d.Name))
+		onServer := rule.Server != "" && (d.Server == "" || matches(rule.Server, d.Server))
+		inNamespace := matches(rule.Namespace, d.Namespace)
+		switch {
+		case (inCluster || onServer) && inNamespace:
+			allowed = true
+		case d.Name != "" && denies(rule.Name, d.Name), d.Server != "" && denies(rule.Server, d.Server) && inNamespace,
+			d.Server != "" && onServer && denies(rule.Namespace, d.Namespace):
+			return false
+		}
+	}
+	return allowed
+}
+
+// RefusedBy returns the list that keeps an app from deploying an object, or "".
+func (p Project) RefusedBy(o manifest.Object, namespaced bool) string {
+	listed := func(rules []resourceRule) bool {
+		return slices.ContainsFunc(rules, func(r resourceRule) bool {
+			group, _ := path.Match(r.Group, o.Group())
+			kind, _ := path.Match(r.Kind, o.Kind())
+			name, _ := path.Match(cmp.Or(r.Name, "*"), o.Name())
+			return group && kind && name
+		})
+	}
+	switch {
+	case namespaced && p.NamespaceResourceWhitelist != nil && !listed(p.NamespaceResourceWhitelist):
+		return "namespaceResourceWhitelist"
+	case namespaced && listed(p.NamespaceResourceBlacklist):
+		return "namespaceResourceBlacklist"
+	case !namespaced && !listed(p.ClusterResourceWhitelist):
+		return "clusterResourceWhitelist"
+	case !namespaced && listed(p.ClusterResourceBlacklist):
+		return "clusterResourceBlacklist"
+	}
+	return ""
+}
