@@ -23,9 +23,11 @@ func (m setMaker) leaf(key string, goTemplate bool) string {
 	case 1:
 		return fmt.Sprintf(`{clusters: {selector: {matchLabels: {env: prod}}, values: {%s: "{{%sserver}}"}}}`, m.oneOf("v", "w"), dot)
 	}
+	// With Go templates, the controller panics on merging a list's values with another generator's.
+	own := map[bool]string{false: "values", true: "more"}[goTemplate]
 	var elements []string
 	for _, id := range []string{"a", "b"}[:1+m.IntN(2)] {
-		elements = append(elements, fmt.Sprintf("{id: one, %s: %s, %s: %s, values: {%s: %s}}", key, id, m.oneOf("e", "f", "name"), m.oneOf(values...), m.oneOf("v", "w"), m.oneOf("x", "z")))
+		elements = append(elements, fmt.Sprintf("{id: one, %s: %s, %s: %s, %s: {%s: %s}}", key, id, m.oneOf("e", "f", "name"), m.oneOf(values...), own, m.oneOf("v", "w"), m.oneOf("x", "z")))
 	}
 	return "{list: {elements: [" + strings.Join(elements, ", ") + "]}}"
 }
@@ -48,6 +50,12 @@ func generatedSets() map[string]appsetCase {
 		c := appsetCase{goTemplate, m.generator(2, "k", true), "{{toJson . | sha1sum}}", "{{toJson .}}"}
 		if i%3 == 0 {
 			c = appsetCase{"", m.generator(1, "k", false), "all", "{{k}} {{k2}} {{e}} {{f}} {{name}} {{values.v}} {{values.w}}"}
+			// The name needs each key that tells the elements apart, and no other.
+			for _, key := range []string{"k", "k2"} {
+				if strings.Contains(c.generators, "one, "+key+": b") {
+					c.name += "-{{" + key + "}}"
+				}
+			}
 		}
 		sets[fmt.Sprint("generated-", i)] = c
 	}

@@ -66,7 +66,7 @@ var appsetCases = map[string]appsetCase{
 func (c appsetCase) text(name string) string {
 	helm := ""
 	if strings.HasPrefix(name, "values-object") {
-		helm = "valuesObject: {main: 2}"
+		helm = "valuesObject: {main: {a: 2}}"
 	}
 	return fmt.Sprintf(`---
 {apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: %s, namespace: argocd}, spec: {%s generators: [%s], template: {
@@ -81,6 +81,7 @@ func TestApplicationSetsMatchTheController(t *testing.T) {
 	record, cases := argocdPeer.Record(t), generatedSets()
 	maps.Copy(cases, appsetCases)
 	cases["values-object-patch"] = appsetCase{goTemplate + ` templatePatch: "spec: {source: {helm: {valuesObject: {more: 1}}}}",`, `{list: {elements: [{}]}}`, "a", "-"}
+	cases["values-object-clash"] = appsetCase{goTemplate + ` templatePatch: "spec: {source: {helm: {valuesObject: {main: {b: 1}}}}}",`, `{list: {elements: [{}]}}`, "a", "-"}
 	repo := newRepo(t, map[string]string{
 		"apps/One_App/a": "", "apps/two/deep/a": "", "apps/skip/a": "", "apps/.hidden/a": "", "config/deep/b.json": `{"name": "b"}`, "config/skipped.json": `{"name": "skipped"}`,
 		"config/a.json": `{"name": "a", "a": {"b": 1.10}, "l": [true], "none": null}`, "config/list.yaml": "- name: c\n- name: d\n",
@@ -120,7 +121,7 @@ func TestApplicationSetsMatchTheController(t *testing.T) {
 
 // setErrors pairs a part of each of the controller's errors with a part of slipway's.
 var setErrors = map[string]string{
-	"duplicate name": "twice", "were not unique": "mergeKeys", "duplicate key": "gives", "unable to find api field": "valuesObject",
+	"RFC 1123": "not a valid name", "were not unique": "mergeKeys", "found duplicate key": "different values", "unable to find api field": "valuesObject",
 }
 
 func sameSetError(ours, theirs error) bool {

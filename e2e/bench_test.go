@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -147,34 +146,4 @@ func BenchmarkGrowth(b *testing.B) {
 		"times-for-10x-files":   ratio(monorepo(b, 500), monorepo(b, 5000), monorepoApp(0)),
 		"times-for-10x-objects": ratio(manyObjects(b, 3000), manyObjects(b, 30000), "app"),
 	})
-}
-
-// BenchmarkMemory renders all 500 apps, 50 at a time, with two workers.
-func BenchmarkMemory(b *testing.B) {
-	s, base := sidecar.Start(b), commits(b, monorepo(b, 500), "")(0)
-	var calls sync.WaitGroup
-	for lane := range 50 {
-		calls.Go(func() {
-			client, app := sidecar.Connect(b, s.Socket), base
-			for i := range 10 {
-				app.Path = monorepoApp(lane*10 + i)
-				if _, err := client.Generate(b.Context(), app); err != nil {
-					b.Error(err)
-				}
-			}
-		})
-	}
-	done := make(chan struct{})
-	go func() { calls.Wait(); close(done) }()
-	var peak float64
-	for busy := true; busy; {
-		select {
-		case <-done:
-			busy = false
-		case <-time.After(20 * time.Millisecond):
-			peak = max(peak, s.MemoryMB())
-		}
-	}
-	time.Sleep(5 * time.Second)
-	report(b, map[string]float64{"peak-MB": peak, "idle-MB": s.MemoryMB()})
 }

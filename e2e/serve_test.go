@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/remote"
 	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
@@ -60,4 +61,19 @@ func TestServeWithDiscovery(t *testing.T) {
 	if lines := server.Lines("generate", 2); lines[0].Generator != "directory" || lines[1].Generator != "kustomize" {
 		t.Errorf("slipway rendered %+v", lines)
 	}
+}
+
+func TestTwoRepoServersShareOneCache(t *testing.T) {
+	r, repo := remote.StartRedis(t), commit(t, copyOf(t, example("")))
+	var results []objects
+	for _, want := range []string{"", "redis"} {
+		s := startRepoServer(t, nil)
+		server := startServe(t, s, "slipway", r.Env...)
+		results = append(results, s.mustRender(t, app{repo: repo, path: "helm", source: viaSlipway()}))
+		if line := server.Lines("generate", 1)[0]; line.From != want {
+			t.Errorf("the result is not from %q: %+v", want, line)
+		}
+		r.Await(1)
+	}
+	wantSame(t, results[1], results[0])
 }

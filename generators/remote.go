@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/fetch"
@@ -24,6 +25,9 @@ const (
 // fetched once, so a branch cannot move during a render. It is safe for
 // concurrent use.
 type Remote struct {
+	// Afresh is set if the app wants nothing from a cache unchecked.
+	Afresh atomic.Bool
+
 	getter fetch.Getter
 	store  *archive.Store
 
@@ -36,7 +40,7 @@ type Remote struct {
 // NewRemote returns a Remote that keeps large trees in tempDir. Close it after use.
 func NewRemote(getter fetch.Getter, tempDir string) *Remote {
 	return &Remote{
-		getter: getter, store: &archive.Store{Dir: tempDir, Budget: treeMemory},
+		getter: getter, store: &archive.Store{Dir: func() (string, error) { return tempDir, nil }, Budget: treeMemory},
 		downloads: map[fetch.Ref]func() (fetch.Download, error){}, trees: map[fetch.Ref]func() (*archive.Snapshot, error){},
 	}
 }

@@ -15,7 +15,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/slipway/slipway/cmd/slipway/launcher"
+	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/worker"
 )
 
@@ -88,6 +90,10 @@ func (c *console) startProgress() *progress {
 
 // render renders in a worker, and shows how that goes.
 func (c *console) render(ctx context.Context, req render.Request) (*render.Result, error) {
+	redis, err := c.sharedCache(req.Policy)
+	if err != nil {
+		return nil, err
+	}
 	began := time.Now()
 	line := c.startProgress()
 	var partial, step string
@@ -118,11 +124,11 @@ func (c *console) render(ctx context.Context, req render.Request) (*render.Resul
 			partial = lines[len(lines)-1]
 		}
 	}
-	run := worker.Render
+	var run worker.Renderer = worker.Render
 	if launcher.Alone {
 		run = worker.RenderHere
 	}
-	result, err := run(ctx, req)
+	result, err := run.Through(ctx, req, redis)
 	flush()
 	line.stop()
 	if err != nil {
@@ -134,4 +140,20 @@ func (c *console) render(ctx context.Context, req render.Request) (*render.Resul
 		"took": time.Since(began).Round(time.Millisecond).String(),
 	}).Info("rendered")
 	return result, nil
+}
+
+// sharedCache returns the Redis of a sidecar under the stock server, or nil.
+func (c *console) sharedCache(p plugin.Policy) (*cache.Redis, error) {
+	if !p.Enforced {
+		return nil, nil
+	}
+	redis, err := cache.RedisFromEnv()
+	if redis != nil {
+		redis.Observe = func(_ string, _ cache.Outcome, err error) {
+			if err != nil {
+				c.log.Warnf("cannot use the shared cache: %v", err)
+			}
+		}
+	}
+	return redis, err
 }

@@ -98,7 +98,7 @@ config management plugin, and gives the same result on your own machine.`,
 		SilenceUsage:  true,
 	}
 	ui.addFlags(root.PersistentFlags())
-	root.AddCommand(newGenerate(ui), newExplain(ui), newTree(ui), newDiff(ui), newCheck(ui), newInit(ui), newDiscover(), newParameters(), newServe(ui), newHealth(), newVersion())
+	root.AddCommand(newGenerate(ui), newExplain(ui), newTree(ui), newDiff(ui), newCheck(ui), newInit(ui), newDiscover(), newParameters(), newServe(ui), newHealth(), newCache(), newVersion())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  slipway completion bash"

@@ -8,6 +8,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/plugin/server"
 )
 
@@ -57,6 +58,9 @@ in the directory that ARGOCD_PLUGINSOCKFILEPATH names, and on a socket for each 
 		}
 		if f.Changed("otlp-address") {
 			ui.log.Warn("--otlp-address has no effect: slipway exports metrics, not traces")
+		}
+		for _, entry := range limit.Unitless() {
+			ui.log.Warnf("%s counts bytes; give a unit, such as Mi, if more is meant", entry)
 		}
 		config.MetricsAddress = *metrics
 		return server.Run(cmd.Context(), config, ui.log)

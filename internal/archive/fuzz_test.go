@@ -27,7 +27,7 @@ func FuzzRead(f *testing.F) {
 		testenv.Must(f, err)
 		f.Add(seed)
 	}
-	store := &archive.Store{Dir: f.TempDir(), Budget: 64}
+	store := &archive.Store{Budget: 64}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var packed bytes.Buffer
 		w, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)

@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -30,6 +31,8 @@ type Snapshot struct {
 	byName  map[string]int
 	content *os.File
 	release func()
+	// holders counts the calls of Hold that no Close has matched.
+	holders atomic.Int64
 
 	children func() map[string][]repo.Entry
 	// Digest is equal for snapshots with the same names and contents. It is
@@ -67,8 +70,14 @@ func (s *Snapshot) Sub(dir string) *Snapshot {
 	return Open(nodes, s.content)
 }
 
+// Hold keeps the content for one more Close.
+func (s *Snapshot) Hold() { s.holders.Add(1) }
+
 // Close frees the content.
 func (s *Snapshot) Close() {
+	if s.holders.Add(-1) >= 0 {
+		return
+	}
 	s.content.Close()
 	s.release()
 }

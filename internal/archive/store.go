@@ -14,8 +14,8 @@ import (
 // fit a budget, and past that on disk, in files that have no name and so
 // cannot be left behind.
 type Store struct {
-	// Dir is where contents spill to.
-	Dir string
+	// Dir returns where contents spill to. The default is os.TempDir.
+	Dir func() (string, error)
 	// Budget is the most bytes to hold in memory.
 	Budget int64
 
@@ -45,8 +45,15 @@ func (st *Store) newContent() (*content, error) {
 	return c, storeError(err)
 }
 
-func (st *Store) diskFile() (*os.File, error) {
-	file, err := os.CreateTemp(st.Dir, "archive-")
+func (st *Store) diskFile() (_ *os.File, err error) {
+	var dir string
+	if st.Dir != nil {
+		dir, err = st.Dir()
+		if err != nil {
+			return nil, err
+		}
+	}
+	file, err := os.CreateTemp(dir, "archive-")
 	if err != nil {
 		return nil, err
 	}

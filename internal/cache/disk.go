@@ -21,12 +21,14 @@ const (
 	ledgerFile = "ledger"
 	// partialPrefix starts the name of a file that is still being written.
 	partialPrefix = "partial-"
+	lockPrefix    = "lock-"
 	blockSize     = 4096
 )
 
 // Disk is a Store in a directory, with a file for each entry.
 type Disk struct {
-	Dir string
+	Dir   string
+	Admit Admit
 	// size bounds it. Zero is no bound.
 	size int64
 }
@@ -37,7 +39,7 @@ func OpenDisk(parent, name string, size int64) (Disk, error) {
 	if err != nil {
 		return Disk{}, err
 	}
-	d := Disk{filepath.Join(dir, name), size}
+	d := Disk{Dir: filepath.Join(dir, name), size: size}
 	return d, os.MkdirAll(d.Dir, 0o700)
 }
 
@@ -53,6 +55,9 @@ func checksum(key Key, data []byte) []byte {
 
 // Get implements Store.
 func (d Disk) Get(key Key) []byte {
+	if info, err := os.Stat(d.path(key)); err != nil || d.Admit.refuses(info.Size()) {
+		return nil
+	}
 	file, err := os.ReadFile(d.path(key))
 	if err != nil {
 		return nil
@@ -70,7 +75,7 @@ func (d Disk) Touch(key Key) bool { return os.Chtimes(d.path(key), time.Time{}, 
 
 // Lock waits until no process holds key. It only saves work: writes are safe without it.
 func (d Disk) Lock(ctx context.Context, key Key) (unlock func(), err error) {
-	file, err := os.OpenFile(d.path("lock-"+key), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(d.path(lockPrefix+key), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -160,11 +165,16 @@ func newestFirst(dir string) (files []fs.FileInfo) {
 	return files
 }
 
+// OwnDir returns this user's directory under parent, which may not exist.
+func OwnDir(parent string) string {
+	return filepath.Join(cmp.Or(parent, os.TempDir()), fmt.Sprintf("slipway-%d", os.Getuid()))
+}
+
 // private makes a directory for this user alone under parent, and returns it.
 // The parent may be shared, as the default /tmp is, and may hold the user's other files:
 // slipway removes nothing outside the directory returned.
 func private(parent string) (string, error) {
-	dir, err := filepath.Abs(filepath.Join(cmp.Or(parent, os.TempDir()), fmt.Sprintf("slipway-%d", os.Getuid())))
+	dir, err := filepath.Abs(OwnDir(parent))
 	if err != nil {
 		return "", err
 	}

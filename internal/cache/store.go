@@ -19,6 +19,25 @@ func NewKey(parts ...string) Key {
 	return Key(hex.EncodeToString(h.Sum(nil)))
 }
 
+// Of marks a key as an app's, so that the app's entries can be cleared.
+func (k Key) Of(app string) Key { return AppPrefix(app) + k }
+
+// AppPrefix starts each of an app's keys. With no name, it is that of all keys.
+func AppPrefix(app string) Key {
+	if app == "" {
+		return ""
+	}
+	return NewKey(app)[:16] + "-"
+}
+
+// Admit is asked before an entry is read into memory. False makes it a miss.
+type Admit func(size int64) bool
+
+func (a Admit) refuses(size int64) bool { return a != nil && !a(size) }
+
+// Usage is how much a store holds.
+type Usage struct{ Entries, Bytes int64 }
+
 // Store keeps data for as long as it has room. Processes may share one.
 type Store interface {
 	// Get returns what Put was last given for the key, or nil. A damaged entry is a miss.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -83,6 +84,40 @@ func Scratch(parent string) (dir string, remove func(), err error) {
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EWOULDBLOCK) {
 			return "", nil, err
 		}
+	}
+}
+
+// Spill is scratch space for a process that may outlive it.
+type Spill struct {
+	Parent string
+
+	mu     sync.Mutex
+	dir    string
+	remove func()
+}
+
+// Dir returns the directory, which it makes again if someone has removed it.
+func (s *Spill) Dir() (dir string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, err := os.Stat(s.dir); err == nil {
+		return s.dir, nil
+	}
+	s.close()
+	s.dir, s.remove, err = Scratch(s.Parent)
+	return s.dir, err
+}
+
+// Close removes the directory.
+func (s *Spill) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.close()
+}
+
+func (s *Spill) close() {
+	if s.remove != nil {
+		s.remove()
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // ChartMediaType is that of a chart's layer in a registry.
@@ -50,7 +49,7 @@ func (f *Fetcher) registryChart(ctx context.Context, ref Ref) (note, error) {
 	artifact := Ref{Kind: ArtifactTags, URL: "oci://" + registry + "/" + name, PlainHTTP: ref.PlainHTTP}
 	version := cmp.Or(digest, tag, ref.Version)
 	if !isExact(version) && !strings.HasPrefix(version, "sha256:") {
-		_, tags, err := f.load(ctx, artifact)
+		listing, tags, err := f.load(ctx, artifact)
 		if err != nil {
 			return note{}, err
 		}
@@ -59,7 +58,7 @@ func (f *Fetcher) registryChart(ctx context.Context, ref Ref) (note, error) {
 			return note{}, err
 		}
 		n, err := f.ensure(ctx, chartLayer(artifact, version))
-		return note{Resolved: n.Resolved, Blob: n.Blob}, err
+		return note{Resolved: n.Resolved, Blob: n.Blob, Checked: listing.Checked, Answered: listing.Answered}, err
 	}
 	return f.ensure(ctx, chartLayer(artifact, version))
 }
@@ -76,7 +75,6 @@ func (f *Fetcher) indexedChart(ctx context.Context, ref Ref) (note, error) {
 		return note{}, errBadURL
 	}
 	indexRef := Ref{Kind: index, URL: base.JoinPath("index.yaml").String()}
-	began := time.Now()
 	for isRetry := false; ; isRetry = true {
 		listing, err := f.ensure(ctx, indexRef)
 		if err != nil {
@@ -84,19 +82,18 @@ func (f *Fetcher) indexedChart(ctx context.Context, ref Ref) (note, error) {
 		}
 		n, err := f.listedChart(ctx, ref, base, indexRef, listing)
 		mayBeStale := errors.Is(err, errNoVersion) || errors.Is(err, errDigest)
-		if !mayBeStale || isRetry || !listing.Checked.Before(began) {
+		if !mayBeStale || isRetry || !listing.Checked.Before(f.Arrived) {
 			return n, err
 		}
 		// The chart may be newer than an index that was taken on trust.
-		listing.Checked = time.Time{}
-		if err := f.writeNote(indexRef, listing); err != nil {
+		if err := f.writeNote(indexRef, listing.unchecked()); err != nil {
 			return note{}, err
 		}
 	}
 }
 
 func (f *Fetcher) listedChart(ctx context.Context, ref Ref, base *url.URL, indexRef Ref, listing note) (note, error) {
-	r, err := retry(ctx, func() (release, error) { return f.pickRelease(ctx, indexRef, listing, ref) })
+	r, err := retry(ctx, f, func() (release, error) { return f.pickRelease(ctx, indexRef, listing, ref) })
 	if err != nil {
 		return note{}, err
 	}
@@ -104,7 +101,7 @@ func (f *Fetcher) listedChart(ctx context.Context, ref Ref, base *url.URL, index
 	if err != nil {
 		return note{}, err
 	}
-	n := note{Resolved: archive.Resolved, Blob: archive.Blob, Release: isExact(r.Version), Checked: listing.Checked}
+	n := note{Resolved: archive.Resolved, Blob: archive.Blob, Release: isExact(r.Version), Checked: listing.Checked, Answered: listing.Answered}
 	if !isExact(ref.Version) {
 		// A lock file may name this version next, perhaps with --offline.
 		exact := ref

@@ -17,7 +17,6 @@ import (
 
 const (
 	connectTime  = 10 * time.Second
-	answerTime   = 30 * time.Second
 	maxRedirects = 10
 )
 
@@ -75,8 +74,18 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 		req = req.Clone(req.Context())
 		req.Header.Set("User-Agent", "slipway")
 	}
-	reply, err := transport.RoundTrip(req)
-	return reply, networkError(at.host, err)
+	ctx, stop := context.WithCancelCause(req.Context())
+	reply, err := transport.RoundTrip(req.WithContext(ctx))
+	if err != nil {
+		stop(nil)
+		return nil, networkError(at.host, err)
+	}
+	reply.Body = &body{ReadCloser: reply.Body, host: at.host, idle: r.fetcher.idleTime(), ctx: ctx, stop: stop}
+	if err := throttling(at.host, reply); err != nil {
+		reply.Body.Close()
+		return nil, err
+	}
+	return reply, nil
 }
 
 func (r *router) CloseIdleConnections() {
@@ -104,7 +113,7 @@ func (r *router) transport(ctx context.Context, at address) (*http.Transport, er
 	}
 	t := &http.Transport{
 		Proxy: http.ProxyURL(way.proxy), DialContext: way.dial, ForceAttemptHTTP2: true,
-		TLSHandshakeTimeout: connectTime, ResponseHeaderTimeout: answerTime, IdleConnTimeout: answerTime,
+		TLSHandshakeTimeout: connectTime, ResponseHeaderTimeout: r.fetcher.answerTime(), IdleConnTimeout: time.Minute,
 	}
 	t.TLSClientConfig, err = r.fetcher.tlsConfig(at, c)
 	if err != nil {

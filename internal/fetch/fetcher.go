@@ -25,8 +25,16 @@ type Fetcher struct {
 	// CheckInterval is how long a version or a release's tag is used before its
 	// server is asked whether it was published again.
 	CheckInterval time.Duration
-	// CheckedSince, if set, distrusts every check that was made before it.
-	CheckedSince time.Time
+	// Arrived is when the request came. It takes any answer that a server has given since.
+	Arrived time.Time
+	// Afresh reports whether to distrust every check that began before then.
+	Afresh func() bool
+	// Deadline, if set, is when the render will be stopped.
+	Deadline time.Time
+	// IdleTimeout ends a transfer that brings nothing for so long.
+	IdleTimeout time.Duration
+	// Wait is called before waiting for a host, and done after. An error forbids it.
+	Wait func(host string) (done func(), err error)
 	// TempDir returns scratch space for Git.
 	TempDir func() (string, error)
 	// Progress, if set, is told how a download is going, and "" at its end.

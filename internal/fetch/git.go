@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -57,11 +58,11 @@ func (f *Fetcher) gitTree(ctx context.Context, ref Ref) (note, error) {
 	if name == "" {
 		return g.export(ctx, ref, ref.Version)
 	}
-	exact := ref
+	answered, exact := time.Now(), ref
 	exact.Version = commit
 	n, err := f.remember(ctx, exact, func(ctx context.Context, _ note) (note, error) { return g.export(ctx, exact, name) })
 	tag, isTag := strings.CutPrefix(name, "refs/tags/")
-	return note{Resolved: n.Resolved, Blob: n.Blob, Release: isTag && isExact(path.Base(tag))}, err
+	return note{Resolved: n.Resolved, Blob: n.Blob, Release: isTag && isExact(path.Base(tag)), Answered: answered}, err
 }
 
 func (g *gitRemote) list(ctx context.Context, patterns ...string) (map[string]string, error) {
@@ -90,7 +91,7 @@ func (g *gitRemote) resolve(ctx context.Context, version string) (name, commit s
 		}
 	}
 	if !shortCommit.MatchString(version) {
-		return "", "", errors.New("there is no such branch or tag")
+		return "", "", missing{errors.New("there is no such branch or tag")}
 	}
 	return "", "", nil
 }
@@ -104,15 +105,15 @@ func (g *gitRemote) export(ctx context.Context, ref Ref, want string) (note, err
 		out, _ := g.run(ctx, nil, "rev-parse", "--verify", "--quiet", ref.Version+"^{commit}") // It prints nothing on failure.
 		return strings.TrimSpace(out)
 	}
-	_, err := g.online(ctx, []string{"fetch", "--quiet", "--depth=1", "--no-tags"}, want)
+	_, err := g.online(ctx, []string{"fetch", "--progress", "--depth=1", "--no-tags"}, want)
 	commit := find()
 	if _, unreachable := errors.AsType[transient](err); commit == "" && !unreachable {
 		// Not every server gives a commit by its name alone.
-		_, err = g.online(ctx, []string{"fetch", "--quiet", "--depth=2147483647"}, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+		_, err = g.online(ctx, []string{"fetch", "--progress", "--depth=2147483647"}, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 		commit = find()
 	}
 	if commit == "" {
-		return note{}, cmp.Or(err, errors.New("there is no such commit"))
+		return note{}, cmp.Or[error](err, missing{errors.New("there is no such commit")})
 	}
 	if !ref.Export {
 		attributes := filepath.Join(g.dir, "info", "attributes")

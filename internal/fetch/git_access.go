@@ -37,7 +37,10 @@ func (g *gitRemote) aim(ctx context.Context, url string) (err error) {
 		return strings.HasPrefix(entry, "GIT_") && (access.Enforced || !usersOwn)
 	})
 	g.env = append(g.env, "GIT_DIR="+g.dir, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+strings.Join(protocols, ":"), "LC_ALL=C")
-	config := []string{"core.autocrlf=false", "gc.auto=0", "maintenance.auto=false", "fetch.recurseSubmodules=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=30"}
+	config := []string{
+		"core.autocrlf=false", "gc.auto=0", "maintenance.auto=false", "fetch.recurseSubmodules=false", "fetch.unpackLimit=1",
+		"http.lowSpeedLimit=1", fmt.Sprintf("http.lowSpeedTime=%.0f", max(1, g.fetcher.answerTime().Seconds())),
+	}
 	var way route
 	if access.Enforced {
 		g.env = append(g.env, "HOME="+g.dir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "SSH_AUTH_SOCK=", "SSH_ASKPASS=")

@@ -35,7 +35,7 @@ func (f *Fetcher) openGit(ctx context.Context, ref Ref) (*gitRemote, error) {
 		return nil, err
 	}
 	g := &gitRemote{fetcher: f, dir: dir}
-	if _, err := retry(ctx, func() (*gitRemote, error) { return g, g.aim(ctx, ref.URL) }); err != nil {
+	if _, err := retry(ctx, f, func() (*gitRemote, error) { return g, g.aim(ctx, ref.URL) }); err != nil {
 		g.close()
 		return nil, err
 	}
@@ -47,37 +47,70 @@ func (g *gitRemote) close() { _ = sandbox.RemoveAll(g.dir) } // The worker's dir
 
 // run returns what git printed, unless stdout takes it.
 func (g *gitRemote) run(ctx context.Context, stdout io.Writer, args ...string) (string, error) {
-	out, err := git.Runner{Dir: g.dir, Env: g.env, Stdout: stdout}.Run(ctx, args...)
+	return g.runWith(ctx, git.Runner{Stdout: stdout}, args)
+}
+
+func (g *gitRemote) runWith(ctx context.Context, runner git.Runner, args []string) (string, error) {
+	runner.Dir, runner.Env = g.dir, g.env
+	out, err := runner.Run(ctx, args...)
+	if errors.Is(err, git.ErrSilent) {
+		return "", stalled(g.at.host, runner.Silence)
+	}
 	if failed, ok := errors.AsType[git.Error](err); ok {
-		return "", g.explain(failed.Log, failed)
+		return "", g.explain(gitProgress.ReplaceAllString(failed.Log, ""), failed)
 	}
 	return out, err
 }
 
 // online runs a command against the remote.
 func (g *gitRemote) online(ctx context.Context, command []string, args ...string) (string, error) {
-	return retry(ctx, func() (string, error) {
-		out, err := g.run(ctx, nil, slices.Concat(command, []string{"--", g.url}, args)...)
+	var runner git.Runner
+	// Git's own limit covers neither connecting nor SSH. On a laptop, silence may be a login prompt.
+	if g.fetcher.Access.Enforced {
+		runner.Silence = g.fetcher.answerTime()
+	}
+	run := func() (string, error) {
+		return g.runWith(ctx, runner, slices.Concat(command, []string{"--", g.url}, args))
+	}
+	return retry(ctx, g.fetcher, func() (string, error) {
+		out, err := run()
 		if errors.Is(err, errRedirected) {
 			err = g.follow(ctx)
 			if err == nil {
-				out, err = g.run(ctx, nil, slices.Concat(command, []string{"--", g.url}, args)...)
+				out, err = run()
+			}
+		}
+		if err != nil && gitThrottled.MatchString(err.Error()) {
+			// Git does not show the Retry-After.
+			_, again := g.probe(ctx)
+			if _, asked := errors.AsType[throttled](again); asked {
+				err = again
 			}
 		}
 		return out, err
 	})
 }
 
+const gitProbe = "/info/refs?service=git-upload-pack"
+
+// probe makes Git's first request, and returns the URL that it led to.
+func (g *gitRemote) probe(ctx context.Context) (string, error) {
+	reply, err := g.fetcher.request(ctx, strings.TrimRight(g.url, "/")+gitProbe, g.at, g.credential, map[string]string{})
+	if err != nil {
+		return "", err
+	}
+	reply.Body.Close()
+	return reply.Request.URL.String(), nil
+}
+
 // follow finds where the repository has moved. Git is not left to follow a
 // redirect itself, as it would take the login along and check no address.
 func (g *gitRemote) follow(ctx context.Context) error {
-	const probe = "/info/refs?service=git-upload-pack"
-	reply, err := g.fetcher.request(ctx, strings.TrimRight(g.url, "/")+probe, g.at, g.credential, map[string]string{})
+	url, err := g.probe(ctx)
 	if err != nil {
 		return err
 	}
-	reply.Body.Close()
-	moved, ok := strings.CutSuffix(reply.Request.URL.String(), probe)
+	moved, ok := strings.CutSuffix(url, gitProbe)
 	if !ok {
 		return g.fetcher.loginError(g.at.host, g.credential, http.StatusFound)
 	}
@@ -90,7 +123,9 @@ var (
 	gitRedirect  = regexp.MustCompile(`returned error: 30\d`)
 	gitLogin     = regexp.MustCompile(`could not read (Username|Password)|Authentication failed|returned error: 40[13]|Permission denied \(`)
 	gitDNS       = regexp.MustCompile(`Could not resolve host`)
-	gitTransient = regexp.MustCompile(`returned error: (5\d\d|429)|Failed to connect|Connection (refused|reset|timed out|closed)|early EOF|RPC failed|Empty reply|transfer closed`)
+	gitTransient = regexp.MustCompile(`returned error: (5\d\d|429)|Failed to connect|Connection (refused|reset|timed out|closed)|early EOF|RPC failed|Empty reply|transfer closed|too slow`)
+	gitThrottled = regexp.MustCompile(`URL returned (429|503)`)
+	gitProgress  = regexp.MustCompile(`(remote: )?((Enumerating|Counting|Compressing|Receiving|Unpacking) objects|Resolving deltas|Total \d)[^\r\n]*`)
 	gitNoise     = regexp.MustCompile(`(?s)fatal: Could not read from remote repository.*|fatal: |error: `)
 )
 
@@ -113,7 +148,7 @@ func (g *gitRemote) explain(log string, exit error) error {
 	case strings.Contains(log, "Host key verification failed"):
 		return fmt.Errorf("the SSH key of %s is unknown or has changed; add it to the known hosts", g.at.host)
 	case gitTransient.MatchString(log):
-		return transient{err}
+		return transient{fmt.Errorf("%s: %w", g.at.host, err)}
 	}
 	return err
 }

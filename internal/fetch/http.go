@@ -25,13 +25,13 @@ func (f *Fetcher) file(ctx context.Context, ref Ref, old note) (note, error) {
 func (f *Fetcher) download(ctx context.Context, ref Ref, at address, c Credential, old note) (note, error) {
 	headers := map[string]string{"If-None-Match": old.ETag}
 	// A date misses a file that was replaced by an older one.
-	if f.CheckedSince.IsZero() {
+	if !f.Afresh() {
 		headers["If-Modified-Since"] = old.Modified
 	}
 	if ref.Kind == chartArchive {
 		headers["Accept"] = "application/gzip,application/octet-stream" // As Helm asks.
 	}
-	return retry(ctx, func() (note, error) {
+	return retry(ctx, f, func() (note, error) {
 		reply, err := f.request(ctx, ref.URL, at, c, headers)
 		if err != nil {
 			return note{}, err
@@ -43,8 +43,9 @@ func (f *Fetcher) download(ctx context.Context, ref Ref, at address, c Credentia
 		if reply.StatusCode != http.StatusOK {
 			return note{}, f.statusError(reply.Request.URL.Hostname(), c, reply.StatusCode)
 		}
+		answered := time.Now()
 		n, err := f.save(ref, reply.Body)
-		n.ETag = reply.Header.Get("ETag")
+		n.ETag, n.Answered = reply.Header.Get("ETag"), answered
 		modified, undated := http.ParseTime(reply.Header.Get("Last-Modified"))
 		sent, _ := http.ParseTime(reply.Header.Get("Date"))
 		switch {
@@ -85,6 +86,8 @@ func (f *Fetcher) statusError(host string, c Credential, status int) error {
 		return f.loginError(host, c, status)
 	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
 		return transient{err}
+	case status == http.StatusNotFound:
+		return missing{err}
 	}
 	return err
 }
@@ -111,9 +114,6 @@ func (w *watched) Read(p []byte) (int, error) {
 	if time.Since(w.shown) > 100*time.Millisecond {
 		w.shown = time.Now()
 		w.fetcher.progress("%.1f MB of %s", float64(w.read)/1e6, w.ref)
-	}
-	if err != nil && err != io.EOF {
-		err = transient{fmt.Errorf("the download broke off: %w", err)}
 	}
 	return n, err
 }

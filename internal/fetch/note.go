@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,8 +21,14 @@ type note struct {
 	Unvalidated bool
 	// ETag and Modified let a server say that nothing changed.
 	ETag, Modified string
-	// Checked is when the server was last asked.
-	Checked time.Time
+	// Checked is when the server was last asked, and Answered when it said what the Ref stands for.
+	Checked, Answered time.Time
+}
+
+// unchecked returns the note as one that must be checked before it is used.
+func (n note) unchecked() note {
+	n.Checked, n.Answered = time.Time{}, time.Time{}
+	return n
 }
 
 // indexTrust is the longest that an unvalidated index is used without asking.
@@ -33,8 +40,10 @@ func (f *Fetcher) trusts(n note) bool {
 	switch {
 	case n.Pinned || f.Offline && n.Blob != "":
 		return true
-	case age < 0 || n.Checked.Before(f.CheckedSince):
+	case age < 0 || f.Afresh() && n.Checked.Before(f.Arrived):
 		return false
+	case n.Answered.After(f.Arrived):
+		return true // One check serves all the requests that were waiting for it.
 	case n.Unvalidated:
 		return age < min(indexTrust, f.CheckInterval)
 	}
@@ -54,42 +63,68 @@ func (f *Fetcher) Unmoved(resolutions []Resolution) bool {
 }
 
 // remember calls refresh unless the note on ref is still trusted. The lock makes
-// concurrent requests, in any process, share one download.
-func (f *Fetcher) remember(ctx context.Context, ref Ref, refresh func(ctx context.Context, old note) (note, error)) (note, error) {
-	if old := f.readNote(ref); f.trusts(old) {
-		return old, nil
+// concurrent requests, in any process, share one download, or one failure.
+func (f *Fetcher) remember(ctx context.Context, ref Ref, refresh refresher) (note, error) {
+	n, known, err := f.recall(ctx, ref)
+	if known {
+		return n, err
 	}
-	if f.Offline {
-		return note{}, errors.New("is not in the download cache, and --offline forbids fetching it")
+	done, err := f.Wait(ref.host())
+	if err != nil {
+		return note{}, err
 	}
+	defer done()
 	unlock, err := f.Store.Lock(ctx, f.key(ref))
 	if err != nil {
 		return note{}, storeError(err)
 	}
 	defer unlock()
-	old := f.readNote(ref)
-	if f.trusts(old) {
-		return old, nil
+	n, known, err = f.recall(ctx, ref)
+	if known {
+		return n, err
 	}
-	// A release that we hold outlasts an outage of its server.
-	hasFallback := old.Release && f.CheckedSince.IsZero()
+	return f.renew(ctx, ref, n, refresh)
+}
+
+// refresher asks a Ref's server, and stores what is new since old.
+type refresher func(ctx context.Context, old note) (note, error)
+
+// recall answers from the Store if it can, and otherwise returns the old note.
+func (f *Fetcher) recall(ctx context.Context, ref Ref) (n note, known bool, err error) {
+	n = f.readNote(ref)
+	switch {
+	case f.trusts(n):
+		return n, true, nil
+	case f.Offline:
+		return note{}, true, errors.New("is not in the download cache, and --offline forbids fetching it")
+	case f.outlastsOutage(n):
+		return n, false, nil
+	}
+	err = f.recentFailure(ctx, ref)
+	return n, err != nil, err
+}
+
+// outlastsOutage reports whether a note may stand in while its server is down.
+func (f *Fetcher) outlastsOutage(n note) bool { return n.Release && !f.Afresh() }
+
+func (f *Fetcher) renew(ctx context.Context, ref Ref, old note, refresh refresher) (note, error) {
+	hasFallback := f.outlastsOutage(old)
 	if hasFallback {
 		ctx = withoutRetries(ctx)
 	}
 	began := time.Now()
-	old.Checked = time.Time{}
+	old = old.unchecked()
 	n, err := refresh(ctx, old)
 	if hasFallback && isOutage(err) && ctx.Err() == nil {
 		f.warn(fmt.Sprintf("%s: using the cached copy, which could not be checked: %v", ref, err))
 		n, err = old, nil
 	}
 	if err != nil {
+		f.noteFailure(ctx, ref, err)
 		return note{}, err
 	}
 	// A note made from another keeps that one's age.
-	if n.Checked.IsZero() {
-		n.Checked = began
-	}
+	n.Checked, n.Answered = cmp.Or(n.Checked, began), cmp.Or(n.Answered, time.Now())
 	return n, f.writeNote(ref, n)
 }
 

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -45,7 +46,7 @@ func (f *Fetcher) withRegistry(ctx context.Context, ref Ref, work func(*remote.R
 	repository.PlainHTTP = c.PlainHTTP || ref.PlainHTTP && (c.header() == "" || !f.Access.Enforced)
 	repository.Client = &auth.Client{Client: f.client(at, c), Cache: auth.NewCache(), Credential: f.registryLogin(repository.Reference, c)}
 	f.progress("%s", ref)
-	return retry(ctx, func() (note, error) {
+	return retry(ctx, f, func() (note, error) {
 		n, err := work(repository)
 		// A registry on this machine seldom has TLS, as Docker too assumes.
 		if addr, _ := netip.ParseAddr(at.host); errors.Is(err, http.ErrSchemeMismatch) && (addr.IsLoopback() || at.host == "localhost") {
@@ -58,7 +59,7 @@ func (f *Fetcher) withRegistry(ctx context.Context, ref Ref, work func(*remote.R
 		case errors.Is(err, auth.ErrBasicCredentialNotFound):
 			err = f.loginError(at.host, c, http.StatusUnauthorized)
 		case errors.Is(err, errdef.ErrNotFound):
-			err = fmt.Errorf("%s does not have it", at.host)
+			err = missing{fmt.Errorf("%s does not have it", at.host)}
 		}
 		return n, plainError(err)
 	})
@@ -96,11 +97,12 @@ func (f *Fetcher) artifact(ctx context.Context, ref Ref, old note) (note, error)
 		}
 		var m ocispec.Manifest
 		text, err := content.ReadAll(body, descriptor)
-		if err = errors.Join(err, json.Unmarshal(text, &m)); err != nil {
+		if err := cmp.Or(err, json.Unmarshal(text, &m)); err != nil {
 			return note{}, fmt.Errorf("its manifest: %w", err)
 		}
+		answered := time.Now()
 		n, err := f.layer(ctx, r, ref, m.Layers)
-		n.Resolved = descriptor.Digest.String()
+		n.Resolved, n.Answered = descriptor.Digest.String(), answered
 		n.Pinned = strings.HasSuffix(version, n.Resolved)
 		n.Release = isExact(version)
 		return n, err

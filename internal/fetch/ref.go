@@ -68,6 +68,15 @@ func (r Ref) String() string {
 	return text
 }
 
+// host names the server that a Ref leads to first.
+func (r Ref) host() string {
+	at, err := parseAddress(r.URL)
+	if err != nil || at.port == defaultPorts[at.scheme] {
+		return at.host
+	}
+	return at.endpoint()
+}
+
 // Download is what a Ref stood for when it was fetched.
 type Download struct {
 	// Data has been verified, and must not be changed.

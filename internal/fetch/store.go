@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -17,6 +18,8 @@ import (
 // The download cache holds blobs, which are named by their content, and notes.
 // A blob is reached only through a note, and notes are kept apart by Scope.
 
+const notePrefix = "note-"
+
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
@@ -25,7 +28,7 @@ func digest(data []byte) string {
 func blobKey(digest string) cache.Key { return cache.Key("blob-" + digest) }
 
 func (f *Fetcher) key(ref Ref) cache.Key {
-	return "note-" + cache.NewKey(f.Access.Scope(), fmt.Sprintf("%#v", ref))
+	return notePrefix + cache.NewKey(f.Access.Scope(), fmt.Sprintf("%#v", ref))
 }
 
 // readNote returns the zero note unless it is whole and its blob is there.
@@ -77,6 +80,22 @@ func (f *Fetcher) writeBlob(fill func(io.Writer) error) (note, error) {
 
 func (f *Fetcher) writeBytes(data []byte) (note, error) {
 	return f.writeBlob(func(w io.Writer) error { _, err := w.Write(data); return err })
+}
+
+// Recheck has every download that can move checked before its next use.
+func Recheck(store cache.Disk) error {
+	for _, key := range store.Keys(notePrefix) {
+		var n note
+		if json.Unmarshal(store.Get(key), &n) != nil || n.Pinned {
+			continue
+		}
+		data, err := json.Marshal(n.unchecked())
+		if err := cmp.Or(err, store.Put(key, data)); err != nil {
+			return err
+		}
+	}
+	_, err := store.Clear(failurePrefix)
+	return err
 }
 
 func storeError(err error) error {

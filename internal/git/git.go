@@ -23,6 +23,22 @@ type Runner struct {
 	Env []string
 	// Stdout, if set, takes what Run would return.
 	Stdout io.Writer
+	// Silence, if set, ends a run that prints nothing for so long, with ErrSilent.
+	Silence time.Duration
+}
+
+// ErrSilent is the error of a run that passed its Silence.
+var ErrSilent = errors.New("git made no progress")
+
+// heard restarts a timer on each write.
+type heard struct {
+	io.Writer
+	restart func()
+}
+
+func (h heard) Write(p []byte) (int, error) {
+	h.restart()
+	return h.Writer.Write(p)
 }
 
 // Error is a run that failed, with what git printed on standard error.
@@ -34,10 +50,18 @@ type Error struct {
 // Run returns what git printed.
 func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	var out, log bytes.Buffer
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, r.Env, r.Stdout, &log
 	if r.Stdout == nil {
 		cmd.Stdout = &out
+	}
+	if r.Silence > 0 {
+		timer := time.AfterFunc(r.Silence, func() { stop(ErrSilent) })
+		defer timer.Stop()
+		restart := func() { timer.Reset(r.Silence) }
+		cmd.Stdout, cmd.Stderr = heard{cmd.Stdout, restart}, heard{cmd.Stderr, restart}
 	}
 	// With no terminal, ssh fails where it would wait for an answer.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
@@ -50,6 +74,9 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	}
 	// A lingering ssh control master may hold the pipes open.
 	if err := wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		if errors.Is(context.Cause(ctx), ErrSilent) {
+			return "", ErrSilent
+		}
 		return "", Error{err, log.String()}
 	}
 	return out.String(), nil

@@ -46,7 +46,7 @@ var Defaults = Limits{
 func Read() (Limits, error) {
 	l := Defaults
 	err := errors.Join(
-		FromEnv(MemoryVariable, &l.Memory, ParseSize),
+		FromEnv(MemoryVariable, &l.Memory, parseMemory),
 		FromEnv(OutputVariable, &l.Output, ParseSize),
 		FromEnv(YAMLDepthVariable, &l.YAMLDepth, ParseCount),
 		FromEnv(YAMLAliasVariable, &l.YAMLAliases, ParseSize),
@@ -56,6 +56,17 @@ func Read() (Limits, error) {
 		FromEnv(BuildProcessesVariable, &l.BuildProcesses, ParseCount),
 	)
 	return l, err
+}
+
+// leastMemory is about what a worker needs to start.
+const leastMemory Size = 8 << 20
+
+func parseMemory(text string) (Size, error) {
+	size, err := ParseSize(text)
+	if err == nil && size > 0 && size < leastMemory {
+		err = fmt.Errorf("%q is %d bytes, which no render fits in; give a unit, as in 512Mi", text, size)
+	}
+	return size, err
 }
 
 // Over reports whether used passes a limit.

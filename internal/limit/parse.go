@@ -3,6 +3,8 @@ package limit
 import (
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -79,4 +81,12 @@ func (s Size) String() string {
 		return decimal
 	}
 	return binary
+}
+
+var unitless = regexp.MustCompile(`^SLIPWAY_\w+_(SIZE|MEMORY|LOG|DISK)=\s*[1-9]\d{0,3}\s*$`)
+
+// Unitless returns the sizes in this process's environment, as NAME=VALUE, that
+// are so small that a unit was probably meant.
+func Unitless() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return !unitless.MatchString(entry) })
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/sandbox"
 )
@@ -63,11 +64,15 @@ func readPolicy(p Policy) (Policy, error) {
 		limit.FromEnv("SLIPWAY_CACHE_SIZE", &p.CacheSize, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_DOWNLOAD_CACHE_SIZE", &p.DownloadCacheSize, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_VERSION_CHECK_INTERVAL", &p.VersionCheckInterval, limit.ParseDuration),
+		limit.FromEnv("SLIPWAY_DOWNLOAD_IDLE_TIMEOUT", &p.DownloadIdleTimeout, limit.ParseDuration),
 		limit.FromEnv("SLIPWAY_PLAIN_JSONNET", &p.PlainJsonnet, limit.ParseBool),
 		limit.FromEnv("SLIPWAY_PLAIN_KUSTOMIZE", &p.PlainKustomize, limit.ParseBool),
 		limit.FromEnv(generators.HelmVersionVariable, &p.HelmVersion, generators.ParseHelmVersion),
 	)
 	p.Sandbox.Protect = []string{os.TempDir(), p.CacheDir, os.Getenv("ARGOCD_CMP_WORKDIR"), os.Getenv("ARGOCD_PLUGINSOCKFILEPATH")}
+	if file := os.Getenv(cache.KeyFileVariable); file != "" {
+		p.Sandbox.Protect = append(p.Sandbox.Protect, filepath.Dir(file))
+	}
 	if file := os.Getenv("SLIPWAY_POLICY"); file != "" && err == nil {
 		p.File, err = filepath.Abs(file)
 	}

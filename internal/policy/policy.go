@@ -36,6 +36,8 @@ type Policy struct {
 	// VersionCheckInterval is how long a chart's version or a release's tag is
 	// used before it is checked for new content. Zero checks on every render.
 	VersionCheckInterval time.Duration
+	// DownloadIdleTimeout ends a transfer that brings nothing for so long. Zero means 10 seconds.
+	DownloadIdleTimeout time.Duration
 	// File holds each project's hosts, credentials and keys, and the filters.
 	File string
 	// PlainJsonnet leaves Jsonnet's standard library as go-jsonnet has it.

@@ -1,9 +1,7 @@
 package render
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 
@@ -13,31 +11,28 @@ import (
 	"github.com/slipway/slipway/internal/repo"
 )
 
-// entry is a draft with all that its render read. It is used only while that is unchanged.
-type entry struct {
-	Inputs Inputs
-	// Scope is that of the render's downloads, if it had any, and Moving is what
-	// those that are not pinned resolved to.
-	Scope  string
-	Moving []fetch.Resolution
-	Draft  draft
-}
-
 // previous marks the key of an app's earlier entry. With two, comparing two
 // revisions does not push each one out in turn.
 const previous = "previous"
 
+// Stores is what a look-up outside a worker may use besides the disk.
+type Stores struct {
+	// Redis, if set, is asked after the disk. What it gives is copied there.
+	Redis *cache.Redis
+	Admit cache.Admit
+}
+
 // Cached returns a result that needs no more work, or nil. It neither parses the
-// repository's files nor connects anywhere, so it is safe outside a worker.
+// repository's files nor asks any source, so it is safe outside a worker.
 // Checked means that Run would find nothing in the cache either.
-func Cached(req Request) (result *Result, checked bool) {
+func Cached(req Request, stores Stores) (result *Result, checked bool) {
 	w, err := Open(req)
 	if err != nil {
 		return nil, false
 	}
 	defer w.Close()
 	checked = true
-	d, found := w.find(func([]fetch.Resolution) bool { checked = false; return false })
+	d, found := w.find(stores, func([]fetch.Resolution) bool { checked = false; return false })
 	if !found || d.Post.pending() {
 		return nil, checked && !found
 	}
@@ -45,13 +40,30 @@ func Cached(req Request) (result *Result, checked bool) {
 	return &d.Result, true
 }
 
+// Share copies a request's entry from the disk to Redis.
+func Share(req Request, stores Stores) error {
+	req.Path = cleanPath(req.Path)
+	disk, err := Renders(req.Policy)
+	if err != nil {
+		return err
+	}
+	disk.Admit = stores.Admit
+	key := req.entryKey()
+	if data := disk.Get(key); data != nil {
+		return stores.Redis.Store(nil).Put(key, data)
+	}
+	return nil
+}
+
+func (r Request) entryKey(more ...string) cache.Key { return r.Key(more...).Of(r.AppName()) }
+
 // lookUp also uses up init's result, so that it never stands in for an init that fails.
 func (w *Workspace) lookUp(ctx context.Context) (draft, bool) {
 	defer w.discardInit()
 	if w.req.CacheChecked {
 		return draft{}, false
 	}
-	return w.find(func(moving []fetch.Resolution) bool {
+	return w.find(Stores{}, func(moving []fetch.Resolution) bool {
 		// If one has moved, the render that follows finds the new download waiting.
 		_, err := generators.Collect(moving, func(was fetch.Resolution) ([]struct{}, error) {
 			now, err := w.Remote.Get(ctx, was.Ref)
@@ -65,107 +77,141 @@ func (w *Workspace) lookUp(ctx context.Context) (draft, bool) {
 }
 
 // find asks unmoved about an entry that is current but for its branches and ranges.
-func (w *Workspace) find(unmoved func([]fetch.Resolution) bool) (draft, bool) {
+func (w *Workspace) find(stores Stores, unmoved func([]fetch.Resolution) bool) (draft, bool) {
 	if dir, ok := w.workDir(); ok && !w.req.Init {
 		// What init resolved a moment ago is not resolved again.
-		if d, ok := w.decode(dir.Get(w.initKey()), func([]fetch.Resolution) bool { return true }); ok {
-			return d, true
+		if e, ok := w.current(dir.Get(w.initKey())); ok {
+			return w.reuse(e), true
 		}
 	}
-	store := w.renders()
-	if store == nil {
+	disk, ok := w.renders()
+	if !ok {
 		return draft{}, false
 	}
-	if d, ok := w.decode(store.Get(w.req.Key()), unmoved); ok {
-		return d, true
+	disk.Admit = stores.Admit
+	key, anyCurrent := w.req.entryKey(), false
+	use := func(e entry, current bool) bool {
+		anyCurrent = anyCurrent || current
+		return current && (w.stillResolves(e) || unmoved(e.Moving))
 	}
-	return w.decode(store.Get(w.req.Key(previous)), unmoved)
+	for _, key := range []cache.Key{key, w.req.entryKey(previous)} {
+		if e, current := w.current(disk.Get(key)); use(e, current) {
+			return w.reuse(e), true
+		}
+	}
+	if stores.Redis == nil || anyCurrent {
+		return draft{}, false
+	}
+	data := stores.Redis.Store(stores.Admit).Get(key)
+	e, current := w.current(data)
+	if current {
+		w.putOnDisk(disk, data)
+	}
+	if !use(e, current) {
+		return draft{}, false
+	}
+	e.Draft.Result.FromRedis = true
+	return w.reuse(e), true
 }
 
-// decode returns an entry's draft if a render now would read just the same again.
-func (w *Workspace) decode(data []byte, unmoved func([]fetch.Resolution) bool) (draft, bool) {
-	var e entry
-	if gob.NewDecoder(bytes.NewReader(data)).Decode(&e) != nil ||
-		!generators.NewEnv(w.vars, w.req.Dialect).Agrees(e.Inputs.Vars) || !repo.Unchanged(w.tree, e.Inputs.Reads) {
-		return draft{}, false
+// current returns an entry if a render now would read just the same files and variables.
+func (w *Workspace) current(data []byte) (entry, bool) {
+	e, err := decodeEntry(data)
+	if err != nil || !generators.NewEnv(w.vars, w.req.Dialect).Agrees(e.Inputs.Vars) || !repo.Unchanged(w.tree, e.Inputs.Reads) {
+		return e, false
 	}
-	if e.Scope != "" {
-		f, err := w.fetcher()
-		if err != nil || f.Access.Scope() != e.Scope || !f.Unmoved(e.Moving) && !unmoved(e.Moving) {
-			return draft{}, false
-		}
+	if e.Scope == "" {
+		return e, true
 	}
+	f, err := w.fetcher()
+	return e, err == nil && f.Access.Scope() == e.Scope
+}
+
+// stillResolves reports whether the download cache alone vouches for an entry's downloads.
+func (w *Workspace) stillResolves(e entry) bool {
+	if len(e.Moving) == 0 {
+		return true
+	}
+	f, err := w.fetcher()
+	return err == nil && f.Unmoved(e.Moving)
+}
+
+func (w *Workspace) reuse(e entry) draft {
 	e.Draft.Result.Reused = true
 	if w.req.WantInputs {
 		e.Draft.Result.Inputs = &e.Inputs
 	}
-	return e.Draft, true
+	return e.Draft
 }
 
 // store keeps a draft where it may be kept, and returns it with its Inputs if they are wanted.
-func (w *Workspace) store(d draft) (_ draft, err error) {
-	store := w.renders()
-	if len(d.Result.Volatile) > 0 {
-		store = nil
-	}
-	keep := !d.Result.Decrypted && (store != nil || w.req.Init)
+func (w *Workspace) store(d draft) (draft, error) {
+	disk, cacheable := w.renders()
+	cacheable = cacheable && len(d.Result.Volatile) == 0
+	keep := !d.Result.Decrypted && (cacheable || w.req.Init)
 	if !keep && !w.req.WantInputs && !w.req.Explain {
 		return d, nil
 	}
 	reads, stable := w.files.Reads()
-	e := entry{Inputs: Inputs{Reads: reads, Vars: w.env.Used(), Repositories: w.Remote.Repositories()}, Draft: d}
+	inputs := Inputs{Reads: reads, Vars: w.env.Used(), Repositories: w.Remote.Repositories()}
 	if keep && stable {
-		err = w.put(store, e)
+		d.Result.Stored = cacheable
+		data, err := w.encode(entry{Inputs: inputs, Draft: d})
+		if err == nil && w.req.Init {
+			err = w.leaveForGenerate(data)
+		}
+		if err != nil {
+			return d, err
+		}
+		if cacheable {
+			w.putOnDisk(disk, data)
+		}
 	}
 	if w.req.WantInputs || w.req.Explain {
-		d.Result.Inputs = &e.Inputs
+		d.Result.Inputs = &inputs
 	}
-	return d, err
+	return d, nil
 }
 
-func (w *Workspace) put(store cache.Store, e entry) error {
+func (w *Workspace) encode(e entry) ([]byte, error) {
 	if w.fetched.Load() {
 		f, err := w.fetcher()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		e.Scope, e.Moving = f.Access.Scope(), f.Moving()
 	}
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(e); err != nil {
-		return err
+	return e.encode()
+}
+
+func (w *Workspace) putOnDisk(disk cache.Disk, data []byte) {
+	disk.Admit = nil
+	key := w.req.entryKey()
+	if old := disk.Get(key); old != nil {
+		w.noteCacheProblem(disk.Put(w.req.entryKey(previous), old))
 	}
-	if store != nil {
-		if old := store.Get(w.req.Key()); old != nil {
-			w.noteCacheProblem(store.Put(w.req.Key(previous), old))
-		}
-		w.noteCacheProblem(store.Put(w.req.Key(), data.Bytes()))
-	}
-	if !w.req.Init {
-		return nil
-	}
+	w.noteCacheProblem(disk.Put(key, data))
+}
+
+func (w *Workspace) leaveForGenerate(data []byte) error {
 	dir, err := cache.OpenWorkDir(w.req.WorkDir)
 	if err != nil {
 		return err
 	}
-	if err := dir.Leave(w.initKey(), w.req.Root, data.Bytes()); err != nil {
+	if err := dir.Leave(w.initKey(), w.req.Root, data); err != nil {
 		return fmt.Errorf("cannot write to the work directory: %w", err)
 	}
 	return nil
 }
 
-// renders returns the render cache, or nil if it is off.
-func (w *Workspace) renders() cache.Store {
-	p := w.req.Policy
-	if w.req.NoCache || w.req.Explain || p.CacheSize == 0 {
-		return nil
+// renders returns the render cache, unless it is off.
+func (w *Workspace) renders() (cache.Disk, bool) {
+	if w.Remote.Afresh.Load() || w.req.Explain || w.req.Policy.CacheSize == 0 {
+		return cache.Disk{}, false
 	}
-	disk, err := cache.OpenDisk(p.CacheDir, "renders", int64(p.CacheSize))
-	if err != nil {
-		w.noteCacheProblem(err)
-		return nil
-	}
-	return disk
+	disk, err := Renders(w.req.Policy)
+	w.noteCacheProblem(err)
+	return disk, err == nil
 }
 
 // noteCacheProblem lets the render go on: the cache only saves time.

@@ -3,6 +3,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/slipway/slipway/generators"
@@ -12,21 +13,25 @@ import (
 
 // Run returns all of an app's manifests, or an error. It works in the calling process.
 func Run(ctx context.Context, req Request) (*Result, error) {
+	ctx, cancel := req.Policy.WithTimeout(ctx)
+	defer cancel()
+	if deadline, ok := ctx.Deadline(); ok {
+		req.Deadline = deadline
+	}
 	w, err := Open(req)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	ctx, cancel := req.Policy.WithTimeout(ctx)
-	defer cancel()
 
 	d, cached := w.lookUp(ctx)
 	in, err := w.input()
-	if err != nil {
+	if err := cmp.Or(err, w.refused()); err != nil {
 		return nil, err
 	}
 	if !cached {
 		d, err = pipeline(ctx, in, w.layers)
+		err = cmp.Or(w.refused(), err)
 		if err == nil {
 			d, err = w.store(d)
 		}

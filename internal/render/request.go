@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/cache"
@@ -48,6 +50,10 @@ type Request struct {
 	Self string
 	// TempDir is scratch space that the caller cleans.
 	TempDir string
+	// Arrived is when the request came, and Deadline when its render will be stopped.
+	Arrived, Deadline time.Time
+	// Wait, if set, is asked before each wait for a host. Its error ends the render.
+	Wait func(host string) (done func(), err error)
 	// CacheChecked skips the cache look-up, which the caller has already done.
 	CacheChecked bool
 	// DryRun skips the look-up of init's result.
@@ -81,14 +87,27 @@ func (r Request) Key(more ...string) cache.Key {
 	}, more...)...)
 }
 
-// binaryID tells apart two builds of one version, so that neither takes the other's results.
+// Identity is Key with all the variables, for results that are not checked against
+// what they read. It leaves out Git logins, whose values differ for each request.
+func (r Request) Identity() cache.Key {
+	vars, _ := r.variables()
+	return r.Key(fmt.Sprintf("%q", vars))
+}
+
+// binaryID tells apart two builds of one version, so that neither takes the other's
+// results. It is the same for copies, as the linker's build ID is among the first bytes.
 var binaryID = sync.OnceValue(func() string {
 	name, _ := sandbox.RunningBinary()
-	info, err := os.Stat(name)
+	head := make([]byte, 32<<10)
+	file, err := os.Open(name)
+	if err == nil {
+		defer file.Close()
+		_, err = io.ReadFull(file, head)
+	}
 	if err != nil {
 		return fmt.Sprint("process ", os.Getpid())
 	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	return string(cache.NewKey(string(head)))
 })
 
 // variables splits Env into the variables that generators may use, and settings.

@@ -15,6 +15,8 @@ type Result struct {
 	Generator          string
 	Warnings, Volatile []string
 	Reused             bool
+	// Stored is true if the render cache has it, and FromRedis if it has just come from there.
+	Stored, FromRedis bool
 	// Decrypted is true if the manifests may hold values that were encrypted.
 	Decrypted bool
 	// Secrets holds those values. StandIns has the stand-in of each that was left
@@ -25,6 +27,14 @@ type Result struct {
 	Needs       []string
 	Inputs      *Inputs
 	Explanation *Explanation
+}
+
+// Size returns the bytes of all the manifests.
+func (r *Result) Size() (size int64) {
+	for _, m := range r.Manifests {
+		size += int64(len(m.JSON))
+	}
+	return size
 }
 
 // Manifest is one Kubernetes object.

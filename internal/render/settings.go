@@ -34,7 +34,7 @@ type part struct {
 
 // newPart returns a part with no settings given. It takes over in.
 func newPart(in *generators.Input) part {
-	p := part{in: in, settings: &settings.App{}, named: map[string]bool{}}
+	p := part{in: in, settings: &settings.App{Cache: true}, named: map[string]bool{}}
 	in.Generators, in.Given = nil, nil
 	var names []string
 	for _, spec := range all.Generators {
@@ -67,7 +67,11 @@ func readSettings(ctx context.Context, in *generators.Input, layers settings.Lay
 		return app, err
 	}
 	app.in.Filtered = len(app.settings.Filters) > 0
-	return app.withSources(ctx, []string{in.Dir})
+	app, err = app.withSources(ctx, []string{in.Dir})
+	if slices.ContainsFunc(app.flat(), func(p part) bool { return !p.settings.Cache }) {
+		in.Remote.Afresh.Store(true)
+	}
+	return app, err
 }
 
 // withLayers applies the plugin's defaults, the settings file, and then the request's layers.

@@ -2,10 +2,8 @@ package render
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -46,6 +44,8 @@ type Workspace struct {
 	tempDir func() (string, error)
 	fetcher func() (*fetch.Fetcher, error)
 	fetched atomic.Bool
+	// refusal is set if the request's Wait has refused.
+	refusal atomic.Pointer[error]
 
 	mu       sync.Mutex
 	cleanUps []func()
@@ -54,10 +54,11 @@ type Workspace struct {
 // Open opens a request's repository. Close the Workspace after use.
 func Open(req Request) (*Workspace, error) {
 	w := &Workspace{operatorsCommand: req.Plugin.Hosted()}
-	req.Path = path.Join(".", filepath.ToSlash(req.Path))
+	req.Path = cleanPath(req.Path)
 	if req.Observe == nil {
 		req.Observe = func(Event) {}
 	}
+	req.Arrived = cmp.Or(req.Arrived, time.Now())
 	if req.Placeholders && req.Policy.Enforced {
 		return nil, ErrPlaceholders
 	}
@@ -85,10 +86,13 @@ func Open(req Request) (*Workspace, error) {
 	w.project = policy.ForProject(req.Policy, w.vars[generators.ProjectName], w.vars[generators.RepoURL])
 	w.files, w.env = repo.New(w.tree), generators.NewEnv(w.vars, req.Dialect)
 	w.tempDir, w.fetcher = sync.OnceValues(w.makeTempDir), sync.OnceValues(w.makeFetcher)
-	w.Remote = generators.NewRemote(w, cmp.Or(req.TempDir, os.TempDir()))
+	w.Remote = generators.NewRemote(w, req.TempDir)
+	w.Remote.Afresh.Store(req.NoCache)
 	w.onClose(w.Remote.Close)
 	return w, nil
 }
+
+func cleanPath(name string) string { return path.Join(".", filepath.ToSlash(name)) }
 
 func (w *Workspace) onClose(cleanUp func()) {
 	w.mu.Lock()
@@ -175,39 +179,4 @@ func (w *Workspace) host() (h generators.Host, err error) {
 	}
 	h.TempDir, err = w.tempDir()
 	return h, err
-}
-
-// Get implements fetch.Getter.
-func (w *Workspace) Get(ctx context.Context, ref fetch.Ref) (fetch.Download, error) {
-	w.fetched.Store(true)
-	fetcher, err := w.fetcher()
-	if err != nil {
-		return fetch.Download{}, err
-	}
-	return fetcher.Get(ctx, ref)
-}
-
-func (w *Workspace) makeFetcher() (f *fetch.Fetcher, err error) {
-	p := w.req.Policy
-	f = &fetch.Fetcher{
-		Offline: w.req.Offline, TempDir: w.tempDir, MaxDownload: p.Limits.Download, CheckInterval: p.VersionCheckInterval,
-		Progress: func(text string) { w.req.Observe(Event{Progress: cmp.Or(text, " ")}) },
-		Warn:     func(text string) { w.req.Observe(Event{Trouble: text}) },
-	}
-	if w.req.NoCache {
-		f.CheckedSince = time.Now()
-	}
-	f.Access, err = w.project.Access(w.req.Env)
-	if err != nil {
-		return nil, err
-	}
-	w.onClose(f.Close)
-	f.Store, err = cache.OpenDisk(p.CacheDir, "downloads", int64(p.DownloadCacheSize))
-	if err == nil {
-		return f, nil
-	}
-	w.noteCacheProblem(err)
-	dir, err := w.tempDir()
-	f.Store = cache.Disk{Dir: dir}
-	return f, err
 }

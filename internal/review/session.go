@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
@@ -60,6 +61,7 @@ type Session struct {
 
 // Open starts a Session.
 func Open(options Options) (*Session, error) {
+	options.Base.Arrived = time.Now() // So each branch and range is resolved once for all the apps.
 	s := &Session{Options: options, repositories: &repositories{mapped: map[string]*argocd.Repository{}}}
 	if err := s.open(); err != nil {
 		s.Close()
@@ -96,7 +98,7 @@ func (s *Session) open() (err error) {
 	if err != nil {
 		return err
 	}
-	s.pool, err = worker.NewPool(workers(), s.Base.WorkDir)
+	s.pool, err = worker.NewPool(worker.Options{Workers: workers(), WorkDir: s.Base.WorkDir})
 	s.cleanUps = append(s.cleanUps, s.pool.Close)
 	return err
 }

@@ -21,6 +21,7 @@ type App struct {
 	Filters    []string
 	AllowEmpty bool
 	Strict     bool
+	Cache      bool
 }
 
 // Settings declares them, given the generators' names.
@@ -36,6 +37,7 @@ func (a *App) Settings(generators ...string) Table {
 		List("filters", &a.Filters, "Programs to pass the objects through, by the names that the operator's policy offers."),
 		Flag("allowEmpty", &a.AllowEmpty, "Accepts a result with no objects, after which Argo CD may prune them all."),
 		Flag("strict", &a.Strict, "Makes warnings errors."),
+		Flag("cache", &a.Cache, "`false` renders the app, and resolves its versions and tags, afresh each time. The default is `true`."),
 	}
 }
 

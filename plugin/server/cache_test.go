@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -100,7 +101,10 @@ func TestAnotherBinaryMisses(t *testing.T) {
 	s.Want(t, plainApp(), "a")
 	s.Stop(syscall.SIGTERM)
 	other := filepath.Join(t.TempDir(), "slipway")
-	testenv.Output(t, ".", nil, "cp", s.Cmd.Path, other)
+	data, err := os.ReadFile(s.Cmd.Path)
+	testenv.Must(t, err)
+	id := strings.TrimSpace(testenv.Output(t, ".", nil, "go", "tool", "buildid", s.Cmd.Path))
+	testenv.Must(t, os.WriteFile(other, bytes.ReplaceAll(data, []byte(id), []byte(strings.ToUpper(id))), 0o755))
 	s.Cmd.Path = other
 	if got := outcome(t, s.Run("slipway"), plainApp()); got != "miss" {
 		t.Errorf("it is a %s", got)

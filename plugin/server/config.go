@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/policy"
@@ -84,6 +85,10 @@ type Config struct {
 	Policy  policy.Policy
 	WorkDir string
 	Workers int
+	// Background is how many renders may go on after Argo CD's deadline.
+	Background int
+	// Redis, if set, is the cache that all replicas share.
+	Redis *cache.Redis
 	// MetricsAddress, if set, is where Prometheus metrics are served.
 	MetricsAddress string
 
@@ -91,6 +96,8 @@ type Config struct {
 	ArchiveMemory limit.Size
 	ArchiveSize   limit.Size
 	ArchiveFiles  int
+	// ReplyMemory bounds the results in flight.
+	ReplyMemory limit.Size
 
 	maxMessageMB int
 	minKeepalive time.Duration
@@ -113,7 +120,7 @@ func ConfigFromEnv() (Config, error) {
 		Policy: allowed, WorkDir: os.Getenv("ARGOCD_CMP_WORKDIR"),
 		// Few enough that their memory limits fit a container on a large node.
 		Workers:       min(max(runtime.GOMAXPROCS(0), 2), 4),
-		ArchiveMemory: 128 << 20, ArchiveSize: 4 << 30, ArchiveFiles: 500_000,
+		ArchiveMemory: 128 << 20, ArchiveSize: 4 << 30, ArchiveFiles: 500_000, ReplyMemory: 64 << 20,
 		maxMessageMB: 100, minKeepalive: 10 * time.Second,
 	}
 	err = errors.Join(err,
@@ -121,11 +128,16 @@ func ConfigFromEnv() (Config, error) {
 		limit.FromEnv("SLIPWAY_ARCHIVE_MEMORY", &c.ArchiveMemory, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_MAX_ARCHIVE_SIZE", &c.ArchiveSize, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_MAX_ARCHIVE_FILES", &c.ArchiveFiles, limit.ParseCount),
+		limit.FromEnv("SLIPWAY_REPLY_MEMORY", &c.ReplyMemory, limit.ParseSize),
 		limit.FromEnv("ARGOCD_GRPC_MAX_SIZE_MB", &c.maxMessageMB, limit.ParseCount),
 		limit.FromEnv("ARGOCD_GRPC_KEEP_ALIVE_MIN", &c.minKeepalive, limit.ParseDuration),
 	)
 	if c.Workers == 0 {
 		err = errors.Join(err, errors.New("SLIPWAY_WORKERS: must be at least 1"))
 	}
+	c.Background = max(1, c.Workers/2)
+	var redisErr error
+	c.Redis, redisErr = cache.RedisFromEnv()
+	err = errors.Join(err, redisErr, limit.FromEnv("SLIPWAY_BACKGROUND_RENDERS", &c.Background, limit.ParseCount))
 	return c, err
 }

@@ -90,8 +90,10 @@ func TestAVersionThatIsPublishedAgainIsNoticed(t *testing.T) {
 		w.WriteHeader(http.StatusUnauthorized)
 		return true
 	})
-	time.Sleep(100 * time.Millisecond)
-	server.WantError(t, sidecar.Files(s.apps()[0]), "wants a login")
+	sidecar.Eventually(t, "the refusal", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		return strings.Contains(server.Names(t.Context(), sidecar.Files(s.apps()[0])), "wants a login")
+	})
 }
 
 func TestARecentlyCheckedVersionNeedsNoNetworkAndNoWorker(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin/worker"
 )
@@ -16,6 +17,7 @@ type call struct {
 	method   string
 	began    time.Time
 	request  render.Request
+	files    *archive.Snapshot
 	received time.Duration
 	trace    worker.Trace
 	result   *render.Result
@@ -46,6 +48,9 @@ func (s *service) record(c *call, err error) {
 	level := logrus.InfoLevel
 	if r := c.result; r != nil {
 		fields["generator"], fields["objects"] = r.Generator, len(r.Manifests)
+		if r.FromRedis {
+			fields["from"] = "redis"
+		}
 		if len(r.Volatile) > 0 {
 			fields["uncached"] = r.Volatile
 		}
@@ -58,6 +63,16 @@ func (s *service) record(c *call, err error) {
 	}
 	s.log.WithFields(fields).Log(level, c.method)
 	s.metrics.count(c, phases, err)
+}
+
+// recordLate logs the end of a render that went on after its deadline.
+func (s *service) recordLate(req render.Request, took time.Duration, err error) {
+	line := s.log.WithFields(logrus.Fields{"app": req.Env[generators.AppName], "project": req.Env[generators.ProjectName], "total_ms": took.Milliseconds()})
+	if err != nil {
+		line.WithError(err).Error("failed after the deadline")
+		return
+	}
+	line.Warn("finished after the deadline")
 }
 
 func (s *service) observe(c *call, e render.Event) {

@@ -19,6 +19,7 @@ type metrics struct {
 	registry *prometheus.Registry
 	requests *prometheus.CounterVec
 	renders  *prometheus.CounterVec
+	redis    *prometheus.CounterVec
 	seconds  *prometheus.HistogramVec
 }
 
@@ -31,16 +32,19 @@ func newMetrics(s *service) *metrics {
 	m.seconds = add.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "slipway_phase_seconds", Help: "Time in each phase of a request.", Buckets: prometheus.ExponentialBuckets(0.001, 3, 12),
 	}, []string{"method", "phase"})
+	m.redis = add.NewCounterVec(prometheus.CounterOpts{Name: "slipway_redis_operations_total", Help: "Calls to the shared cache."}, []string{"operation", "outcome"})
 	add.NewCounterFunc(prometheus.CounterOpts{Name: "slipway_workers_replaced_total", Help: "Workers replaced after a crash or deadline."},
-		func() float64 { return float64(s.pool.Replaced()) })
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_requests_in_flight", Help: "Requests not yet answered."},
-		func() float64 { return float64(s.running.Load()) })
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_workers_busy", Help: "Workers that have a request."},
-		func() float64 { busy, _ := s.pool.Load(); return float64(busy) })
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_requests_waiting", Help: "Requests that wait for a worker."},
-		func() float64 { _, waiting := s.pool.Load(); return float64(waiting) })
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_archive_memory_bytes", Help: "Repository contents held in memory."},
-		func() float64 { return float64(s.store.Held()) })
+		func() float64 { return float64(s.pool.Load().Replaced) })
+	gauge := func(name, help string, value func() int64) {
+		add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
+	}
+	gauge("slipway_requests_in_flight", "Requests not yet answered.", s.running.Load)
+	gauge("slipway_workers_busy", "Workers that use the CPU.", func() int64 { return int64(s.pool.Load().Busy) })
+	gauge("slipway_requests_waiting", "Requests that wait for a worker.", func() int64 { return int64(s.pool.Load().Queued) })
+	gauge("slipway_requests_downloading", "Requests that wait for a host.", func() int64 { return int64(s.pool.Load().Downloading) })
+	gauge("slipway_background_renders", "Renders that go on after their deadline.", func() int64 { return int64(s.pool.Load().Background) })
+	gauge("slipway_reply_memory_bytes", "Large results held in memory.", func() int64 { return s.pool.Load().ReplyBytes })
+	gauge("slipway_archive_memory_bytes", "Repository contents held in memory.", s.store.Held)
 	return m
 }
 

@@ -40,6 +40,7 @@ func TestStartingFailsClearly(t *testing.T) {
 		"UNUSED=": "another server is listening",
 		"ARGOCD_PLUGINSOCKFILEPATH=" + s.Dir + "/absent": "does not exist",
 		"SLIPWAY_WORKERS=0":               "SLIPWAY_WORKERS",
+		"SLIPWAY_MEMORY_LIMIT=512":        "give a unit",
 		"SLIPWAY_CACHE_SIZE=512m":         "SLIPWAY_CACHE_SIZE",
 		"ARGOCD_CMP_SERVER_LOGLEVEL=loud": "ARGOCD_CMP_SERVER_LOGLEVEL",
 	} {
@@ -48,6 +49,10 @@ func TestStartingFailsClearly(t *testing.T) {
 		}
 	}
 	s.Want(t, buildApp("true"), "built")
+}
+
+func TestASizeWithNoUnitIsPointedOut(t *testing.T) {
+	sidecar.Start(t, "SLIPWAY_CACHE_SIZE=256").Lines("SLIPWAY_CACHE_SIZE=256 counts bytes; give a unit, such as Mi, if more is meant", 1)
 }
 
 func TestSIGTERMFinishesRunningRequests(t *testing.T) {

@@ -102,10 +102,10 @@ func TestMessagesOutOfOrder(t *testing.T) {
 
 func TestOurErrorArrivesBeforeTheDeadline(t *testing.T) {
 	t.Parallel()
-	s := sidecar.Start(t)
+	s := sidecar.Start(t, "SLIPWAY_BACKGROUND_RENDERS=0")
 	for step, app := range map[string]sidecar.App{
 		"jsonnet app/a.jsonnet": jsonnetApp(spinning),
-		`build step "trap`:      buildApp("trap '' TERM; sleep 1000"),
+		"sleep 1000":            buildApp("trap '' TERM; sleep 1000"),
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
 		sidecar.CheckError(t, s.Names(ctx, app), step, "ahead of Argo CD's deadline of 4s")

@@ -14,6 +14,8 @@ import (
 
 	"github.com/sirupsen/logrus"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/encoding"
+	grpcproto "google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
@@ -34,25 +36,31 @@ const window = 512 << 10
 
 // Run serves until ctx ends, and then finishes the requests that are running.
 func Run(ctx context.Context, c Config, log *logrus.Logger) error {
-	pool, err := worker.NewPool(c.Workers, c.WorkDir)
-	if err != nil {
+	spill := &cache.Spill{Parent: c.WorkDir}
+	defer spill.Close()
+	if _, err := spill.Dir(); err != nil {
 		return err
 	}
-	defer pool.Close()
-	reaping, stopReaping := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopReaping()
-	go sandbox.ReapOrphans(reaping)
-
-	spillDir, remove, err := cache.Scratch(c.WorkDir)
-	if err != nil {
-		return err
-	}
-	defer remove()
-	if err := pool.Warm(); err != nil {
-		return err
-	}
-	s := &service{config: c, log: log, pool: pool, idle: worker.TuneMemory(), store: &archive.Store{Dir: spillDir, Budget: int64(c.ArchiveMemory)}}
+	s := &service{config: c, log: log, idle: worker.TuneMemory(), store: &archive.Store{Dir: spill.Dir, Budget: int64(c.ArchiveMemory)}}
 	s.metrics = newMetrics(s)
+	// This outlasts ctx, for the requests that are still running then.
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	var err error
+	s.pool, err = worker.NewPool(worker.Options{
+		Workers: c.Workers, WorkDir: c.WorkDir, ReplyMemory: int64(c.ReplyMemory), Background: c.Background, Finished: s.recordLate, Redis: c.Redis,
+	})
+	if err != nil {
+		return err
+	}
+	defer s.pool.Close()
+	go sandbox.ReapOrphans(life)
+	if err := s.pool.Warm(); err != nil {
+		return err
+	}
+	if c.Redis != nil {
+		s.useRedis(life)
+	}
 	if c.MetricsAddress != "" {
 		stop, err := s.metrics.serve(c.MetricsAddress, log)
 		if err != nil {
@@ -95,7 +103,7 @@ func (s *service) newServer(p argocd.Plugin, status *health.Server) *grpc.Server
 		// gRPC's own minimum would drop a long call for the repo-server's pings.
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: s.config.minKeepalive, PermitWithoutStream: true}),
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
-		grpc.WaitForHandlers(true),
+		grpc.WaitForHandlers(true), grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(grpcproto.Name)}),
 	)
 	cmp.RegisterConfigManagementPluginServiceServer(server, &socket{service: s, plugin: p})
 	healthpb.RegisterHealthServer(server, status)

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -12,11 +11,11 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/server/cmp"
@@ -66,19 +65,18 @@ func (s *socket) MatchRepository(stream grpc.ClientStreamingServer[cmp.Upload, c
 }
 
 func (s *socket) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Manifests]) error {
-	return handle(s, "generate", stream, func(ctx context.Context, c *call) (_ *cmp.Manifests, err error) {
-		c.result, c.trace, err = s.pool.Render(ctx, c.request)
+	return handle(s, "generate", stream, func(ctx context.Context, c *call) (*encoded, error) {
+		answer, trace, err := s.pool.Answer(ctx, c.request, c.files)
+		c.result, c.trace = answer.Result, trace
 		if err != nil {
 			return nil, err
 		}
-		reply := &cmp.Manifests{Manifests: make([]string, len(c.result.Manifests))}
-		for i, m := range c.result.Manifests {
-			reply.Manifests[i] = m.JSON
+		data := answer.Encoded(encodeManifests)
+		if len(data) > s.config.maxMessageMB<<20 {
+			answer.Done()
+			return nil, fmt.Errorf("the manifests take %d MiB, over the limit of %d for one message; raise ARGOCD_GRPC_MAX_SIZE_MB in the sidecar and in Argo CD", len(data)>>20+1, s.config.maxMessageMB)
 		}
-		if size := proto.Size(reply); size > s.config.maxMessageMB<<20 {
-			return nil, fmt.Errorf("the manifests take %d MiB, over the limit of %d for one message; raise ARGOCD_GRPC_MAX_SIZE_MB in the sidecar and in Argo CD", size>>20+1, s.config.maxMessageMB)
-		}
-		return reply, nil
+		return newEncoded(data, answer.Done), nil
 	})
 }
 
@@ -97,20 +95,22 @@ func (s *socket) GetParametersAnnouncement(stream grpc.ClientStreamingServer[cmp
 }
 
 // handle receives a repository, answers from it, and logs the call.
-func handle[Reply any](s *socket, method string, stream grpc.ClientStreamingServer[cmp.Upload, Reply], answer func(context.Context, *call) (*Reply, error)) error {
+func handle[Reply cmp.Match | cmp.Form | encoded](s *socket, method string, stream uploads, answer func(context.Context, *call) (*Reply, error)) error {
 	s.running.Add(1)
 	defer s.running.Add(-1)
 	defer s.idle.Busy()()
-	ctx, cancel := aheadOfCaller(stream.Context())
+	ctx, cancel := aheadOfCaller(stream.Context(), method)
 	defer cancel()
 	c := &call{method: method, began: time.Now(), request: render.Request{Policy: s.config.Policy, Version: plugin.Version(), WorkDir: s.config.WorkDir}}
+	c.request.Arrived = c.began
 	c.request.Observe = func(e render.Event) { s.observe(c, e) }
-	snapshot, err := s.receive(stream, &c.request)
+	var err error
+	c.files, err = s.receive(stream, &c.request)
 	c.received = time.Since(c.began)
 	var reply *Reply
 	if err == nil {
 		// Freeing a large one takes a while, and the reply need not wait.
-		defer func() { go snapshot.Close() }()
+		defer func() { go c.files.Close() }()
 		s.plugin.Configure(&c.request)
 		reply, err = answer(ctx, c)
 	}
@@ -122,17 +122,21 @@ func handle[Reply any](s *socket, method string, stream grpc.ClientStreamingServ
 		}
 		return status.Error(codes.Unknown, strings.ToValidUTF8(message, ""))
 	}
-	return stream.SendAndClose(reply)
+	return stream.SendMsg(reply)
 }
 
 // aheadOfCaller ends early enough for our error, which names the step, to
 // arrive before the caller gives up with one that does not.
-func aheadOfCaller(ctx context.Context) (context.Context, context.CancelFunc) {
+func aheadOfCaller(ctx context.Context, method string) (context.Context, context.CancelFunc) {
 	deadline, ok := ctx.Deadline()
 	if !ok {
 		return context.WithCancel(ctx)
 	}
 	left := time.Until(deadline)
-	return context.WithTimeoutCause(ctx, left-min(worker.StopTime+200*time.Millisecond, left/2), errors.New(
-		"stopped ahead of Argo CD's deadline of "+left.Round(time.Second).String()+"; raise it with --repo-server-timeout-seconds on the controller and the API server"))
+	ahead := min(500*time.Millisecond, left/8)
+	if method != "generate" { // These wait for their worker to stop.
+		ahead = min(worker.StopTime+ahead, left/2)
+	}
+	return context.WithTimeoutCause(ctx, left-ahead, cause.Reword(worker.ErrDeadline,
+		"gave up ahead of Argo CD's deadline of "+left.Round(time.Second).String()+"; raise it with --repo-server-timeout-seconds on the controller and the API server"))
 }

@@ -5,20 +5,25 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/testenv/remote"
 	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
 var soakRequests = flag.Int("soak", 400, "how many requests TestSoak sends")
 
 const (
-	soakLanes  = 50
-	soakRounds = 5
+	soakLanes   = 50
+	soakRounds  = 5
+	soakServers = 3
+	// redisConnections is the most that a server keeps, with its subscription.
+	redisConnections = 9
 )
 
 // soakRequest is an app with the one answer that is right for it.
@@ -88,21 +93,58 @@ func (r soakRequest) check(t *testing.T, client *sidecar.Client) {
 	}
 }
 
-// TestSoak sends mixed requests, one in ten faulty or cancelled. After each
-// round the server must be as it was after the first.
+// harass kills Redis, flushes it and forges its entries, in turn, until ctx ends.
+func harass(ctx context.Context, r *remote.Redis, pause time.Duration) {
+	forge := func() {
+		keys := r.Keys(ctx, "*").Val()
+		for i, key := range keys {
+			// One in two gets another's genuine entry.
+			r.Set(ctx, key, []string{noise(2000), r.Get(ctx, keys[(i+1)%len(keys)]).Val()}[i%2], 0)
+		}
+	}
+	for steps := []func(){forge, r.Kill, r.Start, func() {}, forge, func() { r.FlushAll(ctx) }}; ; {
+		for _, step := range steps {
+			select {
+			case <-ctx.Done():
+				r.Kill()
+				r.Start()
+				return
+			case <-time.After(pause):
+				step()
+			}
+		}
+	}
+}
+
+// TestSoak sends mixed requests to three servers that share a Redis, one in ten
+// faulty or cancelled. After each round they must be as they were after the first.
 func TestSoak(t *testing.T) {
 	t.Parallel()
-	s := sidecar.Start(t)
-	var clients []*sidecar.Client
-	for range soakLanes {
-		clients = append(clients, sidecar.Connect(t, s.Socket))
-		clients[len(clients)-1].Want(t, plainApp(), "a")
+	r := remote.StartRedis(t)
+	var servers []*sidecar.Server
+	for range soakServers {
+		// With so small a disk cache, they keep asking Redis.
+		servers = append(servers, withMetrics(t, append(r.Env, "SLIPWAY_CACHE_SIZE=100Ki")...))
 	}
-	s.Settle()
-	descriptors, firstMemory := s.Descriptors(), 0.0
+	var clients []*sidecar.Client
+	for lane := range soakLanes {
+		clients = append(clients, sidecar.Connect(t, servers[lane%soakServers].Socket))
+		clients[lane].Want(t, plainApp(), "a")
+	}
+	measure := func() (memory float64, descriptors int) {
+		for _, s := range servers {
+			s.Settle()
+			memory, descriptors = memory+s.MemoryMB(), descriptors+s.Descriptors()
+		}
+		return memory, descriptors
+	}
+	firstMemory, descriptors := measure()
+	descriptors += soakServers * redisConnections
 	for round := range soakRounds {
+		ctx, stop := context.WithCancel(t.Context())
 		var sent atomic.Int64
-		var lanes sync.WaitGroup
+		var lanes, trouble sync.WaitGroup
+		trouble.Go(func() { harass(ctx, r, time.Duration(*soakRequests)*time.Millisecond/3) })
 		for lane, client := range clients {
 			lanes.Go(func() {
 				random := rand.New(rand.NewPCG(uint64(round), uint64(lane)))
@@ -116,17 +158,24 @@ func TestSoak(t *testing.T) {
 			})
 		}
 		lanes.Wait()
-		s.Settle()
-		sidecar.Eventually(t, "descriptors to be closed", func() bool { return s.Descriptors() <= descriptors })
+		stop()
+		trouble.Wait()
+		sidecar.Eventually(t, "descriptors to be closed", func() bool { _, open := measure(); return open <= descriptors })
 		time.Sleep(3 * time.Second) // An idle server gives its memory back.
-		memory := s.MemoryMB()
+		memory, open := measure()
 		if round == 0 {
 			firstMemory = memory
 		}
-		t.Logf("after %d requests: %.0f MB, %d descriptors", (round+1)**soakRequests/soakRounds, memory, s.Descriptors())
+		t.Logf("after %d requests: %.0f MB, %d descriptors", (round+1)**soakRequests/soakRounds, memory, open)
 		// Workers that were replaced late are still cold, so the figure wanders.
 		if memory > 2*firstMemory {
 			t.Errorf("memory grew from %.0f to %.0f MB", firstMemory, memory)
 		}
+	}
+	for _, s := range servers {
+		for _, gauge := range []string{"requests_in_flight", "workers_busy", "requests_downloading", "background_renders", "reply_memory_bytes", "archive_memory_bytes"} {
+			awaitMetric(t, s, "slipway_"+gauge+" 0")
+		}
+		t.Log(regexp.MustCompile(`slipway_redis_operations_total\{.*\n`).FindAllString(scrape(t, s), -1))
 	}
 }

@@ -16,10 +16,12 @@ import (
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin/server/cmp"
+	"google.golang.org/grpc"
 )
 
-// uploads is the receiving half of a call.
+// uploads is a call's stream.
 type uploads interface {
+	grpc.ServerStream
 	Recv() (*cmp.Upload, error)
 }
 

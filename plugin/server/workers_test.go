@@ -106,19 +106,17 @@ func TestIdenticalRequestsShareOneRender(t *testing.T) {
 	awaitMetric(t, s, "slipway_requests_in_flight 4")
 	awaitMetric(t, s, "slipway_requests_waiting 1")
 
-	// The others outlive the request that they were waiting for.
+	// The render outlives the request that began it.
 	leave()
-	awaitMetric(t, s, "slipway_workers_replaced_total 1")
-	for range 2 {
-		next := first
-		sidecar.Eventually(t, "the next build", func() bool { next = s.Find("sleep 1006"); return next != first })
-		testenv.Must(t, syscall.Kill(next.PID, syscall.SIGKILL))
-		first = next
-	}
+	awaitMetric(t, s, "slipway_requests_in_flight 3")
+	testenv.Must(t, syscall.Kill(first.PID, syscall.SIGKILL))
+	next := first
+	sidecar.Eventually(t, "the next build", func() bool { next = s.Find("sleep 1006"); return next != first })
+	testenv.Must(t, syscall.Kill(next.PID, syscall.SIGKILL))
 	if a, b, other := <-one, <-two, <-different; a != b || !strings.HasPrefix(a, "a-") || !strings.HasPrefix(other, "b-") {
 		t.Errorf("the results are %q, %q and %q", a, b, other)
 	}
-	awaitMetric(t, s, `slipway_renders_total{cache="shared",generator="build"} 1`)
+	awaitMetric(t, s, `slipway_renders_total{cache="shared",generator="build"} 2`)
 }
 
 func TestWaitingIsFairBetweenProjects(t *testing.T) {

@@ -20,24 +20,27 @@ import (
 // Name is the name under which the slipway binary runs Serve.
 const Name = "slipway-worker"
 
-// order is a message to a worker: a task, or the reason to stop the one it has.
+// order is a message to a worker: a task, the reason to stop the one it has,
+// or the answer to a question.
 type order struct {
 	Request render.Request
 	// WantForm and WantMatch ask for the app's parameters, or whether the plugin
 	// takes it, in place of its manifests.
 	WantForm, WantMatch bool
 	// Nodes index the repository, whose content comes as a descriptor.
-	Nodes []archive.Node
-	Stop  string
+	Nodes   []archive.Node
+	Stop    string
+	Yes, No bool
 }
 
-// reply is a message from a worker. A task ends with the first that is no Event.
+// reply is a message from a worker. A task ends with the first that is no Event or Question.
 type reply struct {
-	Event  *render.Event
-	Result *render.Result
-	Form   []settings.Field
-	Match  bool
-	Error  string
+	Event    *render.Event
+	Question *question
+	Result   *render.Result
+	Form     []settings.Field
+	Match    bool
+	Error    string
 }
 
 // Serve does the parent's tasks one at a time, until the parent hangs up or
@@ -52,7 +55,7 @@ func Serve() error {
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	go sandbox.ReapOrphans(ctx) // Git leaves some.
-	tasks := make(chan order)
+	tasks, answers := make(chan order), make(chan bool, 1)
 	go func() {
 		defer close(tasks)
 		for dec := gob.NewDecoder(conn); ; {
@@ -61,7 +64,11 @@ func Serve() error {
 				stop(errors.New(o.Stop))
 				return
 			}
-			tasks <- o
+			if o.Yes || o.No {
+				answers <- o.Yes
+			} else {
+				tasks <- o
+			}
 		}
 	}()
 	var mu sync.Mutex
@@ -73,10 +80,26 @@ func Serve() error {
 			stop(err)
 		}
 	}
+	ask := func(q question) bool {
+		send(reply{Question: &q})
+		select {
+		case yes := <-answers:
+			return yes
+		case <-ctx.Done():
+			return false
+		}
+	}
 	for task := range tasks {
+		waits := &waits{ask: ask}
+		task.Request.Wait = waits.begin
 		task.Request.Observe = func(e render.Event) { send(reply{Event: &e}) }
 		done, unwatch := idle.Busy(), holdTo(task.Request.Policy.Limits.Memory)
-		send(perform(ctx, task, files))
+		r := perform(ctx, task, files)
+		waits.close()
+		if r.Result != nil && r.Result.Size() > smallReply && !ask(question{Reply: r.Result.Size()}) {
+			r = reply{Error: "the time ran out while waiting for room for the reply; SLIPWAY_REPLY_MEMORY adds more"}
+		}
+		send(r)
 		unwatch()
 		done()
 	}

@@ -1,31 +1,51 @@
 package worker
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/settings"
 )
 
-// Pool renders in a fixed number of warm workers, one request at a time each.
+// Options say how a Pool works.
+type Options struct {
+	// Workers is how many renders use the CPU at once.
+	Workers int
+	WorkDir string
+	// ReplyMemory bounds the bytes of the results in flight. Zero is no bound.
+	ReplyMemory int64
+	// Background is how many renders may go on after their deadline.
+	Background int
+	// Finished is told how each of those ended.
+	Finished func(req render.Request, took time.Duration, err error)
+	// Redis, if set, is the cache that all replicas share.
+	Redis *cache.Redis
+}
+
+// Pool renders in warm workers, one request at a time each.
 type Pool struct {
-	workDir  string
-	size     int
+	Options
 	queue    *queue
-	inflight inflight
+	shares   *shares
+	room     *room
+	calls    calls
+	shared   shared
 	replaced atomic.Int64
+
+	// life ends the work that no request waits for, and background counts it.
+	life       context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
 
 	mu sync.Mutex
 	// idle is a stack, so that a quiet server keeps one worker's caches warm.
 	idle []*process
-	// recovering counts workers on their way back to idle.
-	recovering sync.WaitGroup
 }
 
 // Source says where a result came from.
@@ -45,14 +65,16 @@ type Trace struct {
 }
 
 // NewPool returns a pool that starts its workers as they are needed.
-func NewPool(size int, workDir string) (*Pool, error) {
-	return &Pool{workDir: workDir, size: size, queue: newQueue(size)}, sandbox.AdoptOrphans()
+func NewPool(o Options) (*Pool, error) {
+	pool := &Pool{Options: o, queue: newQueue(o.Workers), shares: newShares(o.Workers), room: newRoom(o.ReplyMemory)}
+	pool.life, pool.end = context.WithCancel(context.Background())
+	return pool, sandbox.AdoptOrphans()
 }
 
 // Warm starts all the workers now. No request may be running.
 func (pool *Pool) Warm() error {
-	for len(pool.idle) < pool.size {
-		p, err := start(pool.workDir)
+	for range pool.Workers {
+		p, err := start(pool.WorkDir)
 		if err != nil {
 			return err
 		}
@@ -61,45 +83,45 @@ func (pool *Pool) Warm() error {
 	return nil
 }
 
-// Close ends the workers. No request may be running.
+// Close ends the workers, and what they do in the background. No request may be running.
 func (pool *Pool) Close() {
-	pool.recovering.Wait()
+	pool.end()
+	pool.background.Wait()
 	for _, p := range pool.idle {
 		p.close()
 	}
 }
 
-// Load returns how many requests have a worker, and how many wait for one.
-func (pool *Pool) Load() (busy, waiting int) { return pool.queue.load() }
+// Load is what a Pool is doing.
+type Load struct {
+	// Busy requests have a worker, Queued ones wait for one, and Downloading ones for a host.
+	Busy, Queued, Downloading int
+	// Background counts the renders that are past their deadline.
+	Background int
+	ReplyBytes int64
+	// Replaced counts the workers that were lost to a crash or deadline so far.
+	Replaced int64
+}
 
-// Replaced returns how many workers were replaced after a crash or deadline.
-func (pool *Pool) Replaced() int64 { return pool.replaced.Load() }
+// Load returns the present figures.
+func (pool *Pool) Load() Load {
+	l := Load{Downloading: pool.shares.load(), Background: pool.calls.lateCount(), ReplyBytes: pool.room.held.Load(), Replaced: pool.replaced.Load()}
+	l.Busy, l.Queued = pool.queue.load()
+	return l
+}
 
 // Render is render.Run in a worker.
 func (pool *Pool) Render(ctx context.Context, req render.Request) (*render.Result, Trace, error) {
-	began := time.Now()
-	result, checked := render.Cached(req)
-	req.CacheChecked = checked
-	trace := Trace{Source: Hit, Lookup: time.Since(began)}
-	if result != nil {
-		return result, trace, nil
-	}
-	trace.Source = Shared
-	result, err := pool.inflight.share(ctx, req, func() (*render.Result, error) {
-		trace.Source = Miss
-		r, err := pool.do(ctx, order{Request: req}, &trace.Render)
-		if err == nil && r.Result.Reused {
-			trace.Source = Hit
-		}
-		return r.Result, err
-	})
-	trace.Wait = time.Since(began) - trace.Lookup - trace.Render
-	return result, trace, err
+	req.Arrived = cmp.Or(req.Arrived, time.Now())
+	j := pool.newJob(req)
+	defer j.claim.release()
+	result, err := j.render(ctx, req)
+	return result, j.trace, err
 }
 
 // Form is render.Form in a worker.
 func (pool *Pool) Form(ctx context.Context, req render.Request) ([]settings.Field, error) {
-	r, err := pool.do(ctx, order{Request: req, WantForm: true}, new(time.Duration))
+	r, err := pool.newJob(req).do(ctx, order{Request: req, WantForm: true})
 	return r.Form, err
 }
 
@@ -108,47 +130,8 @@ func (pool *Pool) Discover(ctx context.Context, req render.Request) (bool, error
 	if len(req.Plugin.Find) == 0 {
 		return render.Discover(ctx, req)
 	}
-	r, err := pool.do(ctx, order{Request: req, WantMatch: true}, new(time.Duration))
+	r, err := pool.newJob(req).do(ctx, order{Request: req, WantMatch: true})
 	return r.Match, err
-}
-
-func (pool *Pool) do(ctx context.Context, task order, took *time.Duration) (reply, error) {
-	leave, err := pool.queue.enter(ctx, task.Request.Env[generators.ProjectName])
-	if err != nil {
-		return reply{}, fmt.Errorf("waiting for a free worker (SLIPWAY_WORKERS adds more): %w", err)
-	}
-	p, err := pool.take()
-	if err != nil {
-		leave()
-		return reply{}, err
-	}
-	began := time.Now()
-	r, err := p.do(ctx, task)
-	if p.unreached {
-		// It died while idle, too recently for take to see. That is not this task's doing.
-		pool.retire(p)
-		p, err = start(pool.workDir)
-		if err != nil {
-			leave()
-			return reply{}, err
-		}
-		r, err = p.do(ctx, task)
-	}
-	*took = time.Since(began)
-	if p.usable() {
-		pool.give(p)
-		leave()
-		return r, err
-	}
-	// The caller's error does not wait for the clean-up, but its place does.
-	pool.recovering.Go(func() {
-		defer leave()
-		pool.retire(p)
-		if next, err := start(pool.workDir); err == nil { // Otherwise take tries again, and reports it.
-			pool.give(next)
-		}
-	})
-	return r, err
 }
 
 func (pool *Pool) take() (*process, error) {
@@ -157,7 +140,7 @@ func (pool *Pool) take() (*process, error) {
 		last := len(pool.idle) - 1
 		if last < 0 {
 			pool.mu.Unlock()
-			return start(pool.workDir)
+			return start(pool.WorkDir)
 		}
 		p := pool.idle[last]
 		pool.idle = pool.idle[:last]
@@ -169,10 +152,32 @@ func (pool *Pool) take() (*process, error) {
 	}
 }
 
+// takeBack makes a worker idle again, or replaces it, and then calls leave.
+func (pool *Pool) takeBack(p *process, leave func()) {
+	if p.usable() {
+		pool.give(p)
+		leave()
+		return
+	}
+	// The caller's error does not wait for the clean-up, but its place does.
+	pool.background.Go(func() {
+		defer leave()
+		pool.retire(p)
+		if next, err := start(pool.WorkDir); err == nil { // Otherwise take tries again, and reports it.
+			pool.give(next)
+		}
+	})
+}
+
+// give ends a worker that was started only while others waited for the network.
 func (pool *Pool) give(p *process) {
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
-	pool.idle = append(pool.idle, p)
+	if len(pool.idle) < pool.Workers {
+		pool.idle = append(pool.idle, p)
+	} else {
+		pool.background.Go(p.close)
+	}
 }
 
 func (pool *Pool) retire(p *process) {

@@ -94,7 +94,8 @@ func (p *process) usable() bool {
 	case <-p.exited:
 		return false
 	default:
-		return !p.spent
+		_, err := os.Stat(p.tempDir) // Someone may have emptied the work directory.
+		return !p.spent && err == nil
 	}
 }
 
@@ -110,12 +111,13 @@ func (p *process) send(task order) error {
 	return p.enc.Encode(task)
 }
 
-// do gives the worker one task, under the policy's time limit.
-func (p *process) do(ctx context.Context, task order) (reply, error) {
+// do gives the worker one task, under the policy's time limit, and has consent answer its questions.
+func (p *process) do(ctx context.Context, task order, consent func(context.Context, question) bool) (reply, error) {
 	ctx, cancel := task.Request.Policy.WithTimeout(ctx)
 	defer cancel()
 	observe, memory := task.Request.Observe, task.Request.Policy.Limits.Memory
 	task.Request.Policy.Timeout = 0 // Keeping the clock here tells us when the worker is spent.
+	task.Request.Deadline, _ = ctx.Deadline()
 	task.Request.Self, task.Request.TempDir = p.self, p.tempDir
 	p.stderr.reset()
 
@@ -136,6 +138,10 @@ func (p *process) do(ctx context.Context, task order) (reply, error) {
 			return reply{}, p.died(ctx, step, memory)
 		case r.Error != "":
 			return reply{}, errors.New(r.Error)
+		case r.Question != nil:
+			yes := consent(ctx, *r.Question)
+			_ = p.enc.Encode(order{Yes: yes, No: !yes}) // A failure shows in the next read.
+			continue
 		case r.Event == nil:
 			return r, nil
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
 	"sync"
 )
 
@@ -20,14 +21,29 @@ type queue struct {
 type project struct {
 	holding  int
 	lastTurn int
-	waiting  []chan struct{}
+	// waiting is sorted by rank.
+	waiting []*waiter
 }
+
+type waiter struct {
+	rank    rank
+	granted chan struct{}
+}
+
+// rank comes before fairness.
+type rank int
+
+const (
+	resumed rank = iota // It holds a worker and its memory already.
+	fresh
+	late // Nobody waits for it.
+)
 
 func newQueue(places int) *queue { return &queue{free: places, projects: map[string]*project{}} }
 
 // enter waits for a place, and returns the function that gives it back.
-func (q *queue) enter(ctx context.Context, name string) (leave func(), err error) {
-	granted := make(chan struct{})
+func (q *queue) enter(ctx context.Context, name string, r rank) (leave func(), err error) {
+	w := &waiter{r, make(chan struct{})}
 	q.mu.Lock()
 	p := q.projects[name]
 	if p == nil {
@@ -36,14 +52,15 @@ func (q *queue) enter(ctx context.Context, name string) (leave func(), err error
 		p = &project{lastTurn: q.turn - 1<<62}
 		q.projects[name] = p
 	}
-	p.waiting = append(p.waiting, granted)
+	at := sort.Search(len(p.waiting), func(i int) bool { return p.waiting[i].rank > r })
+	p.waiting = slices.Insert(p.waiting, at, w)
 	q.grant()
 	q.mu.Unlock()
 
 	leave = func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		if i := slices.Index(p.waiting, granted); i >= 0 {
+		if i := slices.Index(p.waiting, w); i >= 0 {
 			p.waiting = slices.Delete(p.waiting, i, i+1)
 		} else {
 			p.holding--
@@ -55,7 +72,7 @@ func (q *queue) enter(ctx context.Context, name string) (leave func(), err error
 		q.grant()
 	}
 	select {
-	case <-granted:
+	case <-w.granted:
 		return leave, nil
 	case <-ctx.Done():
 		leave()
@@ -63,11 +80,19 @@ func (q *queue) enter(ctx context.Context, name string) (leave func(), err error
 	}
 }
 
+// resize adds places, or takes them away as they come free.
+func (q *queue) resize(by int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.free += by
+	q.grant()
+}
+
 func (q *queue) grant() {
 	for ; q.free > 0; q.free-- {
 		var next *project
 		for _, p := range q.projects {
-			if len(p.waiting) > 0 && (next == nil || cmp.Or(cmp.Compare(p.holding, next.holding), cmp.Compare(p.lastTurn, next.lastTurn)) < 0) {
+			if len(p.waiting) > 0 && (next == nil || p.before(next)) {
 				next = p
 			}
 		}
@@ -76,9 +101,13 @@ func (q *queue) grant() {
 		}
 		q.turn++
 		next.holding, next.lastTurn = next.holding+1, q.turn
-		close(next.waiting[0])
+		close(next.waiting[0].granted)
 		next.waiting = next.waiting[1:]
 	}
+}
+
+func (p *project) before(other *project) bool {
+	return cmp.Or(cmp.Compare(p.waiting[0].rank, other.waiting[0].rank), cmp.Compare(p.holding, other.holding), cmp.Compare(p.lastTurn, other.lastTurn)) < 0
 }
 
 // load returns how many hold a place, and how many wait for one.

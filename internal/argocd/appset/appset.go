@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/slipway/slipway/internal/schema"
 
 	"github.com/slipway/slipway/internal/manifest"
@@ -96,6 +98,9 @@ func finish(apps []manifest.Object, namespace string) ([]manifest.Object, error)
 	for i, app := range apps {
 		if app.Name() == "" {
 			return nil, errors.New("it generates an Application with no name")
+		}
+		if len(validation.IsDNS1123Subdomain(app.Name())) > 0 {
+			return nil, fmt.Errorf("it generates the Application %q, which is not a valid name: it may hold only a-z, 0-9, dots and dashes", app.Name())
 		}
 		if seen[app.Name()] {
 			return nil, fmt.Errorf("it generates %s twice, and Argo CD would create neither", app)

@@ -3,6 +3,7 @@ package appset
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -186,10 +187,14 @@ func (x expansion) merge(ctx context.Context, entries []manifest.Map, keys []str
 		for _, p := range sets {
 			id := ""
 			for _, key := range keys {
-				id += fmt.Sprintf("%s=%#v ", key, p[key])
+				value, err := json.Marshal(p[key])
+				if err != nil {
+					return nil, err
+				}
+				id += fmt.Sprintf("%s=%s ", key, value)
 			}
 			if seen[id] {
-				return nil, fmt.Errorf("generator %d gives %stwice", i+1, id)
+				return nil, fmt.Errorf("generator %d gives %stwice, and the mergeKeys must tell its elements apart", i+1, id)
 			}
 			seen[id] = true
 			if place, found := at[id]; i == 0 {

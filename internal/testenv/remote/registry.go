@@ -22,10 +22,7 @@ import (
 
 // Daemon runs a server on a free loopback port until the test ends, or stop is called.
 func Daemon(t testing.TB, argv func(address string) []string) (address string, stop func()) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testenv.Must(t, err)
-	address = listener.Addr().String()
-	listener.Close()
+	address, _ = FreeAddress(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	args := argv(address)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)

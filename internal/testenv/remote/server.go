@@ -38,6 +38,7 @@ type Server struct {
 	mu      sync.Mutex
 	log     []string
 	hook    func(http.ResponseWriter, *http.Request) bool
+	forward http.Handler
 	entries map[string][]entry
 }
 
@@ -68,7 +69,14 @@ func Start(t testing.TB, options Options) *Server {
 	return s
 }
 
+// Forward has another handler serve in its place. Call it before the first request.
+func (s *Server) Forward(to http.Handler) { s.forward = to }
+
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if s.forward != nil {
+		s.forward.ServeHTTP(w, r)
+		return
+	}
 	if strings.HasSuffix(r.URL.Path, "/info/refs") || strings.HasSuffix(r.URL.Path, "/git-upload-pack") {
 		git, _ := exec.LookPath("git")
 		(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + s.Dir, "GIT_HTTP_EXPORT_ALL=1"}}).ServeHTTP(w, r)

@@ -50,7 +50,7 @@ func TestFilters(t *testing.T) {
 		s.WantError(t, app.Set("filters", filter), want)
 	}
 	foreign := sidecar.Files(files{"app/a.yaml": cm("a") + "sops:\n  mac: ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]\n  lastmodified: '2001-01-01T00:00:00Z'\n  version: 3.9.0\n  kms: [{arn: x, enc: y}]\n"})
-	s.WantError(t, foreign, "reads only age keys", "filters")
+	s.WantError(t, foreign, "no key fits", "sopsKeys")
 	s.WantError(t, foreign.Set("filters", "shout"), "still encrypted")
 	s.Want(t, foreign.Set("filters", "kms"), "a")
 	s.Want(t, inProject(app, "other").Set("filters", "private"), "PLACEHOLDER")

@@ -1,0 +1,56 @@
+package render
+
+import (
+	"bytes"
+	"encoding/gob"
+	"io"
+	"slices"
+	"unsafe"
+
+	"github.com/slipway/slipway/internal/fetch"
+)
+
+// entry is a draft with all that its render read. It is used only while that is unchanged.
+type entry struct {
+	Inputs Inputs
+	// Scope is that of the render's downloads, if it had any, and Moving is what
+	// those that are not pinned resolved to.
+	Scope  string
+	Moving []fetch.Resolution
+	Draft  draft
+	// Sizes are those of the manifests' JSON, which follows the encoded entry.
+	Sizes []int
+}
+
+func (e entry) encode() ([]byte, error) {
+	manifests := e.Draft.Result.Manifests
+	total := e.Draft.Result.Size()
+	e.Draft.Result.Manifests = slices.Clone(manifests)
+	for i, m := range manifests {
+		e.Sizes, e.Draft.Result.Manifests[i].JSON = append(e.Sizes, len(m.JSON)), ""
+	}
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(e)
+	data.Grow(int(total))
+	for _, m := range manifests {
+		data.WriteString(m.JSON)
+	}
+	return data.Bytes(), err
+}
+
+// decodeEntry does not copy the manifests, so data must not be changed afterwards.
+func decodeEntry(data []byte) (e entry, err error) {
+	rest := bytes.NewBuffer(data)
+	if err := gob.NewDecoder(rest).Decode(&e); err != nil {
+		return e, err
+	}
+	text := unsafe.String(unsafe.SliceData(rest.Bytes()), rest.Len())
+	manifests := e.Draft.Result.Manifests
+	for i := range manifests {
+		if i >= len(e.Sizes) || e.Sizes[i] > len(text) {
+			return e, io.ErrUnexpectedEOF
+		}
+		manifests[i].JSON, text = text[:e.Sizes[i]], text[e.Sizes[i]:]
+	}
+	return e, nil
+}

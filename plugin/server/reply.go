@@ -1,0 +1,52 @@
+package server
+
+import (
+	"time"
+
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/mem"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/slipway/slipway/internal/render"
+)
+
+// sendTime is how long a reply that its client does not read keeps its room.
+const sendTime = time.Minute
+
+// manifestsField is that of cmp.Manifests.
+const manifestsField = 1
+
+// encodeManifests returns the wire form of a cmp.Manifests.
+func encodeManifests(r *render.Result) []byte {
+	// gRPC says when it has sent a buffer only if that is over 1 KiB.
+	data := make([]byte, 0, 2<<10+int(r.Size())+6*len(r.Manifests))
+	for _, m := range r.Manifests {
+		data = protowire.AppendString(protowire.AppendTag(data, manifestsField, protowire.BytesType), m.JSON)
+	}
+	return data
+}
+
+// encoded is a reply whose bytes other requests may share.
+type encoded struct {
+	data []byte
+	sent func()
+}
+
+func newEncoded(data []byte, done func()) *encoded {
+	timer := time.AfterFunc(sendTime, done)
+	return &encoded{data, func() { timer.Stop(); done() }}
+}
+
+// Get and Put make it the pool of its own buffer, which is how gRPC says that it has been sent.
+func (e *encoded) Get(size int) *[]byte { return new(make([]byte, size)) }
+func (e *encoded) Put(*[]byte)          { e.sent() }
+
+// codec passes an encoded reply on with no copy.
+type codec struct{ encoding.CodecV2 }
+
+func (c codec) Marshal(message any) (mem.BufferSlice, error) {
+	if e, ok := message.(*encoded); ok {
+		return mem.BufferSlice{mem.NewBuffer(&e.data, e)}, nil
+	}
+	return c.CodecV2.Marshal(message)
+}
