@@ -39,10 +39,11 @@ type (
 			Capabilities                         struct{ Drop []string }
 			SeccompProfile                       struct{ Type string }
 		}
-		VolumeMounts []struct {
-			Name, MountPath string
-			ReadOnly        bool
-		}
+		VolumeMounts []mount
+	}
+	mount struct {
+		Name, MountPath string
+		ReadOnly        bool
 	}
 	pod struct {
 		AutomountServiceAccountToken *bool
@@ -70,7 +71,9 @@ func (c podContainer) environment() (env []string) {
 	return env
 }
 
-func helmValuesPod(t testing.TB) pod {
+func helmValuesPod(t testing.TB) pod { return helmPod(t, "values.yaml") }
+
+func helmPod(t testing.TB, file string) pod {
 	t.Helper()
 	values := decode[struct {
 		RepoServer struct {
@@ -78,11 +81,11 @@ func helmValuesPod(t testing.TB) pod {
 			ExtraContainers              []podContainer
 			Volumes                      []volume
 		}
-	}](t, readFile(t, deployed("helm/values.yaml"))).RepoServer
+	}](t, readFile(t, deployed("helm/"+file))).RepoServer
 	return pod{values.AutomountServiceAccountToken, values.ExtraContainers, values.Volumes}
 }
 
-func operatorPod(t testing.TB) pod {
+func operatorPod(t testing.TB, file string) pod {
 	t.Helper()
 	repo := decode[struct {
 		Spec struct {
@@ -92,7 +95,7 @@ func operatorPod(t testing.TB) pod {
 				Volumes           []volume
 			}
 		}
-	}](t, readFile(t, deployed("operator/argocd.yaml"))).Spec.Repo
+	}](t, readFile(t, deployed("operator/"+file))).Spec.Repo
 	return pod{repo.MountSAToken, repo.SidecarContainers, repo.Volumes}
 }
 
@@ -119,20 +122,21 @@ patches:
                   - {name: SLIPWAY_ALLOW_BUILD, value: "https://git.example/platform/*"}
 `
 
-// withComponent returns a kustomization that adds a component of deploy/ to some manifests.
-func withComponent(t testing.TB, component, manifests string) string {
+// withComponent returns a kustomization that adds components of deploy/ to some manifests.
+func withComponents(t testing.TB, manifests string, components ...string) string {
 	t.Helper()
 	dir := testenv.Write(t, t.TempDir(), map[string]string{
 		"install.yaml":       manifests,
-		"kustomization.yaml": strings.Replace(usersKustomization, "deploy/kustomize", "deploy/"+component, 1),
+		"kustomization.yaml": strings.Replace(usersKustomization, "deploy/kustomize", "deploy/"+strings.Join(components, "\n  - deploy/"), 1),
 	})
 	testenv.Must(t, os.CopyFS(filepath.Join(dir, "deploy"), os.DirFS(deployed(""))))
 	return dir
 }
 
-func componentPod(t testing.TB, component string) pod {
+func componentPod(t testing.TB, components ...string) pod {
 	t.Helper()
-	dir := withComponent(t, component, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: argocd-repo-server},
-		spec: {template: {spec: {containers: [{name: argocd-repo-server}]}}}}`)
-	return decode[workload](t, testenv.Output(t, dir, testenv.Isolated(t), testenv.Binary(t), "generate", "--repo-root", dir)).Spec.Template.Spec
+	dir := withComponents(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: argocd-repo-server},
+		spec: {template: {spec: {containers: [{name: argocd-repo-server}]}}}}`, components...)
+	_, deployment, _ := strings.Cut(testenv.Output(t, dir, testenv.Isolated(t), testenv.Binary(t), "generate", "--repo-root", dir), "kind: Deployment\n")
+	return decode[workload](t, deployment).Spec.Template.Spec
 }

@@ -16,7 +16,7 @@ import (
 func TestDeployHasOneSidecar(t *testing.T) {
 	want := helmValuesPod(t).slipway(t)
 	for name, p := range map[string]pod{
-		"helm": helmValuesPod(t), "operator": operatorPod(t),
+		"helm": helmValuesPod(t), "operator": operatorPod(t, "argocd.yaml"),
 		"kustomize": componentPod(t, "kustomize"), "stock": componentPod(t, "kustomize-stock-server"),
 	} {
 		got := p.slipway(t)
@@ -45,6 +45,30 @@ func TestDeployHasOneSidecar(t *testing.T) {
 	}
 }
 
+func TestDeployWithRedis(t *testing.T) {
+	for name, pods := range map[string][2]pod{
+		"helm":      {helmValuesPod(t), helmPod(t, "values-redis.yaml")},
+		"operator":  {operatorPod(t, "argocd.yaml"), operatorPod(t, "argocd-redis.yaml")},
+		"kustomize": {componentPod(t, "kustomize"), componentPod(t, "kustomize", "kustomize-redis")},
+	} {
+		without, with := pods[0].slipway(t), pods[1].slipway(t)
+		added := map[string]string{}
+		with.Env = slices.DeleteFunc(with.Env, func(v variable) bool {
+			added[v.Name] = v.Value
+			return !slices.Contains(without.Env, v)
+		})
+		key := slices.IndexFunc(with.VolumeMounts, func(m mount) bool { return m.MountPath+"/key" == added["SLIPWAY_CACHE_KEY_FILE"] })
+		if _, hasPassword := added["SLIPWAY_REDIS_PASSWORD"]; key < 0 || !hasPassword || !strings.HasPrefix(added["SLIPWAY_REDIS_URL"], "redis://") ||
+			!slices.Contains(pods[1].Volumes, volume{with.VolumeMounts[key].Name}) {
+			t.Fatalf("%s lacks a part of the set-up: %+v", name, pods[1])
+		}
+		with.VolumeMounts = slices.Delete(with.VolumeMounts, key, key+1)
+		if !reflect.DeepEqual(with, without) {
+			t.Errorf("%s with Redis has\n%+v\nand without\n%+v", name, with, without)
+		}
+	}
+}
+
 // TestDeployFitsItsMemory matters as the kernel kills the whole container at its limit.
 func TestDeployFitsItsMemory(t *testing.T) {
 	c := helmValuesPod(t).slipway(t)
@@ -57,8 +81,8 @@ func TestDeployFitsItsMemory(t *testing.T) {
 		testenv.Must(t, err)
 		return n
 	}
-	const server = 384 << 20
-	if need := size(env["SLIPWAY_WORKERS"])*2*size(env[limit.MemoryVariable]) + size(env["SLIPWAY_ARCHIVE_MEMORY"]) + server; need > size(c.Resources.Limits.Memory) {
+	const server, waiting = 384 << 20, 32 << 20
+	if need := size(env["SLIPWAY_WORKERS"])*(2*size(env[limit.MemoryVariable])+4*waiting) + size(env["SLIPWAY_ARCHIVE_MEMORY"]) + server; need > size(c.Resources.Limits.Memory) {
 		t.Errorf("the sidecar may use %v, and its limit is %s", need, c.Resources.Limits.Memory)
 	}
 }

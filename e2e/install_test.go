@@ -52,7 +52,7 @@ func TestInstall(t *testing.T) {
 	c := startRestrictedCluster(t)
 	for _, component := range []string{"kustomize", "kustomize-stock-server"} {
 		t.Run(component, func(t *testing.T) {
-			c.wantSidecar(t, testenv.Output(t, withComponent(t, component, minimalArgoCD), nil, "kustomize", "build"))
+			c.wantSidecar(t, testenv.Output(t, withComponents(t, minimalArgoCD, component, "kustomize-redis"), nil, "kustomize", "build"))
 		})
 	}
 }
@@ -69,7 +69,7 @@ func TestInstallOnUpstream(t *testing.T) {
 		for _, upstream := range []string{"install.yaml", "ha/install.yaml"} {
 			t.Run(component+" on "+upstream, func(t *testing.T) {
 				testenv.Need(t, "kustomize")
-				dir := withComponent(t, component, readFile(t, argocdManifests(t, upstream)))
+				dir := withComponents(t, readFile(t, argocdManifests(t, upstream)), component, "kustomize-redis")
 				c.wantSidecar(t, testenv.Output(t, dir, nil, "kustomize", "build"))
 			})
 		}
@@ -77,13 +77,16 @@ func TestInstallOnUpstream(t *testing.T) {
 	t.Run("helm", func(t *testing.T) {
 		chart := testenv.FromEnv(t, "ARGOCD_CHART", "the directory of the argo-cd Helm chart")
 		testenv.Need(t, "helm")
-		c.wantSidecar(t, testenv.Output(t, "", helmHome(t), "helm", "template", "argocd", chart,
-			"--namespace", "argocd", "--kube-version", kubeVersion, "--values", deployed("helm/values.yaml")))
+		for _, values := range []string{"helm/values.yaml", "helm/values-redis.yaml"} {
+			c.wantSidecar(t, testenv.Output(t, "", helmHome(t), "helm", "template", "argocd", chart,
+				"--namespace", "argocd", "--kube-version", kubeVersion, "--values", deployed(values)))
+		}
 	})
 	t.Run("operator", func(t *testing.T) {
 		c.define(t, testenv.FromEnv(t, "ARGOCD_OPERATOR_CRD", "the file with the Argo CD Operator's definition of ArgoCD"))
 		resource := readFile(t, deployed("operator/argocd.yaml"))
 		c.kubectl(t, applying(t, resource)...)
+		c.kubectl(t, applying(t, readFile(t, deployed("operator/argocd-redis.yaml")))...)
 		if o := c.try(t, applying(t, strings.ReplaceAll(resource, "livenessProbe", "lifeProbe"))...); !strings.Contains(o.Stderr, "lifeProbe") {
 			t.Errorf("the schema does not reach into the container: %+v", o)
 		}

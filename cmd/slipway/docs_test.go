@@ -19,6 +19,7 @@ import (
 var (
 	codeBlock = regexp.MustCompile("(?ms)^(?:<!-- (?:run by|shown in) (\\S+) -->\n)?```(\\w*)\n(.*?)^```$")
 	fileName  = regexp.MustCompile(`\A(?:#|//) (\S+)\n`)
+	findsSomething = regexp.MustCompile(`^slipway (diff|check) `)
 	link      = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 )
 
@@ -153,7 +154,7 @@ func (r reader) succeed(script string) string {
 func (r reader) expect(command, want string) {
 	o := r.run(command)
 	pattern := strings.NewReplacer("…\n", "(?s:.*)", "…", ".*").Replace(regexp.QuoteMeta(want))
-	if got := o.Stderr + o.Stdout; !regexp.MustCompile(`\A`+pattern+`\z`).MatchString(got) || (o.Status != 0) != (strings.HasPrefix(want, "error: ") || strings.HasPrefix(command, "slipway diff")) {
+	if got := o.Stderr + o.Stdout; !regexp.MustCompile(`\A`+pattern+`\z`).MatchString(got) || (o.Status != 0) != (strings.HasPrefix(want, "error: ") || findsSomething.MatchString(command)) {
 		r.Errorf("%s: exit status %d, and printed:\n%s\nThe page has:\n%s", command, o.Status, got, want)
 	}
 }

@@ -33,6 +33,19 @@ func TestAppsAreFoundInADirectory(t *testing.T) {
 	f.shows(f.run(1, "tree", "--app", ".").Stderr, "east/db.yaml")
 }
 
+func TestAChartOfAppsIsTheRootWhereNoFileIs(t *testing.T) {
+	f := newFleet(t, map[string]string{
+		"boot/apps/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "boot/apps/values.yaml": "dir: prod",
+		"boot/apps/templates/a.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\n" +
+			"spec: {destination: {name: in-cluster}, source: {repoURL: " + fleetURL + ", path: {{ .Values.dir }} }}",
+		"prod/a.yaml": cm("a"), "test/a.yaml": cm("b"),
+	})
+	f.shows(f.run(0, "tree", "--app", ".").Stdout, `^boot-apps .*\n└── web `)
+	f.run(0, "diff", "HEAD", "--app", ".")
+	f.write(map[string]string{"boot/apps/values.yaml": "dir: test"})
+	f.shows(f.run(1, "diff", "HEAD", "--app", ".").Stdout, "1 deleted, 1 changed, 1 added")
+}
+
 func argocdCM(data string) string {
 	return "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {" + data + "}}\n"
 }

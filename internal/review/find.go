@@ -81,7 +81,20 @@ func (r root) read(p *argocd.Repository, candidates []string) ([]rootFile, error
 	case info.Kind != repo.Dir:
 		data, err := p.Files.ReadFile(name)
 		return []rootFile{parseNamed(r.name, data)}, err
-	case candidates == nil || name != r.name:
+	}
+	if name != r.name {
+		candidates = nil // They are not named through the link.
+	}
+	files, err := searchIn(p, name, candidates)
+	if err != nil || slices.ContainsFunc(files, rootFile.hasApp) {
+		return files, err
+	}
+	charts, err := appCharts(p, name)
+	return append(files, charts...), err
+}
+
+func searchIn(p *argocd.Repository, name string, candidates []string) ([]rootFile, error) {
+	if candidates == nil {
 		return search(p.Tree, []string{name})
 	}
 	return search(p.Tree, slices.DeleteFunc(slices.Clone(candidates), func(candidate string) bool {

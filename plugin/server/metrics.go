@@ -28,6 +28,7 @@ func newMetrics(s *service) *metrics {
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(m.registry)
 	m.requests = add.NewCounterVec(prometheus.CounterOpts{Name: "slipway_requests_total", Help: "Requests, by method and outcome."}, []string{"method", "outcome"})
+	m.requests.WithLabelValues("generate", "error") // So that the first one shows as an increase.
 	m.renders = add.NewCounterVec(prometheus.CounterOpts{Name: "slipway_renders_total", Help: "Results, by generator and by cache hit, miss or shared."}, []string{"generator", "cache"})
 	m.seconds = add.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "slipway_phase_seconds", Help: "Time in each phase of a request.", Buckets: prometheus.ExponentialBuckets(0.001, 3, 12),

@@ -12,6 +12,9 @@ import (
 
 // useRedis counts the calls to Redis, and follows `slipway cache clear` on any replica.
 func (s *service) useRedis(ctx context.Context) {
+	// An alert sees a counter's first step only if it was there before.
+	s.metrics.redis.WithLabelValues("get", string(cache.Rejected))
+	s.metrics.redis.WithLabelValues("get", string(cache.Failed))
 	complaints := rate.Sometimes{Interval: time.Minute}
 	s.config.Redis.Observe = func(operation string, outcome cache.Outcome, err error) {
 		s.metrics.redis.WithLabelValues(operation, string(outcome)).Inc()
