@@ -176,10 +176,10 @@ func BenchmarkSizing(b *testing.B) {
 				if name == "new" {
 					wantAllFromRedis(b, s, count)
 				}
+				s.Stop(syscall.SIGTERM)
 				disk, err := cache.OpenDisk(s.CacheDir, "renders", 0)
 				testenv.Must(b, err)
 				metrics["disk-MB"] = float64(disk.Usage("").Bytes) / 1e6
-				s.Stop(syscall.SIGTERM)
 			}
 			metrics["redis-MB"] = usedMB(b, r) - empty
 			report(b, metrics)

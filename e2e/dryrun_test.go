@@ -127,7 +127,7 @@ func TestDryRunMatchesTheRepoServer(t *testing.T) {
 		helm := sourceHelm.of(helmValueFiles.text("/own.yaml", "$values/helm/v.yaml"))
 		request := join(requestRevision.text("1.x"), multipleSources.on(),
 			refSources.of(entryKey.text("$values"), entryValue.of(refRepo.of(only.text("file://"+repo)), refRevision.text("HEAD"))))
-		want, err := argo.manifestsFor(t, fmt.Sprint(headOf(t, repo), db, helm),
+		want, err := argo.manifestsFor(t, fmt.Sprint(headOf(t, repo), db, string(helm)),
 			app{repo: web.URL, request: request, source: join(sourceChart.text("db"), sourceRevision.text("1.x"), helm)})
 		testenv.Must(t, err)
 		got, err := dryRun(t, repo, fmt.Sprintf(`sources: [{repoURL: %q, chart: db, targetRevision: 1.x, helm: {valueFiles: [/own.yaml, $values/helm/v.yaml]}}, {repoURL: 'file://%s', ref: values}]`, web.URL, repo))

@@ -33,10 +33,10 @@ spec:
 `
 
 // hosting starts a sidecar with the ready files and more plugins, and allows no builds unless env does.
-func hosting(t *testing.T, plugins string, env ...string) (server *sidecar.Server, named func(string) *sidecar.Client) {
+func hosting(t *testing.T, plugins string, env ...string) (named func(string) *sidecar.Client) {
 	file := testenv.Write(t, t.TempDir(), map[string]string{"more.yaml": plugins}) + "/more.yaml"
-	server = sidecar.New(t, append([]string{"SLIPWAY_ALLOW_BUILD="}, env...)...).Run("slipway", "--plugins", deployed("plugins"), "--plugins", file)
-	return server, func(name string) *sidecar.Client { return sidecar.Connect(t, filepath.Join(server.Dir, name+".sock")) }
+	server := sidecar.New(t, append([]string{"SLIPWAY_ALLOW_BUILD="}, env...)...).Run("slipway", "--plugins", deployed("plugins"), "--plugins", file)
+	return func(name string) *sidecar.Client { return sidecar.Connect(t, filepath.Join(server.Dir, name+".sock")) }
 }
 
 func TestPluginsUnderTheRepoServer(t *testing.T) {
@@ -71,7 +71,7 @@ func TestPluginsUnderTheRepoServer(t *testing.T) {
 
 func TestHostedPlugin(t *testing.T) {
 	testenv.Need(t, "jq")
-	_, named := hosting(t, greeter)
+	named := hosting(t, greeter)
 	c, a := named("greeter-v2"), sidecar.Files(map[string]string{"app/greeting.txt": "hello", "app/slipway.yaml": "not: read"})
 	manifests, err := c.Generate(t.Context(), a.With("ARGOCD_APP_PARAMETERS", `[{"name":"a-b","array":["x"]}]`))
 	testenv.Must(t, err)
@@ -96,7 +96,7 @@ func TestHostedPluginGetsOnlyWhatItIsGranted(t *testing.T) {
 	script := fmt.Sprintf(`echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: got$GRANTED$WITHHELD-$(cat %s/token)-$(: </dev/tcp/%s && echo connected)}}"`,
 		secret, strings.Replace(web.Host(), ":", "/", 1))
 	plugin := "---\n{kind: ConfigManagementPlugin, metadata: {name: %s, annotations: {%s}}, spec: {generate: {command: [bash, -c, %q]}}}\n"
-	_, named := hosting(t, fmt.Sprintf(plugin, "closed", "", script)+fmt.Sprintf(plugin, "open", "slipway/network: 'true', slipway/env: GRANT*, slipway/read: "+secret, script)+
+	named := hosting(t, fmt.Sprintf(plugin, "closed", "", script)+fmt.Sprintf(plugin, "open", "slipway/network: 'true', slipway/env: GRANT*, slipway/read: "+secret, script)+
 		fmt.Sprintf(plugin, "silent", "", "true"), "GRANTED=-variable", "WITHHELD=-leak")
 	a := sidecar.Files(map[string]string{"app/a.txt": ""})
 	named("closed").Want(t, a, "got--")
@@ -107,7 +107,7 @@ func TestHostedPluginGetsOnlyWhatItIsGranted(t *testing.T) {
 func TestReadyPlugins(t *testing.T) {
 	// This stands in for argocd-vault-plugin, to show what reaches it.
 	replacer := script(t, "argocd-vault-plugin", `if [ "$2" = - ]; then cat; else cat ./*.yaml; fi | sed "s/<path:a#b>/$AVP_TYPE/"`)
-	_, named := hosting(t, greeter, pathWith(replacer), "AVP_TYPE=replaced", "LOVELY_KUSTOMIZE_MERGE=namePrefix: sidecar-")
+	named := hosting(t, greeter, pathWith(replacer), "AVP_TYPE=replaced", "LOVELY_KUSTOMIZE_MERGE=namePrefix: sidecar-")
 	held := testenv.ConfigMap("<path:a#b>")
 	kustomization := sidecar.Files(map[string]string{"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": testenv.ConfigMap("a")})
 	for _, c := range []struct {

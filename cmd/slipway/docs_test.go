@@ -17,17 +17,17 @@ import (
 )
 
 var (
-	codeBlock = regexp.MustCompile("(?ms)^(?:<!-- (?:run by|shown in) (\\S+) -->\n)?```(\\w*)\n(.*?)^```$")
-	fileName  = regexp.MustCompile(`\A(?:#|//) (\S+)\n`)
+	codeBlock      = regexp.MustCompile("(?ms)^(?:<!-- (?:run by|shown in) (\\S+) -->\n)?```(\\w*)\n(.*?)^```$")
+	fileName       = regexp.MustCompile(`\A(?:#|//) (\S+)\n`)
 	findsSomething = regexp.MustCompile(`^slipway (diff|check) `)
-	link      = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	link           = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 )
 
 // needs lists the programs for a command that holds some text, beyond those of any Unix.
 var needs = map[string][]string{
 	"testdata/examples/autotools": {"make", "autoreconf", "automake", "jq"},
 	"testdata/examples/helmfile":  {"helmfile"},
-	"| jq ":                       {"jq"},
+	"| jq":                        {"jq"},
 }
 
 // reader follows a page in a directory that holds the examples.

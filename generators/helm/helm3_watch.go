@@ -79,7 +79,7 @@ type trap struct {
 	// inText describes calls in values, files and strings. Only tpl can run
 	// them, and they cannot be replaced without changing the output.
 	inText []string
-	undo []func()
+	undo   []func()
 }
 
 // set replaces the calls in place. A copy would give subcharts new parents, and

@@ -135,7 +135,7 @@ func (s *survey) serve(batch []*document) error {
 		entries[d.layer] = append(entries[d.layer], d.entry)
 	}
 	for _, l := range s.layers {
-		listed := append(entries[l], l.bases...)
+		listed := slices.Concat(entries[l], l.bases)
 		slices.SortFunc(listed, func(a, b entry) int { return a.position - b.position })
 		l.Resources = []string{}
 		for _, e := range listed {

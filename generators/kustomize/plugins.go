@@ -54,7 +54,7 @@ func (v *volume) adaptPlugins(name, namespace string, k *types.Kustomization) (c
 	for _, list := range []*[]string{&k.Generators, &k.Transformers, &k.Validators} {
 		// Kustomize runs the inline ones first.
 		inline := slices.DeleteFunc(slices.Clone(*list), func(entry string) bool { return !isInline(entry) })
-		entries := append(inline, slices.DeleteFunc(*list, isInline)...)
+		entries := slices.Concat(inline, slices.DeleteFunc(*list, isInline))
 		*list = nil
 		for _, entry := range entries {
 			configs, err := v.pluginConfigs(name, namespace, entry)

@@ -26,13 +26,13 @@ func (r *Redis) Clear(ctx context.Context, app string) (u Usage, replicas int64,
 	return u, replicas, err
 }
 
-// scan measures entries, and lets each add a command for each.
+// scan measures entries, and lets each add a command of its own.
 func (r *Redis) scan(ctx context.Context, app string, each func(batch redis.Pipeliner, name string)) (u Usage, err error) {
 	batch := r.client.Pipeline()
 	sizes := map[string]*redis.IntCmd{}
 	names := r.client.Scan(ctx, 0, r.prefix(AppPrefix(app))+"*", 1000).Iterator()
-	for names.Next(ctx) {
-		if name := names.Val(); sizes[name] == nil {
+	for name := range names.Vals(ctx) {
+		if sizes[name] == nil {
 			sizes[name] = batch.MemoryUsage(ctx, name)
 			each(batch, name)
 		}
@@ -52,13 +52,13 @@ func (r *Redis) scan(ctx context.Context, app string, each func(batch redis.Pipe
 	return u, nil
 }
 
-// OnClear calls clear for each Clear that any replica makes, until ctx ends.
-func (r *Redis) OnClear(ctx context.Context, clear func(app string)) {
+// OnClear calls cleared for each Clear that any replica makes, until ctx ends.
+func (r *Redis) OnClear(ctx context.Context, cleared func(app string)) {
 	subscription := r.client.Subscribe(ctx, clearChannel)
 	defer context.AfterFunc(ctx, func() { subscription.Close() })()
 	for message := range subscription.Channel(redis.WithChannelSize(1)) {
 		if app, _ := r.sealer.open(clearChannel, []byte(message.Payload), nil); app != nil {
-			clear(string(app))
+			cleared(string(app))
 		}
 	}
 }

@@ -20,6 +20,8 @@ type Stores struct {
 	// Redis, if set, is asked after the disk. What it gives is copied there.
 	Redis *cache.Redis
 	Admit cache.Admit
+	// Later, if set, is given the work that a result need not wait for.
+	Later func(work func())
 }
 
 // Cached returns a result that needs no more work, or nil. It neither parses the
@@ -104,10 +106,16 @@ func (w *Workspace) find(stores Stores, unmoved func([]fetch.Resolution) bool) (
 	}
 	data := stores.Redis.Store(stores.Admit).Get(key)
 	e, current := w.current(data)
-	if current {
-		w.putOnDisk(disk, data)
+	if !current {
+		return draft{}, false
 	}
-	if !use(e, current) {
+	usable := use(e, current)
+	if usable && !e.Draft.Post.pending() && stores.Later != nil {
+		stores.Later(func() { w.putOnDisk(disk, data) })
+	} else {
+		w.putOnDisk(disk, data) // A worker may be next, and it has only the disk.
+	}
+	if !usable {
 		return draft{}, false
 	}
 	e.Draft.Result.FromRedis = true

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"errors"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 )
 
 // Op is a way of reading a Tree.
@@ -75,17 +78,30 @@ func (f *FS) WasRead(name string) bool {
 
 // Unchanged reports whether tree gives the same answer to each of the reads.
 func Unchanged(tree Tree, reads []Read) bool {
-	for _, r := range reads {
-		answer, err := ask(tree, r)
-		if errors.Is(err, ErrNotSent) {
-			answer, err = notSent, nil
-		}
-		if err != nil || answer != r.Digest {
-			return false
+	var next atomic.Int64
+	var changed atomic.Bool
+	check := func() {
+		for i := next.Add(1) - 1; i < int64(len(reads)) && !changed.Load(); i = next.Add(1) - 1 {
+			answer, err := ask(tree, reads[i])
+			if errors.Is(err, ErrNotSent) {
+				answer, err = notSent, nil
+			}
+			if err != nil || answer != reads[i].Digest {
+				changed.Store(true)
+			}
 		}
 	}
-	return true
+	// Hashing a large chart is most of a cache hit's work.
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0)-1, len(reads)/manyReads) {
+		helpers.Go(check)
+	}
+	check()
+	helpers.Wait()
+	return !changed.Load()
 }
+
+const manyReads = 100
 
 func ask(tree Tree, r Read) (Digest, error) {
 	switch r.Op {

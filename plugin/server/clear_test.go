@@ -26,6 +26,7 @@ func TestClearReachesEveryReplica(t *testing.T) {
 		wantOrigin(t, first, name, "miss")
 		r.Await(i + 1)
 		wantOrigin(t, second, name, "redis")
+		awaitOnDisk(t, second, name)
 	}
 	testenv.Must(t, r.Set(t.Context(), "argocd's own", "x", 0).Err())
 	testenv.Must(t, r.Publish(t.Context(), "slipway:clear", "b").Err())

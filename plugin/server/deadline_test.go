@@ -79,7 +79,7 @@ func TestALateFailureReachesTheRetry(t *testing.T) {
 func TestADeadlineNamesTheHost(t *testing.T) {
 	t.Parallel()
 	web, s := remote.Start(t, remote.Options{}), withOutages(t)
-	web.Intercept(func(w http.ResponseWriter, r *http.Request) bool { return stall(w, r) })
+	web.Intercept(stall)
 	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Second)
 	defer cancel()
 	answers := many(ctx, s, 4, umbrella(web.URL, "1.x"))()

@@ -41,8 +41,14 @@ func wantOrigin(t *testing.T, s *sidecar.Server, name, want string) {
 	}
 }
 
-func redisMetric(operation, outcome string, n int) string {
-	return fmt.Sprintf(`slipway_redis_operations_total{operation=%q,outcome=%q} %d`, operation, outcome, n)
+// awaitOnDisk allows for the copy from Redis, which comes after the reply.
+func awaitOnDisk(t *testing.T, s *sidecar.Server, name string) {
+	t.Helper()
+	sidecar.Eventually(t, name+" to come from the disk", func() bool { return origin(t, s, named(name), name) == "hit" })
+}
+
+func oneRedisCall(operation, outcome string) string {
+	return fmt.Sprintf(`slipway_redis_operations_total{operation=%q,outcome=%q} 1`, operation, outcome)
 }
 
 func TestReplicasShareTheirRenders(t *testing.T) {
@@ -57,7 +63,7 @@ func TestReplicasShareTheirRenders(t *testing.T) {
 	wantOrigin(t, first, "confidential", "miss")
 	key := r.Await(1)[0]
 	wantOrigin(t, second, "confidential", "redis")
-	wantOrigin(t, second, "confidential", "hit")
+	awaitOnDisk(t, second, "confidential")
 	if held := key + r.Get(t.Context(), key).Val(); strings.Contains(held, "confidential") || strings.Contains(held, "ConfigMap") {
 		t.Errorf("Redis can read %q", held)
 	}
@@ -100,15 +106,15 @@ func TestForgedEntriesAreMisses(t *testing.T) {
 			testenv.Must(t, r.Set(ctx, key, value, 0).Err())
 			s := withMetrics(t, r.Env...)
 			wantOrigin(t, s, "a", "miss")
-			awaitMetric(t, s, redisMetric("get", "rejected", 1))
-			awaitMetric(t, s, redisMetric("put", "ok", 1))
+			awaitMetric(t, s, oneRedisCall("get", "rejected"))
+			awaitMetric(t, s, oneRedisCall("put", "ok"))
 		})
 	}
 	testenv.Must(t, r.Del(ctx, key).Err())
 	testenv.Must(t, r.LPush(ctx, key, own).Err())
 	s := withMetrics(t, r.Env...)
 	wantOrigin(t, s, "a", "miss")
-	awaitMetric(t, s, redisMetric("put", "ok", 1))
+	awaitMetric(t, s, oneRedisCall("put", "ok"))
 	wantOrigin(t, sidecar.Start(t, r.Env...), "a", "redis")
 	wantOrigin(t, sidecar.Start(t, append(r.Env, remote.CacheKey(t))...), "a", "miss")
 }
@@ -129,7 +135,7 @@ func TestWhatStaysOutOfRedis(t *testing.T) {
 	r := remote.StartRedis(t)
 	s := withMetrics(t, slices.Concat(r.Env, keyedEnv(t), []string{"SLIPWAY_REDIS_MAX_ENTRY_SIZE=10Ki"})...)
 	s.Want(t, sidecar.Files(files{"app/a.yaml": cm("large") + fmt.Sprintf("data: {a: x%x}", noise(20_000))}), "large")
-	awaitMetric(t, s, redisMetric("put", "too_large", 1))
+	awaitMetric(t, s, oneRedisCall("put", "too_large"))
 	s.Want(t, buildApp("true"), "built")
 	s.Want(t, named("a").Set("cache", "false"), "a")
 	secret, err := s.Generate(t.Context(), sidecar.Files(files{"app/s.yaml": encryptedSecret(t)}))
@@ -145,7 +151,7 @@ func TestWhatStaysOutOfRedis(t *testing.T) {
 func TestABrokenRedisCostsOnlyAMiss(t *testing.T) {
 	t.Parallel()
 	for name, spoil := range map[string]func(*remote.Redis) error{
-		"absent": func(r *remote.Redis) error { r.Kill(); return nil },
+		"absent": func(r *remote.Redis) error { return r.Cmd.Process.Kill() },
 		"frozen": func(r *remote.Redis) error { return r.Cmd.Process.Signal(syscall.SIGSTOP) },
 		"full":   func(r *remote.Redis) error { return r.ConfigSet(t.Context(), "maxmemory", "1").Err() },
 		"locked": func(r *remote.Redis) error { return r.ConfigSet(t.Context(), "requirepass", "another").Err() },
@@ -180,7 +186,7 @@ func TestRedisOverTLS(t *testing.T) {
 	dir := testenv.Write(t, t.TempDir(), files{"cert": certificate.Authority(), "key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))})
 	address, port := remote.FreeAddress(t)
 	r := remote.StartRedis(t, "--tls-port", port, "--tls-cert-file", dir+"/cert", "--tls-key-file", dir+"/key", "--tls-auth-clients", "no")
-	env := append(r.Env, "SLIPWAY_REDIS_PASSWORD=", "SLIPWAY_REDIS_URL=rediss://:"+remote.Password+"@"+address)
+	env := slices.Concat(r.Env, []string{"SLIPWAY_REDIS_PASSWORD=", "SLIPWAY_REDIS_URL=rediss://:"+remote.Password+"@"+address})
 	wantOrigin(t, sidecar.Start(t, append(slices.Clip(env), "SLIPWAY_REDIS_CA_FILE="+dir+"/cert")...), "a", "miss")
 	r.Await(1)
 	distrusting := sidecar.Start(t, env...)
@@ -203,7 +209,7 @@ func TestRedisBehindSentinel(t *testing.T) {
 		return []string{"redis-server", testenv.Write(t, t.TempDir(), files{"conf": config}) + "/conf", "--sentinel"}
 	})
 	absent, _ := remote.FreeAddress(t)
-	env := append(master.Env, "SLIPWAY_REDIS_SENTINEL_PASSWORD=guard", "SLIPWAY_REDIS_URL=redis://"+absent+"?master_name=argocd&addr="+address)
+	env := slices.Concat(master.Env, []string{"SLIPWAY_REDIS_SENTINEL_PASSWORD=guard", "SLIPWAY_REDIS_URL=redis://"+absent+"?master_name=argocd&addr="+address})
 	s := sidecar.Start(t, env...)
 	wantOrigin(t, s, "a", "miss")
 	replica.Await(1)

@@ -95,6 +95,11 @@ func (pool *Pool) run(ctx context.Context, c *call, req render.Request, files *a
 	if c.err == nil {
 		pool.share(req, c.result)
 	}
+	if c.job.later != nil {
+		pool.calls.hold(c) // The result keeps its room meanwhile.
+		defer pool.calls.leave(c)
+		defer c.job.later()
+	}
 	if pool.calls.finish(c, pool.lend) {
 		pool.Finished(req, time.Since(req.Arrived), c.err)
 	}

@@ -67,6 +67,13 @@ func (cs *calls) remove(c *call) {
 	}
 }
 
+// hold adds a caller.
+func (cs *calls) hold(c *call) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	c.callers++
+}
+
 // leave takes a caller away. The last one stops a render that may not go on, or frees its result.
 func (cs *calls) leave(c *call) {
 	cs.mu.Lock()

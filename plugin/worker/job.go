@@ -25,6 +25,8 @@ type job struct {
 	project string
 	claim   claim
 	trace   Trace
+	// later, if set, is left to do once the result has been handed over.
+	later func()
 
 	leave    func()
 	share    *share
@@ -66,7 +68,9 @@ func (j *job) await(what string) (done func()) {
 // render answers from the caches, or else from a worker.
 func (j *job) render(ctx context.Context, req render.Request) (*render.Result, error) {
 	began := time.Now()
-	result, checked := render.Cached(req, render.Stores{Redis: j.pool.Redis, Admit: func(size int64) bool { return j.reserve(ctx, size) }})
+	result, checked := render.Cached(req, render.Stores{
+		Redis: j.pool.Redis, Admit: func(size int64) bool { return j.reserve(ctx, size) }, Later: func(work func()) { j.later = work },
+	})
 	j.trace = Trace{Source: Hit, Lookup: time.Since(began)}
 	if result != nil {
 		return result, nil
