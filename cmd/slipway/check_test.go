@@ -70,3 +70,21 @@ func TestCheckOfProjects(t *testing.T) {
 		"ConfigMap/a: kind: the namespaceResourceBlacklist of the project team", "metadata.namespace: other is not in the destinations", "Namespace/other: kind: the clusterResourceWhitelist",
 		"root.yaml: Application/web: repoURL: "+fleetURL+" is not in the sourceRepos", "spec.destination: in-cluster/argocd is not in", "5 findings")
 }
+
+func TestCheckFollowsGlobalProjects(t *testing.T) {
+	project := func(metadata, spec string) string {
+		return "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {" + metadata + "}, spec: {" + spec + "}}\n"
+	}
+	selecting := func(tier string) string {
+		return argocdCM(`globalProjects: "[{projectName: base, labelSelector: {matchLabels: {tier: ` + tier + `}}}]"`)
+	}
+	f := newFleet(t, map[string]string{
+		"root.yaml": strings.Replace(application("web", "path: web"), "spec: {", "spec: {project: team, ", 1) +
+			project("name: team, labels: {tier: a}", `sourceRepos: ["*"], destinations: [{server: "*", namespace: "*"}], namespaceResourceWhitelist: [{group: "", kind: Secret}]`) +
+			project("name: base", `namespaceResourceWhitelist: [{group: "", kind: ConfigMap}]`),
+		"web/a.yaml": cm("a"), "selected.yaml": selecting("a"), "other.yaml": selecting("b"),
+	})
+	f.run(0, "check", "--app", "root.yaml")
+	f.run(0, "check", "--app", "root.yaml", "--argocd-config", "selected.yaml")
+	f.shows(f.run(1, "check", "--app", "root.yaml", "--argocd-config", "other.yaml").Stdout, "namespaceResourceWhitelist of the project team")
+}

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
-	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Config holds the keys of argocd-cm and argocd-cmd-params-cm. It is nil if neither was seen.

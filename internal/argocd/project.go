@@ -8,6 +8,10 @@ import (
 	"strings"
 
 	"github.com/gobwas/glob"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
+
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -24,6 +28,36 @@ type Project struct {
 }
 
 type resourceRule struct{ Group, Kind, Name string }
+
+// With returns the project with the rules of a global one added.
+func (p Project) With(global Project) Project {
+	return Project{
+		slices.Concat(p.SourceRepos, global.SourceRepos), slices.Concat(p.Destinations, global.Destinations),
+		slices.Concat(p.ClusterResourceWhitelist, global.ClusterResourceWhitelist), slices.Concat(p.ClusterResourceBlacklist, global.ClusterResourceBlacklist),
+		// A list that is empty stays so, as it allows nothing.
+		append(slices.Clip(p.NamespaceResourceWhitelist), global.NamespaceResourceWhitelist...), slices.Concat(p.NamespaceResourceBlacklist, global.NamespaceResourceBlacklist),
+	}
+}
+
+// GlobalsOf names the global projects that select an AppProject.
+func (c Config) GlobalsOf(project manifest.Object) (names []string) {
+	var globals []struct {
+		ProjectName   string
+		LabelSelector metav1.LabelSelector
+	}
+	var own labels.Set
+	// Argo CD too goes without them if they cannot be read.
+	if yaml.Unmarshal([]byte(c["globalProjects"]), &globals) != nil || manifest.Decode(manifest.Get(project.Data, "metadata", "labels"), &own) != nil {
+		return nil
+	}
+	for _, g := range globals {
+		selector, err := metav1.LabelSelectorAsSelector(&g.LabelSelector)
+		if err == nil && g.ProjectName != project.Name() && selector.Matches(own) {
+			names = append(names, g.ProjectName)
+		}
+	}
+	return names
+}
 
 // matches follows Argo CD's patterns, in which a leading ! inverts the match.
 func matches(pattern, text string, separators ...rune) bool {

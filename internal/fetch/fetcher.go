@@ -27,13 +27,13 @@ type Fetcher struct {
 	CheckInterval time.Duration
 	// Arrived is when the request came. It takes any answer that a server has given since.
 	Arrived time.Time
-	// Afresh reports whether to distrust every check that began before then.
+	// Afresh, if set, reports whether to distrust every check that began before then.
 	Afresh func() bool
 	// Deadline, if set, is when the render will be stopped.
 	Deadline time.Time
 	// IdleTimeout ends a transfer that brings nothing for so long.
 	IdleTimeout time.Duration
-	// Wait is called before waiting for a host, and done after. An error forbids it.
+	// Wait, if set, is called before waiting for a host, and done after. An error forbids it.
 	Wait func(host string) (done func(), err error)
 	// TempDir returns scratch space for Git.
 	TempDir func() (string, error)

@@ -25,7 +25,7 @@ func (f *Fetcher) file(ctx context.Context, ref Ref, old note) (note, error) {
 func (f *Fetcher) download(ctx context.Context, ref Ref, at address, c Credential, old note) (note, error) {
 	headers := map[string]string{"If-None-Match": old.ETag}
 	// A date misses a file that was replaced by an older one.
-	if !f.Afresh() {
+	if !f.afresh() {
 		headers["If-Modified-Since"] = old.Modified
 	}
 	if ref.Kind == chartArchive {

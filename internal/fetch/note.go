@@ -40,9 +40,9 @@ func (f *Fetcher) trusts(n note) bool {
 	switch {
 	case n.Pinned || f.Offline && n.Blob != "":
 		return true
-	case age < 0 || f.Afresh() && n.Checked.Before(f.Arrived):
+	case age < 0 || f.afresh() && n.Checked.Before(f.Arrived):
 		return false
-	case n.Answered.After(f.Arrived):
+	case !f.Arrived.IsZero() && n.Answered.After(f.Arrived):
 		return true // One check serves all the requests that were waiting for it.
 	case n.Unvalidated:
 		return age < min(indexTrust, f.CheckInterval)
@@ -69,7 +69,7 @@ func (f *Fetcher) remember(ctx context.Context, ref Ref, refresh refresher) (not
 	if known {
 		return n, err
 	}
-	done, err := f.Wait(ref.host())
+	done, err := f.wait(ref.host())
 	if err != nil {
 		return note{}, err
 	}
@@ -105,7 +105,7 @@ func (f *Fetcher) recall(ctx context.Context, ref Ref) (n note, known bool, err 
 }
 
 // outlastsOutage reports whether a note may stand in while its server is down.
-func (f *Fetcher) outlastsOutage(n note) bool { return n.Release && !f.Afresh() }
+func (f *Fetcher) outlastsOutage(n note) bool { return n.Release && !f.afresh() }
 
 func (f *Fetcher) renew(ctx context.Context, ref Ref, old note, refresh refresher) (note, error) {
 	hasFallback := f.outlastsOutage(old)
@@ -126,6 +126,15 @@ func (f *Fetcher) renew(ctx context.Context, ref Ref, old note, refresh refreshe
 	// A note made from another keeps that one's age.
 	n.Checked, n.Answered = cmp.Or(n.Checked, began), cmp.Or(n.Answered, time.Now())
 	return n, f.writeNote(ref, n)
+}
+
+func (f *Fetcher) afresh() bool { return f.Afresh != nil && f.Afresh() }
+
+func (f *Fetcher) wait(host string) (done func(), err error) {
+	if f.Wait == nil {
+		return func() {}, nil
+	}
+	return f.Wait(host)
 }
 
 func (f *Fetcher) warn(text string) {

@@ -1,7 +1,9 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/slipway/slipway/internal/argocd"
@@ -11,20 +13,44 @@ import (
 	"github.com/slipway/slipway/internal/schema"
 )
 
-// readProjects returns the AppProjects by name. Several installs of Argo CD may each have their own.
+// readProjects returns the forms that each AppProject may have, by its name. Several
+// installs of Argo CD may each have their own.
 func (w *walk) readProjects() map[string][]argocd.Project {
-	projects, objects := map[string][]argocd.Project{}, w.settings
+	objects := w.settings
 	if slices.ContainsFunc(w.ArgoCD, argocd.IsProject) {
 		objects = w.ArgoCD
 	}
-	// A global project widens the others by rules that are not followed here.
-	if w.config["globalProjects"] != "" {
-		return nil
+	type found struct {
+		manifest.Object
+		spec argocd.Project
 	}
+	var all []found
+	specs := map[string]argocd.Project{}
 	for _, o := range objects {
 		var p argocd.Project
 		if argocd.IsProject(o) && manifest.Decode(o.Data["spec"], &p) == nil { // Its schema reports the rest.
-			projects[o.Name()] = append(projects[o.Name()], p)
+			all, specs[o.Name()] = append(all, found{o, p}), p
+		}
+	}
+	unused := maps.Clone(specs)
+	for n := range w.top.All() {
+		delete(unused, n.Project)
+	}
+	projects := map[string][]argocd.Project{}
+	for _, o := range all {
+		p, globals := o.spec, w.config.GlobalsOf(o.Object)
+		if slices.ContainsFunc(globals, func(name string) bool { _, seen := specs[name]; return !seen }) {
+			continue
+		}
+		for _, name := range globals {
+			p = p.With(specs[name])
+		}
+		projects[o.Name()] = append(projects[o.Name()], p)
+		// With no argocd-cm, any project that has no apps may be a global one, which selects by labels.
+		if w.config == nil && len(manifest.Fields(o.Data, "metadata", "labels")) > 0 {
+			for _, global := range unused {
+				projects[o.Name()] = append(projects[o.Name()], p.With(global))
+			}
 		}
 	}
 	return projects
@@ -80,8 +106,9 @@ func (c checker) checkResource(n *Node, o manifest.Object, cluster *schema.Clust
 	namespaced, known := cluster.IsNamespaced(o)
 	var list string
 	if c.refuses(n, func(p argocd.Project) bool {
-		list = p.RefusedBy(o, namespaced)
-		return list == "" || !known && p.RefusedBy(o, !namespaced) == ""
+		refusal := p.RefusedBy(o, namespaced)
+		list = cmp.Or(list, refusal)
+		return refusal == "" || !known && p.RefusedBy(o, !namespaced) == ""
 	}) {
 		problems = append(problems, schema.Problem{Field: "kind", Message: fmt.Sprintf("the %s of the project %s does not allow it", list, n.Project)})
 	}
