@@ -17,6 +17,7 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
@@ -121,6 +122,12 @@ func (r Request) variables() (map[string]string, settings.Layers) {
 	for name, value := range r.Env {
 		entry, inPluginEnv := strings.CutPrefix(name, generators.PluginEnvPrefix)
 		switch {
+		case inPluginEnv && entry == "cache":
+			// Apps may use this name for a variable, so it is the setting only if it is a boolean.
+			vars[name] = value
+			if _, err := limit.ParseBool(value); err == nil && value != "" && isSetting(entry) {
+				layers.Env[entry] = value
+			}
 		case inPluginEnv && isSetting(entry):
 			layers.Env[entry] = value
 		case inPluginEnv || slices.Contains(generators.BuildVariables, name):

@@ -83,3 +83,7 @@ func TestAVersionThatWasPublishedAgain(t *testing.T) {
 	cacheCommand(t, s, "downloads +removed [1-9]", "clear")
 	cacheCommand(t, s, "renders +0 entries.*downloads +0 entries", "status")
 }
+
+func TestAVariableNamedCacheStillWorks(t *testing.T) {
+	sidecar.Start(t).Want(t, chartApp("{{ .Values.name }}").Set("helm.parameters", "{name: $ARGOCD_ENV_cache}").Set("cache", "memcached"), "memcached")
+}

@@ -186,7 +186,7 @@ func TestRedisOverTLS(t *testing.T) {
 	dir := testenv.Write(t, t.TempDir(), files{"cert": certificate.Authority(), "key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))})
 	address, port := remote.FreeAddress(t)
 	r := remote.StartRedis(t, "--tls-port", port, "--tls-cert-file", dir+"/cert", "--tls-key-file", dir+"/key", "--tls-auth-clients", "no")
-	env := slices.Concat(r.Env, []string{"SLIPWAY_REDIS_PASSWORD=", "SLIPWAY_REDIS_URL=rediss://:"+remote.Password+"@"+address})
+	env := slices.Concat(r.Env, []string{"SLIPWAY_REDIS_PASSWORD=", "SLIPWAY_REDIS_URL=rediss://:" + remote.Password + "@" + address})
 	wantOrigin(t, sidecar.Start(t, append(slices.Clip(env), "SLIPWAY_REDIS_CA_FILE="+dir+"/cert")...), "a", "miss")
 	r.Await(1)
 	distrusting := sidecar.Start(t, env...)
@@ -209,7 +209,7 @@ func TestRedisBehindSentinel(t *testing.T) {
 		return []string{"redis-server", testenv.Write(t, t.TempDir(), files{"conf": config}) + "/conf", "--sentinel"}
 	})
 	absent, _ := remote.FreeAddress(t)
-	env := slices.Concat(master.Env, []string{"SLIPWAY_REDIS_SENTINEL_PASSWORD=guard", "SLIPWAY_REDIS_URL=redis://"+absent+"?master_name=argocd&addr="+address})
+	env := slices.Concat(master.Env, []string{"SLIPWAY_REDIS_SENTINEL_PASSWORD=guard", "SLIPWAY_REDIS_URL=redis://" + absent + "?master_name=argocd&addr=" + address})
 	s := sidecar.Start(t, env...)
 	wantOrigin(t, s, "a", "miss")
 	replica.Await(1)
