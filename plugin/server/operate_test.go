@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -93,6 +94,14 @@ func scrape(t *testing.T, s *sidecar.Server) string {
 	text, err := io.ReadAll(reply.Body)
 	testenv.Must(t, err)
 	return string(text)
+}
+
+func metric(t *testing.T, s *sidecar.Server, name string) float64 {
+	_, rest, _ := strings.Cut(scrape(t, s), "\n"+name+" ")
+	text, _, _ := strings.Cut(rest, "\n")
+	value, err := strconv.ParseFloat(text, 64)
+	testenv.Must(t, err)
+	return value
 }
 
 func withMetrics(t *testing.T, env ...string) *sidecar.Server {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -41,7 +39,7 @@ func TestRepliesWaitForRoom(t *testing.T) {
 	cached := inBackground(func() string { return s.Names(t.Context(), largeApp("cached")) })
 	sidecar.CheckError(t, withDeadline(t, s, largeApp("rendered")), "waiting for room for the reply", "SLIPWAY_REPLY_MEMORY")
 	s.Want(t, plainApp(), "a")
-	held, _ := strconv.ParseFloat(regexp.MustCompile(`\nslipway_reply_memory_bytes (.*)`).FindStringSubmatch(scrape(t, s))[1], 64)
+	held := metric(t, s, "slipway_reply_memory_bytes")
 	if held < 2<<20 || held > 3<<20 || len(cached) > 0 {
 		t.Errorf("%v bytes are held, and %d more were answered", held, len(cached))
 	}

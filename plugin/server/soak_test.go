@@ -139,6 +139,7 @@ func TestSoak(t *testing.T) {
 		return memory, descriptors
 	}
 	firstMemory, descriptors := measure()
+	firstGoroutines := 0.0
 	descriptors += soakServers * redisConnections
 	for round := range soakRounds {
 		ctx, stop := context.WithCancel(t.Context())
@@ -163,10 +164,15 @@ func TestSoak(t *testing.T) {
 		sidecar.Eventually(t, "descriptors to be closed", func() bool { _, open := measure(); return open <= descriptors })
 		time.Sleep(3 * time.Second) // An idle server gives its memory back.
 		memory, open := measure()
+		heap, goroutines := metric(t, servers[0], "go_memstats_heap_alloc_bytes")/1e6, metric(t, servers[0], "go_goroutines")
 		if round == 0 {
-			firstMemory = memory
+			firstMemory, firstGoroutines = memory, goroutines
 		}
-		t.Logf("after %d requests: %.0f MB, %d descriptors", (round+1)**soakRequests/soakRounds, memory, open)
+		t.Logf("after %d requests: %.0f MB, %d descriptors; the first server has a heap of %.1f MB, and %.0f goroutines",
+			(round+1)**soakRequests/soakRounds, memory, open, heap, goroutines)
+		if goroutines > firstGoroutines+redisConnections {
+			t.Errorf("the goroutines grew from %.0f to %.0f", firstGoroutines, goroutines)
+		}
 		// Workers that were replaced late are still cold, so the figure wanders.
 		if memory > 2*firstMemory {
 			t.Errorf("memory grew from %.0f to %.0f MB", firstMemory, memory)
