@@ -85,5 +85,5 @@ func TestAVersionThatWasPublishedAgain(t *testing.T) {
 }
 
 func TestAVariableNamedCacheStillWorks(t *testing.T) {
-	sidecar.Start(t).Want(t, chartApp("{{ .Values.name }}").Set("helm.parameters", "{name: $ARGOCD_ENV_cache}").Set("cache", "memcached"), "memcached")
+	sidecar.Start(t).Want(t, buildApp(`test "$ARGOCD_ENV_cache" = memcached`).Set("cache", "memcached"), "built")
 }
