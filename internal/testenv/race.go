@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"testing"
 )
 
 // Race reports whether the tests, and so the binary, are built with the race detector.
@@ -22,8 +23,17 @@ func RaceEnv() []string {
 	}
 	return []string{
 		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(binDir, "race"),
-		// The detector's own memory counts against a worker's limit.
-		"SLIPWAY_MEMORY_LIMIT=64Gi",
+		// The detector's own memory counts against a worker's limit. A runaway
+		// input may use all of this, so it must stay well below the machine's.
+		"SLIPWAY_MEMORY_LIMIT=2Gi",
+	}
+}
+
+// SkipUnderRace skips a test that takes a worker to its memory limit.
+func SkipUnderRace(t testing.TB) {
+	t.Helper()
+	if Race() {
+		t.Skip("the race detector reports its own failure when a worker reaches the memory limit")
 	}
 }
 

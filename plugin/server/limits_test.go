@@ -20,6 +20,7 @@ func aliasBomb() string {
 }
 
 func TestRunawayInputHarmsNoOtherApp(t *testing.T) {
+	testenv.SkipUnderRace(t)
 	t.Parallel()
 	const chart = "{apiVersion: v2, name: c, version: 1.0.0}"
 	s := sidecar.Start(t, "SLIPWAY_CACHE_SIZE=0", "SLIPWAY_MEMORY_LIMIT=400Mi")
@@ -55,6 +56,7 @@ func TestRunawayInputHarmsNoOtherApp(t *testing.T) {
 // Each limit refuses an app by name, and lets it pass once raised: under serve,
 // and in the command that the stock server runs.
 func TestLimits(t *testing.T) {
+	testenv.SkipUnderRace(t)
 	t.Parallel()
 	build := func(line string) files {
 		return files{"app/slipway.yaml": fmt.Sprintf("build: {steps: [%q]}", line), "app/a.yaml": cm("a")}

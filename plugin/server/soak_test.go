@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/remote"
 	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
@@ -68,6 +69,9 @@ func faultyRequest(random *rand.Rand) soakRequest {
 	case 1:
 		return soakRequest{app: buildApp("cp built.in half.yaml; setsid sleep 1000 & exit 3"), failure: "exit status 3"}
 	case 2:
+		if testenv.Race() {
+			break // The detector itself fails at the memory limit.
+		}
 		return soakRequest{app: jsonnetApp("std.range(0, 1e9)"), failure: "SLIPWAY_MEMORY_LIMIT"}
 	case 3:
 		return soakRequest{app: sidecar.Files(files{"app/a.yaml": aliasBomb()}), failure: "aliases"}
