@@ -90,8 +90,11 @@ func newRoot(ui *console) *cobra.Command {
 		Use:   "slipway",
 		Short: "Render Kubernetes manifests for Argo CD",
 		Long: `slipway turns a directory of a Git repository into Kubernetes manifests, with
-configure and make, Jsonnet, Kustomize, Helm or plain files. It runs as Argo CD's
-config management plugin, and gives the same result on your own machine.`,
+Helm, Kustomize, Jsonnet, Helmfile, configure and make, or plain files. It also renders
+Flux and Cluster API repositories. It runs as Argo CD's config management plugin, and
+gives the same result on your own machine.
+
+To see what a change does to your Applications, start with: slipway diff main --app .`,
 		Example: `  slipway generate testdata/examples/helm
   slipway generate testdata/examples/kustomize/prod -o json`,
 		SilenceErrors: true,
