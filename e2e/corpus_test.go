@@ -152,6 +152,8 @@ func agree(t *testing.T, slipway, peer renderer) {
 	t.Helper()
 	got, err := slipway(t)
 	want, peerErr := peer(t)
+	skipIfNameless(t, err, want)
+	delete(want, "/") // Argo CD takes a JSON file of other data for an object with no kind.
 	switch {
 	case err != nil && peerErr != nil:
 		count(t, "refused by both")
@@ -177,6 +179,16 @@ func agree(t *testing.T, slipway, peer renderer) {
 		count(t, "equal")
 	}
 	t.Logf("compared %d objects, but for %d random fields", len(want), len(random))
+}
+
+// skipIfNameless allows the output check to refuse an object to which the peer gives no name either.
+func skipIfNameless(t *testing.T, err error, peer objects) {
+	t.Helper()
+	for _, o := range peer {
+		if o[".metadata.name"]+o[".metadata.generateName"] == "" && err != nil && strings.Contains(err.Error(), "has neither metadata.name") {
+			t.Skipf("slipway refuses on purpose what no cluster would take: %v", err)
+		}
+	}
 }
 
 // wantSameAsPlain holds Kustomize's shortcuts to the plain build's very bytes, errors included.

@@ -186,9 +186,7 @@ func TestHelmfileCorpus(t *testing.T) {
 					t.Skipf("the real tools give nothing: %.200v", err)
 				}
 				got, err := slipwayGenerate(t, root, path.Dir(name), "--repo-root", root, "-p", "generator=helmfile", "-p", "helmfile.file="+path.Base(name))
-				if want["/"] != nil && err != nil && strings.Contains(err.Error(), "has no kind") {
-					t.Skipf("helmfile prints a document with no kind or name, which slipway refuses: %v", err)
-				}
+				skipIfNameless(t, err, want)
 				testenv.Must(t, err)
 				wantSame(t, got, want)
 			})
