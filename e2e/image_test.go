@@ -49,6 +49,18 @@ func TestImage(t *testing.T) {
 	}
 }
 
+// These two are copied from other images, whose C library is not this one's.
+func TestImageRunsHelmfileAndSOPS(t *testing.T) {
+	c := container{image: imageName(t), user: openShiftUser}
+	dir := c.with("--env", "SLIPWAY_ALLOW_BUILD=*").serve(t)
+	// The helmfile's chart is another example, so the repository is all of them.
+	sidecar.Connect(t, dir+"/slipway.sock").Want(t, packedExample(t, "", "helmfile"), "web web")
+
+	if got := c.output(t, "sops --version --disable-version-check"); !strings.HasPrefix(got, "sops 3.") {
+		t.Errorf("sops prints the version %q", got)
+	}
+}
+
 func TestImageVersion(t *testing.T) {
 	want := testenv.FromEnv(t, "SLIPWAY_IMAGE_VERSION", "the version stamped into SLIPWAY_IMAGE")
 	for _, image := range []string{imageName(t), imageName(t) + "-slim"} {
