@@ -27,6 +27,7 @@ var (
 var needs = map[string][]string{
 	"testdata/examples/autotools": {"make", "autoreconf", "automake", "jq"},
 	"testdata/examples/helmfile":  {"helmfile"},
+	"generate tenants":            {"jq"},
 	"| jq":                        {"jq"},
 }
 

@@ -261,6 +261,7 @@ func TestAProxyIsUsed(t *testing.T) {
 }
 
 func TestABuildsToolsFetchThroughTheWorker(t *testing.T) {
+	testenv.Need(t, "make")
 	web := remote.Start(t, remote.Options{Login: true})
 	web.Publish("db", "1.0.0", remote.Chart("db", "1.0.0", nil))
 	app := umbrella(web.URL, "1.x").Set("build.steps", "['helm dependency build', 'echo \"all:;helm template .\" | make -j2 -f -']").Set("build.stdout", "true")

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
@@ -26,6 +27,7 @@ func wrapped(s *sidecar.Server, flags uintptr, line string) *sidecar.Server {
 
 func TestAsPID1NoZombieIsLeftAndNoStatusLost(t *testing.T) {
 	t.Parallel()
+	testenv.Need(t, "make")
 	needNamespaces(t, "--pid", "--fork", "--mount-proc")
 	// The first sleep is an orphan that the server did not start, as after kubectl exec.
 	s := wrapped(sidecar.New(t, "SLIPWAY_WORKERS=4"), syscall.CLONE_NEWPID|syscall.CLONE_NEWNS, "mount -t proc proc /proc; (sleep 1 &)")
