@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/provider"
+
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 )
@@ -80,9 +82,15 @@ func (v *volume) sourceOf(name string) string {
 	return cmp.Or(v.standIns[path.Base(name)].source, v.label+name)
 }
 
+// brokenResource looks only at the files that Kustomize cannot load. In the
+// others, it or a later patch may mend what our check would refuse.
 func (v *volume) brokenResource() error {
+	factory := provider.NewDefaultDepProvider().GetResourceFactory()
 	for _, name := range v.resources {
 		data, _ := v.read(name) // A failed read was reported before this.
+		if _, err := factory.RNodesFromBytes(data); err == nil {
+			continue
+		}
 		objects, err := v.in.Parser.Parse(v.sourceOf(name), data)
 		if v.asFlux {
 			objects = slices.DeleteFunc(objects, manifest.Object.NeedsDecryption)
