@@ -23,6 +23,7 @@ var kustomizeRefusals = []struct{ theirs, ours string }{
 	{`already registered id|produces ID conflict`, `is defined or included twice, in \S+ and \S+|already registered id`},
 	{`no matches for Id|no resource matches strategic merge patch`, `no matches for Id|no resource matches strategic merge patch`},
 	{`multiple matches for`, `multiple matches for`},
+	{`found multiple objects`, `found multiple objects`},
 	{`nothing selected by`, `nothing selected by`},
 	{`does not exist; cannot merge or replace`, `does not exist; cannot merge or replace`},
 	{`could not merge values|could not parse merged values`, `valuesInline does not fit`},
