@@ -3,10 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	stdlog "log"
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,8 +18,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/slipway/slipway/cmd/slipway/launcher"
 	"github.com/slipway/slipway/internal/cache"
+	"github.com/slipway/slipway/internal/printable"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/worker"
@@ -26,20 +30,48 @@ import (
 // the whole of standard error as the app's error.
 type console struct {
 	log *logrus.Logger
+	// stderr is the real standard error, even after muteLibraries.
+	stderr *os.File
+	// level is that of --loglevel, which --verbose overrides.
+	level   logrus.Level
+	verbose bool
 }
 
 func newConsole() *console {
 	log := logrus.New()
-	log.SetOutput(launcher.Stderr)
+	log.SetOutput(os.Stderr)
 	log.SetLevel(logrus.WarnLevel)
 	log.SetFormatter(plainFormat{})
-	return &console{log}
+	return &console{log: log, stderr: os.Stderr, level: logrus.WarnLevel}
+}
+
+// muteLibraries keeps what Helm and Kustomize print by themselves out of the
+// manifests and the error. It lasts until the process ends.
+func muteLibraries() error {
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	os.Stdout, os.Stderr = null, null
+	stdlog.SetOutput(io.Discard)
+	logrus.SetOutput(io.Discard)
+	return nil
 }
 
 func (c *console) addFlags(f *pflag.FlagSet) {
-	f.BoolFuncP("verbose", "v", "show each step and its output", func(string) error { return c.setLevel("debug") })
+	f.BoolFuncP("verbose", "v", "show each step and its output", c.setVerbose)
 	f.Func("loglevel", "the least severe `LEVEL` to log: debug, info, warn or error", c.setLevel)
 	f.Func("logformat", "the `FORMAT` of logs: text or json", c.setFormat)
+}
+
+func (c *console) setVerbose(text string) error {
+	verbose, err := strconv.ParseBool(text)
+	if err != nil {
+		return errors.New("it must be true or false")
+	}
+	c.verbose = verbose
+	c.applyLevel()
+	return nil
 }
 
 func (c *console) setLevel(name string) error {
@@ -47,8 +79,17 @@ func (c *console) setLevel(name string) error {
 	if err != nil {
 		return fmt.Errorf("%q is not one of debug, info, warn, error", name)
 	}
-	c.log.SetLevel(max(level, logrus.ErrorLevel))
+	c.level = max(level, logrus.ErrorLevel)
+	c.applyLevel()
 	return nil
+}
+
+func (c *console) applyLevel() {
+	if c.verbose {
+		c.log.SetLevel(max(c.level, logrus.DebugLevel))
+	} else {
+		c.log.SetLevel(c.level)
+	}
 }
 
 func (c *console) setFormat(name string) error {
@@ -56,7 +97,7 @@ func (c *console) setFormat(name string) error {
 	case "text":
 		c.log.SetFormatter(plainFormat{})
 	case "json":
-		c.log.SetFormatter(&logrus.JSONFormatter{})
+		c.log.SetFormatter(jsonFormat{})
 	default:
 		return fmt.Errorf("%q is neither text nor json", name)
 	}
@@ -71,7 +112,15 @@ func (plainFormat) Format(e *logrus.Entry) ([]byte, error) {
 	for _, key := range slices.Sorted(maps.Keys(e.Data)) {
 		line = fmt.Appendf(line, " %s=%v", key, e.Data[key])
 	}
-	return append(line, '\n'), nil
+	return []byte(printable.Text(string(line) + "\n")), nil
+}
+
+// jsonFormat writes one JSON object to a line.
+type jsonFormat struct{}
+
+func (jsonFormat) Format(e *logrus.Entry) ([]byte, error) {
+	line, err := new(logrus.JSONFormatter).Format(e)
+	return printable.JSON(line), err
 }
 
 func (c *console) warn(warnings []string) {
@@ -82,16 +131,19 @@ func (c *console) warn(warnings []string) {
 
 // startProgress returns nil unless a person is watching, and no log competes for the line.
 func (c *console) startProgress() *progress {
-	if !term.IsTerminal(int(launcher.Stderr.Fd())) || os.Getenv("TERM") == "dumb" || c.log.IsLevelEnabled(logrus.InfoLevel) {
+	if !term.IsTerminal(int(c.stderr.Fd())) || os.Getenv("TERM") == "dumb" || c.log.IsLevelEnabled(logrus.InfoLevel) {
 		return nil
 	}
-	return startProgress(launcher.Stderr)
+	return startProgress(c.stderr)
 }
 
-// render renders in a worker, and shows how that goes.
+// render renders one app in this process, and shows how that goes.
 func (c *console) render(ctx context.Context, req render.Request) (*render.Result, error) {
 	redis, err := c.sharedCache(req.Policy)
 	if err != nil {
+		return nil, err
+	}
+	if err := muteLibraries(); err != nil {
 		return nil, err
 	}
 	began := time.Now()
@@ -124,11 +176,7 @@ func (c *console) render(ctx context.Context, req render.Request) (*render.Resul
 			partial = lines[len(lines)-1]
 		}
 	}
-	var run worker.Renderer = worker.Render
-	if launcher.Alone {
-		run = worker.RenderHere
-	}
-	result, err := run.Through(ctx, req, redis)
+	result, err := worker.RenderHere(ctx, req, redis)
 	flush()
 	line.stop()
 	if err != nil {

@@ -23,11 +23,12 @@ OutOfSync.`,
 	}
 	return onApp(cmd, func(ctx context.Context, req render.Request) ([]byte, error) {
 		req.Explain, req.DryRun = true, true
+		style := review.TerminalStyle() // The render replaces os.Stdout.
 		result, err := ui.render(ctx, req)
 		if err != nil {
 			return nil, err
 		}
-		return explanation(result, review.TerminalStyle())
+		return explanation(result, style)
 	})
 }
 

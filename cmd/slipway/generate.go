@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +45,8 @@ With --app, render Applications and ApplicationSets as Argo CD would.`,
 		if err != nil {
 			return err
 		}
+		// Nothing is left to clean up, so a signal may end a write that blocks.
+		signal.Reset(os.Interrupt, syscall.SIGTERM)
 		_, err = cmd.OutOrStdout().Write(text)
 		return err
 	})

@@ -14,7 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/cmd/slipway/launcher"
 	"github.com/slipway/slipway/generators/build/tools"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin/worker"
@@ -40,7 +39,7 @@ func foundIf(found bool) error {
 }
 
 func main() {
-	launcher.Run(func() int { return run(filepath.Base(os.Args[0]), os.Args[1:]) })
+	os.Exit(run(filepath.Base(os.Args[0]), os.Args[1:]))
 }
 
 // run lets one binary play several parts, by the name it was started under.
@@ -58,7 +57,8 @@ func run(name string, args []string) int {
 	ui := newConsole()
 	root := newRoot(ui)
 	root.SetArgs(args)
-	root.SetErr(launcher.Stderr)
+	root.SetOut(os.Stdout)
+	root.SetErr(os.Stderr)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0

@@ -83,7 +83,7 @@ func TestThePage(t *testing.T) {
 		"root.yaml": application("root", "path: apps") + application("odd", "path: odd") + application("idle", "path: idle"), "apps/all.yaml": apps,
 		"web/a.yaml": deployment("web", "v1", "web:1"), "odd/a.yaml": cm("gone"), "idle/a.yaml": cm("idle"),
 	})
-	f.write(map[string]string{"web/a.yaml": deployment("web", "v1", "web:2"), "odd/a.yaml": cm("markup") + "data:\n  v: |\n    " + markup + "\n"})
+	f.write(map[string]string{"web/a.yaml": deployment("web", "v1", "web:2"), "odd/a.yaml": cm("markup") + "data:\n  w: \"a\u202eb\"\n  v: |\n    " + markup + "\n"})
 	dir := testenv.Write(t, t.TempDir(), map[string]string{"diff.html": f.diff(1, "-o", "html").Stdout})
 	b := startBrowser(t)
 	defer b.call("DELETE", "", "") // The driver is gone before any clean-up runs.
@@ -103,6 +103,7 @@ func TestThePage(t *testing.T) {
 
 	b.press("/ONERROR")
 	b.expect(fmt.Sprintf(`[%s, all("td.new").some((text) => text.trim() === %q), all("img").length, document.title]`, shown, markup), `["1",true,0,"slipway diff"]`)
+	b.expect(`all("td.new").some((text) => /a.u202eb/i.test(text))`, "true")
 	b.press(strings.Repeat(backspace, 7) + tab + down)
 	b.expect(shown, `"2"`)
 	b.press(tab + down)

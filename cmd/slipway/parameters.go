@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/internal/render"
-
 	"github.com/slipway/slipway/plugin/worker"
 )
 
@@ -20,7 +19,10 @@ UI. This is the dynamic parameters command for Argo CD's plugin server.`,
 		Example: `  slipway parameters testdata/examples/helm`,
 	}
 	return onApp(cmd, func(ctx context.Context, req render.Request) ([]byte, error) {
-		form, err := worker.Form(ctx, req)
+		if err := muteLibraries(); err != nil {
+			return nil, err
+		}
+		form, err := worker.FormHere(ctx, req)
 		text, _ := json.MarshalIndent(form, "", "  ") // Strings always encode.
 		return append(text, '\n'), err
 	})

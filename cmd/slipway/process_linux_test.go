@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
 // stubborn outlives TERM, as does a child that has left its process group.
@@ -34,7 +36,7 @@ func stubbornBuild(t *testing.T, args ...string) (cmd *exec.Cmd, tmp string) {
 	return cmd, tmp
 }
 
-// processesUsing lists the processes whose TMPDIR is in tmp: workers and steps.
+// processesUsing lists the processes whose TMPDIR is in tmp: slipway and its steps.
 func processesUsing(tmp string) []string {
 	var found []string
 	names, _ := filepath.Glob("/proc/[0-9]*/environ")
@@ -86,7 +88,7 @@ func TestSignalEndsTheWholeBuild(t *testing.T) {
 				if lines.Text() != "debug: ready" {
 					continue
 				}
-				if running := processesUsing(tmp); len(running) < 4 {
+				if running := processesUsing(tmp); len(running) < 3 {
 					t.Errorf("only %v are seen running", running)
 				}
 				testenv.Must(t, syscall.Kill(-cmd.Process.Pid, sig))
@@ -95,10 +97,14 @@ func TestSignalEndsTheWholeBuild(t *testing.T) {
 				t.Error("it succeeded")
 			}
 			if sig == syscall.SIGKILL {
-				// The worker ends the build by itself, and the next run sweeps up.
+				// The supervisor ends the build by itself, and the next run sweeps up.
 				for limit := time.Now().Add(time.Minute); len(processesUsing(tmp)) > 0 && time.Now().Before(limit); {
 					time.Sleep(20 * time.Millisecond)
 				}
+				sidecar.Eventually(t, "the build's files to be removed", func() bool {
+					left, _ := filepath.Glob(tmp + "/*/*/build-*/repo")
+					return len(left) == 0
+				})
 				testenv.Output(t, t.TempDir(), cmd.Env, cmd.Path, "generate", "-p", "allowEmpty=true")
 			}
 			checkNothingLeft(t, tmp)
@@ -120,17 +126,42 @@ func TestBackgroundProcessHidesNoExitStatus(t *testing.T) {
 	}
 }
 
-// Go starts packages in the order of their imports and names, which a new import could upset.
-func TestLauncherStartsBeforeTheLibraries(t *testing.T) {
+// printing starts a generate whose output is larger than a pipe holds, and reads its first byte.
+func printing(t *testing.T) (cmd *exec.Cmd, tmp string, stdout io.ReadCloser, stderr *bytes.Buffer) {
+	t.Helper()
+	tmp, stderr = t.TempDir(), &bytes.Buffer{}
+	cmd = exec.Command(testenv.Binary(t), "generate", "--verbose", "--no-cache")
+	cmd.Dir = testenv.Write(t, t.TempDir(), map[string]string{"a.yaml": testenv.ConfigMap("a") + "data: {a: " + strings.Repeat("x", 1<<20) + "}"})
+	cmd.Env, cmd.Stderr = append(cmd.Environ(), "TMPDIR="+tmp, "SLIPWAY_CACHE_DIR="+t.TempDir()), stderr
+	stdout, err := cmd.StdoutPipe()
+	testenv.Must(t, err)
+	testenv.Must(t, cmd.Start())
+	_, err = stdout.Read(make([]byte, 1))
+	testenv.Must(t, err)
+	return cmd, tmp, stdout, stderr
+}
+
+func TestAGenerateThatIsEndedWhileItPrintsFails(t *testing.T) {
 	t.Parallel()
-	dir := testenv.Write(t, t.TempDir(), map[string]string{"a.yaml": testenv.ConfigMap("a")})
-	o := testenv.Run(t, dir, append(testenv.Isolated(t), "GODEBUG=inittrace=1"), testenv.Binary(t), "generate")
-	if o.Stdout != "---\n"+testenv.ConfigMap("a") || !strings.Contains(o.Stderr, "init runtime") {
-		t.Fatalf("got %+v", o)
-	}
-	for _, library := range []string{"k8s.io/api/", "helm.sh/", "sigs.k8s.io/kustomize/", "google.golang.org/grpc "} {
-		if strings.Contains(o.Stderr, "init "+library) {
-			t.Errorf("the launcher waited for %s", library)
+	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		cmd, tmp, stdout, _ := printing(t)
+		if running := processesUsing(tmp); len(running) != 1 {
+			t.Errorf("want one process, got %v", running)
 		}
+		testenv.Must(t, cmd.Process.Signal(sig))
+		_, err := io.Copy(io.Discard, io.LimitReader(stdout, 1<<10))
+		testenv.Must(t, err)
+		if err := cmd.Wait(); err == nil {
+			t.Errorf("after %v, it succeeded", sig)
+		}
+	}
+}
+
+func TestAClosedPipeCausesNoSecondRender(t *testing.T) {
+	t.Parallel()
+	cmd, _, stdout, stderr := printing(t)
+	stdout.Close()
+	if err := cmd.Wait(); err == nil || strings.Count(stderr.String(), "info: rendered") != 1 {
+		t.Errorf("it ended with %v, after\n%s", err, stderr)
 	}
 }

@@ -3,10 +3,13 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/slipway/slipway/internal/printable"
 )
 
 const (
@@ -52,6 +55,7 @@ func (p *progress) draw(out *os.File) {
 
 func (p *progress) show(step string) {
 	if p != nil {
+		step = strings.Join(strings.Fields(printable.Text(step)), " ")
 		p.step.Store(&step)
 	}
 }

@@ -90,7 +90,7 @@ func serverLogs(cmd *cobra.Command, ui *console) error {
 	if _, plain := ui.log.Formatter.(plainFormat); plain {
 		ui.log.SetFormatter(&logrus.TextFormatter{FullTimestamp: true})
 	}
-	if !cmd.Flags().Changed("loglevel") && !cmd.Flags().Changed("verbose") {
+	if !cmd.Flags().Changed("loglevel") {
 		if err := ui.setLevel(cmp.Or(os.Getenv(levelVariable), "info")); err != nil {
 			return fmt.Errorf("%s: %w", levelVariable, err)
 		}

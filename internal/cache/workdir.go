@@ -41,7 +41,7 @@ func OpenWorkDir(parent string) (WorkDir, error) {
 
 // Leave keeps data for Get, for as long as the directory root exists.
 func (w WorkDir) Leave(key Key, root string, data []byte) error {
-	w.sweep()
+	w.Sweep()
 	if err := os.Symlink(root, w.disk.path(resultPrefix+key)+ownerSuffix); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -66,7 +66,7 @@ func Scratch(parent string) (dir string, remove func(), err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	w.sweep()
+	w.Sweep()
 	for {
 		dir, err = os.MkdirTemp(w.disk.Dir, runPrefix)
 		if err != nil {
@@ -139,8 +139,8 @@ func removeLocked(dir string, held *os.File) {
 	held.Close()
 }
 
-// sweep removes scratch space that nobody holds, and results that nobody will take.
-func (w WorkDir) sweep() {
+// Sweep removes scratch space that nobody holds, and results that nobody will take.
+func (w WorkDir) Sweep() {
 	waiting := 0
 	for _, info := range newestFirst(w.disk.Dir) {
 		name := filepath.Join(w.disk.Dir, info.Name())

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/slipway/slipway/internal/printable"
 )
 
 // Err names every app that could not be rendered, and so was not checked.
@@ -43,9 +45,9 @@ func (v *Verdict) View(format string, s Style) []byte {
 		case format != "github":
 			fmt.Fprintln(&out, s.In(red, f.String()))
 		case f.InCheckout:
-			fmt.Fprintf(&out, "::error file=%s::%s\n", commandProperty.Replace(f.File), commandMessage.Replace(f.String()))
+			fmt.Fprintf(&out, "::error file=%s::%s\n", commandProperty.Replace(printable.Text(f.File)), commandMessage.Replace(printable.Text(f.String())))
 		default:
-			fmt.Fprintf(&out, "::error::%s\n", commandMessage.Replace(f.String()))
+			fmt.Fprintf(&out, "::error::%s\n", commandMessage.Replace(printable.Text(f.String())))
 		}
 	}
 	gap := func(title string, counts map[string]int) {
@@ -54,7 +56,7 @@ func (v *Verdict) View(format string, s Style) []byte {
 			parts = append(parts, fmt.Sprintf("%s (%d)", name, counts[name]))
 		}
 		if text := title + ": " + strings.Join(parts, ", "); len(parts) > 0 && format == "github" {
-			fmt.Fprintf(&out, "::notice::%s\n", commandMessage.Replace(text))
+			fmt.Fprintf(&out, "::notice::%s\n", commandMessage.Replace(printable.Text(text)))
 		} else if len(parts) > 0 {
 			fmt.Fprintln(&out, s.In(yellow, text))
 		}

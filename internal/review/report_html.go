@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"strings"
+
+	"github.com/slipway/slipway/internal/printable"
 )
 
 var (
@@ -31,6 +33,6 @@ func (r *Report) page() []byte {
 	}
 	return []byte(strings.NewReplacer(
 		"{{policy}}", "default-src 'none'; style-src "+allow(pageStyle)+"; script-src "+allow(pageScript),
-		"{{style}}", pageStyle, "{{script}}", pageScript, "{{report}}", string(data),
+		"{{style}}", pageStyle, "{{script}}", pageScript, "{{report}}", string(printable.JSON(data)),
 	).Replace(pageHTML))
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"html"
 	"strings"
+
+	"github.com/slipway/slipway/internal/printable"
 )
 
 // The sizes of a comment and its parts, in bytes. GitHub takes 65,536 characters.
@@ -16,7 +18,7 @@ const (
 
 // code shows text as it is. HTML, unlike Markdown's own marks, has one sure way to escape.
 func code(text string) string {
-	return "<code>" + html.EscapeString(fmt.Sprintf("%.600s", strings.Join(strings.Fields(text), " "))) + "</code>"
+	return "<code>" + html.EscapeString(fmt.Sprintf("%.600s", strings.Join(strings.Fields(printable.Text(text)), " "))) + "</code>"
 }
 
 // htmlList returns as many lines as fit in size, and counts the rest.
@@ -66,7 +68,7 @@ func (s section) markdown() string {
 	for _, note := range s.notes {
 		notes += "<p>" + code(note) + "</p>"
 	}
-	return fmt.Sprintf("\n<details><summary>%s</summary>%s\n\n%sdiff\n%s%[3]s\n\n</details>\n", code(s.title), notes, fence, s.diff)
+	return fmt.Sprintf("\n<details><summary>%s</summary>%s\n\n%sdiff\n%s%[3]s\n\n</details>\n", code(s.title), notes, fence, printable.Text(s.diff))
 }
 
 // leftOutList names the objects or, if even their names do not fit, their apps.

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/slipway/slipway/internal/printable"
 )
 
 // Style colours text if standard output is a terminal that wants it.
@@ -28,14 +29,9 @@ func TerminalStyle() Style {
 	return Style(term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 }
 
-// In colours text. It also drops control characters, so that a name cannot steer the terminal.
+// In makes text printable, and colours it.
 func (s Style) In(colour int, text string) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
+	text = printable.Text(text)
 	if !s || text == "" {
 		return text
 	}
@@ -59,5 +55,5 @@ func someOf(names []string, most int) string {
 
 func indentedJSON[T any](v T) []byte {
 	text, _ := json.MarshalIndent(v, "", "  ") // Strings and numbers always encode.
-	return append(text, '\n')
+	return append(printable.JSON(text), '\n')
 }

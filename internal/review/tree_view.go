@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/printable"
 )
 
 type treeView struct {
@@ -157,7 +158,7 @@ func (v treeView) mermaid() []byte {
 	for _, claim := range v.claims {
 		fmt.Fprintf(out, "  %%%% %s\n", mermaidText.Replace(claim.String()))
 	}
-	return out.Bytes()
+	return []byte(printable.Text(out.String()))
 }
 
 type jsonNode struct {

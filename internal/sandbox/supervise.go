@@ -38,7 +38,14 @@ func Supervise() error {
 		_, _ = io.Copy(io.Discard, parent)
 		close(stop)
 	}()
-	return gob.NewEncoder(parent).Encode(supervise(c, stop))
+	if err := gob.NewEncoder(parent).Encode(supervise(c, stop)); err != nil {
+		// The parent was killed, and the command's files may hold decrypted data.
+		for _, dir := range c.Write {
+			err = errors.Join(err, RemoveAll(dir))
+		}
+		return err
+	}
+	return nil
 }
 
 func supervise(c Command, stop <-chan struct{}) Outcome {

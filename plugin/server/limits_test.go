@@ -31,6 +31,7 @@ func TestRunawayInputHarmsNoOtherApp(t *testing.T) {
 		"recursion":      {files{"app/a.jsonnet": "local f(n) = f(n + 1) + 1; f(0)"}, "app/a.jsonnet:1:14: max stack frames exceeded"},
 		"tail recursion": {files{"app/a.jsonnet": "local f(n) = f(n + 1) tailstrict; f(0)"}, "jsonnet app/a.jsonnet: it recursed until"},
 		"a huge range":   {files{"app/a.jsonnet": "std.range(0, 1e9)"}, "jsonnet app/a.jsonnet: the memory it needs is over the limit of 400Mi; raise it with SLIPWAY_MEMORY_LIMIT"},
+		"a huge string":  {files{"app/Chart.yaml": chart, "app/templates/a.yaml": `{{ repeat 1500000000 "xx" }}`}, "helm template app: the memory it needs is over the limit"},
 		"an endless tpl": {files{"app/Chart.yaml": chart, "app/values.yaml": "t: '{{ tpl .Values.t . }}'", "app/templates/a.yaml": "{{ tpl .Values.t . }}"}, "helm template app: it recursed until"},
 		"aliases":        {files{"app/a.yaml": aliasBomb()}, "app/a.yaml: what its YAML aliases expand to is over the limit of 32Mi"},
 		"in Kustomize":   {files{"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": aliasBomb()}, "app/a.yaml: what its YAML aliases"},
@@ -38,6 +39,14 @@ func TestRunawayInputHarmsNoOtherApp(t *testing.T) {
 		"in settings":    {files{"app/slipway.yaml": aliasBomb()}, "app/slipway.yaml: what its YAML aliases"},
 		"in a loop":      {files{"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": cm("a") + "x: &x [*x]"}, "app/a.yaml: what its YAML aliases"},
 	} {
+		t.Run(name+", in a command", func(t *testing.T) {
+			env := append(testenv.Isolated(t), "SLIPWAY_MEMORY_LIMIT=400Mi")
+			o := testenv.Run(t, testenv.Write(t, t.TempDir(), c.files), env, testenv.Binary(t), "generate", "app", "--repo-root=.")
+			sidecar.CheckError(t, o.Stderr, c.want)
+			if o.Status != 1 || o.Stdout != "" || strings.Contains(o.Stderr, "goroutine") {
+				t.Errorf("generate gives %+v", o)
+			}
+		})
 		t.Run(name, func(t *testing.T) {
 			runaway := inBackground(func() string { return s.Names(t.Context(), sidecar.Files(c.files)) })
 			for {

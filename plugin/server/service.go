@@ -16,6 +16,7 @@ import (
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/cause"
+	"github.com/slipway/slipway/internal/printable"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/server/cmp"
@@ -116,7 +117,7 @@ func handle[Reply cmp.Match | cmp.Form | encoded](s *socket, method string, stre
 	}
 	s.record(c, err)
 	if err != nil {
-		message := err.Error()
+		message := printable.Text(err.Error())
 		if len(message) > maxError {
 			message = message[:maxError/2] + " … " + message[len(message)-maxError/2:]
 		}

@@ -1,5 +1,6 @@
-// Package worker renders in child processes of the slipway binary, because only
-// a process can be held to a limit of time or memory. It is not a public API.
+// Package worker holds renders to their limits of time and memory. Helm, Kustomize
+// and Jsonnet cannot be stopped, so a render that passes a limit ends its process:
+// a child of the server, or a command that renders one app. It is not a public API.
 package worker
 
 import (

@@ -52,10 +52,10 @@ func (w *lastWords) explain(state *os.ProcessState, memory limit.Size) string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
-	case strings.Contains(w.fatal, "stack overflow"):
-		return "it recursed until it ran out of memory; look for a function or template that calls itself without end"
+	case strings.Contains(w.fatal, string(stackOverflow)):
+		return explainMemory(stackOverflow, memory).Error()
 	case outOfMemory.MatchString(w.fatal) && memory > 0:
-		return limit.Exceeded("the memory it needs", memory, limit.MemoryVariable).Error()
+		return explainMemory(heapExhausted, memory).Error()
 	case w.fatal != "":
 		return "the renderer crashed: " + w.fatal
 	}

@@ -3,57 +3,102 @@ package worker
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"time"
 
+	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/settings"
 )
+
+// cleanUpTime is how long a render that is over the memory limit gets to remove
+// its files. It may go on allocating meanwhile.
+const cleanUpTime = 50 * time.Millisecond
 
 // ballast is never touched, so it takes no memory. It spares a short process its first collections.
 var ballast []byte //nolint:unused // Only the collector looks at it.
 
-// RenderHere is Render in this process, which takes on a worker's limits and must
-// exit soon after. It dies if it passes the one on memory.
-func RenderHere(ctx context.Context, req render.Request) (*render.Result, error) {
-	self, err := os.Executable()
-	if err := errors.Join(err, sandbox.AdoptOrphans()); err != nil {
-		return nil, err
+// RenderHere answers from the caches, or else renders in this process, under a
+// worker's limits. Redis may be nil.
+//
+// A render that passes a limit cannot be stopped, so the process must exit soon after an error.
+func RenderHere(ctx context.Context, req render.Request, redis *cache.Redis) (*render.Result, error) {
+	stores := render.Stores{Redis: redis}
+	result, checked := render.Cached(req, stores)
+	if result != nil {
+		return result, nil
+	}
+	req.CacheChecked = checked
+	result, err := runHere(ctx, req, render.Run)
+	if err == nil && redis != nil && result.Stored && !result.Reused {
+		_ = render.Share(req, stores) // Redis reports a failure to its observer.
+	}
+	return result, err
+}
+
+// FormHere is render.Form, run as RenderHere runs a render.
+func FormHere(ctx context.Context, req render.Request) ([]settings.Field, error) {
+	return runHere(ctx, req, render.Form)
+}
+
+// runHere is the watchdog. The work may never return, so it has a goroutine of its own.
+func runHere[T any](ctx context.Context, req render.Request, work func(context.Context, render.Request) (T, error)) (none T, err error) {
+	req.Self, err = os.Executable()
+	if err != nil {
+		return none, err
+	}
+	if err := sandbox.AdoptOrphans(); err != nil {
+		return none, err
+	}
+	if dir, err := cache.OpenWorkDir(req.WorkDir); err == nil {
+		dir.Sweep() // A command that was killed has left its scratch space.
 	}
 	ballast = make([]byte, 8<<20)
 	becomeWorker().Busy()
-	defer holdTo(req.Policy.Limits.Memory)()
+	overLimit, unwatch := watchMemory(req.Policy.Limits.Memory)
+	defer unwatch()
 	ctx, cancel := req.Policy.WithTimeout(ctx)
 	defer cancel()
-	req.Self, req.Policy.Timeout = self, 0
+	req.Policy.Timeout = 0
 
-	// The render may never return, so it has a goroutine, which talks to this one as a worker would.
-	observe, step, events := req.Observe, req.Path, make(chan render.Event)
+	observe, events := req.Observe, make(chan render.Event)
 	req.Observe = func(e render.Event) { events <- e }
-	var result *render.Result
+	var result T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		result, err = render.Run(ctx, req)
+		result, err = work(ctx, req)
 		done <- err
 	}()
-	late := make(chan struct{})
-	context.AfterFunc(ctx, func() { time.Sleep(StopTime); close(late) })
-	for {
+	abandon := make(chan struct{})
+	context.AfterFunc(ctx, func() {
+		time.Sleep(StopTime)
+		close(abandon)
+	})
+	for step := req.Path; ; {
 		select {
 		case e := <-events:
 			step = cmp.Or(e.Step, step)
-			observe(e)
+			if observe != nil {
+				observe(e)
+			}
 		case err := <-done:
 			if ctx.Err() != nil {
 				sandbox.KillOrphans()
 			}
 			return result, err
-		case <-late:
+		case cause := <-overLimit:
+			cancel()
+			select {
+			case <-done:
+			case <-time.After(cleanUpTime):
+			}
+			return none, fmt.Errorf("%s: %w", step, explainMemory(cause, req.Policy.Limits.Memory))
+		case <-abandon:
 			sandbox.KillOrphans()
-			return nil, fmt.Errorf("%s: %w", step, context.Cause(ctx))
+			return none, fmt.Errorf("%s: %w", step, context.Cause(ctx))
 		}
 	}
 }

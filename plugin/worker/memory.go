@@ -1,7 +1,9 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -14,56 +16,96 @@ import (
 )
 
 const (
-	// maxStack ends endless recursion long before Go's own gigabyte.
+	// maxStack ends endless recursion long before Go's own limit, which is a crash.
 	maxStack = 256 << 20
 	// deepStack is more than any render uses unless it recurses by the thousand.
 	deepStack = 4 << 20
 	// mappedSlack is address space that a worker maps and hardly uses, such as thread stacks.
 	mappedSlack = 256 << 20
+	watchPeriod = 10 * time.Millisecond
 )
+
+// memoryCause is why a render needs too much memory, in the words of Go's runtime.
+type memoryCause string
+
+const (
+	heapExhausted memoryCause = "out of memory"
+	stackOverflow memoryCause = "stack overflow"
+)
+
+func explainMemory(cause memoryCause, most limit.Size) error {
+	if cause == stackOverflow {
+		return errors.New("it recursed until it ran out of memory; look for a function or template that calls itself without end")
+	}
+	return limit.Exceeded("the memory it needs", most, limit.MemoryVariable)
+}
 
 // becomeExpendable asks the kernel, when memory is short, to kill this process
 // or its build rather than the server.
 func becomeExpendable() {
-	debug.SetMaxStack(maxStack)
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0) // Only Linux has it.
 }
 
-// holdTo ends this process if it uses more memory than most, until unwatch is called.
-func holdTo(most limit.Size) (unwatch func()) {
-	if most == 0 {
-		return func() {}
+// watchMemory reports when this process uses more memory than most, or recurses
+// without end, until unwatch is called. Zero is no limit.
+func watchMemory(most limit.Size) (overLimit <-chan memoryCause, unwatch func()) {
+	debug.SetMaxStack(math.MaxInt32) // The watch must come first.
+	if most > 0 {
+		debug.SetMemoryLimit(int64(most) / 4 * 3)
 	}
-	debug.SetMemoryLimit(int64(most) / 4 * 3)
-	// One huge allocation would come between two looks, so the kernel refuses it.
-	var data syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_DATA, &data) == nil {
-		data.Cur = min(data.Max, uint64(most)/4*5+mappedSlack)
-		_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &data) // The watch below still holds.
-	}
-	done := make(chan struct{})
+	report, done := make(chan memoryCause, 1), make(chan struct{})
 	go func() {
-		samples := []metrics.Sample{
-			{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}, {Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"},
-		}
-		for ticks := time.Tick(25 * time.Millisecond); ; {
+		defer close(report)
+		for ticks := time.Tick(watchPeriod); ; {
 			select {
 			case <-done:
 				return
 			case <-ticks:
 			}
-			metrics.Read(samples)
-			if samples[0].Value.Uint64()-samples[1].Value.Uint64()-samples[2].Value.Uint64() > uint64(most) {
-				cause := "out of memory"
-				if samples[3].Value.Uint64() > deepStack {
-					cause = "stack overflow"
-				}
-				fmt.Fprintln(os.Stderr, "\nfatal error:", cause) // As Go's runtime would say it.
-				os.Exit(2)
+			used, stacks := measureMemory()
+			exhausted := most > 0 && used > uint64(most)
+			switch {
+			case stacks > maxStack || exhausted && stacks > deepStack:
+				report <- stackOverflow
+				return
+			case exhausted:
+				report <- heapExhausted
+				return
 			}
 		}
 	}()
-	return func() { close(done) }
+	return report, func() { close(done) }
+}
+
+// measureMemory counts an allocation as soon as it is made, before its pages are touched.
+func measureMemory() (used, stacks uint64) {
+	samples := []metrics.Sample{
+		{Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/released:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"},
+		{Name: "/memory/classes/heap/stacks:bytes"},
+	}
+	metrics.Read(samples)
+	total, released, free := samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64()
+	return total - released - free, samples[3].Value.Uint64()
+}
+
+// holdTo ends a worker that uses more memory than most, until unwatch is called.
+func holdTo(most limit.Size) (unwatch func()) {
+	// A worker shares its container with others, so the kernel refuses a huge allocation outright.
+	var data syscall.Rlimit
+	if most > 0 && syscall.Getrlimit(syscall.RLIMIT_DATA, &data) == nil {
+		data.Cur = min(data.Max, uint64(most)/4*5+mappedSlack)
+		_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &data) // The watch below still holds.
+	}
+	overLimit, unwatch := watchMemory(most)
+	go func() {
+		if cause, over := <-overLimit; over {
+			fmt.Fprintln(os.Stderr, "\nfatal error:", cause) // The parent reads it as it reads a crash.
+			os.Exit(2)
+		}
+	}()
+	return unwatch
 }
 
 const (

@@ -1,6 +1,8 @@
 "use strict";
 const $ = (id) => document.getElementById(id);
-const report = JSON.parse($("report").textContent);
+// A character that reorders text could disguise a change, so it is written out.
+const visible = (text) => text.replace(/\p{Bidi_Control}/gu, (c) => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0"));
+const report = JSON.parse($("report").textContent, (_, value) => typeof value === "string" ? visible(value) : value);
 // Objects are drawn a batch at a time, and a long diff only when it is opened.
 const batch = 30;
 const longDiff = 20000;
