@@ -17,6 +17,7 @@ var directoryFiles = map[string]string{
 	"app/skipped.yaml":      "# +argocd:skip-file-rendering\n" + testenv.ConfigMap("skipped"),
 	"app/sub/f.yaml":        testenv.ConfigMap("f"),
 	"app/sub/deep/g.yml":    testenv.ConfigMap("g"),
+	"unended/a.yaml":        testenv.ConfigMap("a") + "data:\n  pem: |\n    line",
 	"ext/app.jsonnet":       jsonnetConfigMap("[std.extVar('v')]"),
 	"tla/app.jsonnet":       "function(v) " + jsonnetConfigMap("[v]"),
 	"libs/app.jsonnet":      jsonnetConfigMap("[import 'name.libsonnet', import 'own.libsonnet']"),
@@ -37,6 +38,7 @@ var recurse = flagCase("directory.recurse", directoryRecurse, changed)
 var directoryCases = []parity{
 	{name: "nothing set", expect: unchanged},
 	{name: "a broken document", path: "broken", expect: refused("broken/truncated.yaml", `Failed to unmarshal "truncated.yaml"`)},
+	{name: "no final newline", path: "unended", expect: changed},
 	recurse,
 	flagCase("directory.disableExtensionFilter", directoryDisableExtensionFilter, changed),
 	textCase("directory.include", directoryInclude, "{a.yaml,*.json}", changed),

@@ -33,7 +33,7 @@ func (g Generator) begin(in *generators.Input, entry string) (*evaluation, error
 
 // machine is an evaluator that is ready to run the entry file.
 type machine struct {
-	*gojsonnet.VM
+	VM
 	imports *importer
 	entry   string
 }

@@ -62,7 +62,7 @@ func (e *extractor) walk(where string, v manifest.Value, parseText bool) (err er
 		if !parseText || v == "" {
 			break
 		}
-		docs, err := e.parser.Documents(e.source+": "+where, []byte(v))
+		docs, err := e.parser.Documents(e.source+": "+where, manifest.WithFinalNewline([]byte(v)))
 		for _, doc := range docs {
 			if err := e.walk(where, doc, false); err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 
 	gojsonnet "github.com/google/go-jsonnet"
 
@@ -44,7 +45,7 @@ func (i *importer) find(from, wanted string) (gojsonnet.Contents, string, error)
 		return tkLibrary, "<tk>", nil
 	}
 	var outside error
-	for _, dir := range append([]string{path.Dir(from)}, i.layout.search...) {
+	for place, dir := range append([]string{path.Dir(from)}, i.layout.search...) {
 		name := repo.Join(dir, wanted)
 		if contents, ok := i.read[name]; ok {
 			return contents, name, nil
@@ -59,6 +60,10 @@ func (i *importer) find(from, wanted string) (gojsonnet.Contents, string, error)
 		}
 		if err == nil && kind != repo.File {
 			continue
+		}
+		if err == nil && place > 0 && slices.Contains(i.layout.shadowed, dir) {
+			return gojsonnet.Contents{}, "", fmt.Errorf("%s: the lib/ of a %s above would come before it, and the directory above %s %w; or add %s to jsonnet.libs",
+				name, ProjectFile, i.vendor.committed.Sent(), repo.ErrNotSent, path.Base(dir))
 		}
 		data, err := i.vendor.files.ReadFile(name)
 		if err == nil {

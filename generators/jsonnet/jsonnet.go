@@ -9,10 +9,7 @@ import (
 	"fmt"
 	"path"
 
-	gojsonnet "github.com/google/go-jsonnet"
-
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/generators/jsonnet/fast"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -73,13 +70,4 @@ func (g Generator) Evaluate(ctx context.Context, in *generators.Input, name stri
 		}
 	}
 	return e.unnamed(ctx)
-}
-
-// NewVM returns the evaluator that slipway uses everywhere.
-func NewVM(plain bool) *gojsonnet.VM {
-	vm := gojsonnet.MakeVM()
-	if !plain {
-		fast.Install(vm)
-	}
-	return vm
 }

@@ -20,7 +20,9 @@ type layout struct {
 	root string
 	// search is where to look after the importing file's own directory.
 	search []string
-	tanka  bool
+	// shadowed holds the places in search that come after the root's lib/, if the root may not have been sent.
+	shadowed []string
+	tanka    bool
 	// rooted is false if no file marks the root, and marked is true if rootMarker does.
 	rooted, marked bool
 }
@@ -54,7 +56,11 @@ func plainLayout(in *generators.Input, libs []string) layout {
 		root = in.Dir
 	}
 	own := []string{in.Dir, path.Join(root, "lib"), path.Join(in.Dir, "lib"), path.Join(in.Dir, vendorDir), path.Join(root, vendorDir)}
-	return layout{root: root, rooted: rooted, search: slices.Concat(libs, own)}
+	l := layout{root: root, rooted: rooted, search: slices.Concat(libs, own)}
+	if !rooted && in.Repo.Sent() != "." {
+		l.shadowed = slices.DeleteFunc(own[1:], func(dir string) bool { return slices.Contains(libs, dir) })
+	}
+	return l
 }
 
 func tankaLayout(files *repo.FS, entry string, libs []string) layout {

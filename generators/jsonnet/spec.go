@@ -8,6 +8,7 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/settings"
 )
 
@@ -39,8 +40,23 @@ func (g *Generator) Detect(in *generators.Input, evidence generators.Evidence) (
 			g.guessedMain = true
 			return "there is main.jsonnet, with spec.json or jsonnetfile.json", nil
 		}
+		return "", refuseUnknownProject(in)
 	}
 	return "", nil
+}
+
+// refuseUnknownProject returns an error if a jsonnetfile.json above the part that Argo CD
+// sent would change the result: with one, main.jsonnet is the whole app.
+func refuseUnknownProject(in *generators.Input) error {
+	if in.Repo.Sent() == "." || in.HasSettings("directory") {
+		return nil
+	}
+	others, err := in.ManifestFiles(func(name string) bool { return path.Base(name) == MainFile })
+	if err != nil || len(others) == 0 {
+		return err
+	}
+	return fmt.Errorf("%s: counts beside %s only if there is no %s above, and the directory above %s %w; or set generator to directory or jsonnet",
+		others[0], MainFile, ProjectFile, in.Repo.Sent(), repo.ErrNotSent)
 }
 
 // Verify makes sure that taking main.jsonnet alone drops nothing.

@@ -54,6 +54,10 @@ func runKsops(in *generators.Input, config manifest.Object) ([]manifest.Object, 
 		if err != nil {
 			return nil, err
 		}
+		for _, o := range more {
+			// Kustomize reads a plugin's annotations as text, and writes them back quoted.
+			quoteScalars(manifest.Fields(o.Data, "metadata", "annotations"))
+		}
 		objects = append(objects, more...)
 	}
 	for _, from := range k.SecretFrom {
@@ -64,6 +68,17 @@ func runKsops(in *generators.Input, config manifest.Object) ([]manifest.Object, 
 		objects = append(objects, manifest.Object{Data: secret, Source: config.Source})
 	}
 	return objects, manifest.Validate(objects)
+}
+
+// quoteScalars replaces each boolean and number of a map by its text.
+func quoteScalars(fields manifest.Map) {
+	for key, value := range fields {
+		switch value.(type) {
+		case nil, string, manifest.Map, []manifest.Value:
+		default:
+			fields[key] = string(manifest.AppendJSON(nil, value))
+		}
+	}
 }
 
 func readDecrypted(in *generators.Input, file string) ([]byte, error) {
@@ -117,6 +132,10 @@ func (s ksopsSecret) secret(in *generators.Input) (manifest.Map, error) {
 			text[key] = value
 		}
 	}
+	// ksops reads all of these as text.
+	quoteScalars(s.Metadata)
+	quoteScalars(manifest.Fields(s.Metadata, "labels"))
+	quoteScalars(manifest.Fields(s.Metadata, "annotations"))
 	secret := manifest.Map{"apiVersion": "v1", "kind": "Secret", "metadata": s.Metadata}
 	if s.Type != "" {
 		secret["type"] = s.Type

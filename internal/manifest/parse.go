@@ -42,7 +42,11 @@ func Parse(source string, data []byte) ([]Object, error) {
 
 // Parse reads a YAML or JSON stream in which every document must be an object.
 func (p Parser) Parse(source string, data []byte) ([]Object, error) {
-	docs, err := p.Documents(source, data)
+	text, err := p.Text(source, data)
+	if err != nil {
+		return nil, err
+	}
+	docs, err := p.decode(source, WithFinalNewline(text))
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +88,7 @@ func (p Parser) ParseFound(source string, data []byte) ([]Object, error) {
 		return nil, err
 	}
 	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
-	docs, err := p.decode(source, text)
+	docs, err := p.decode(source, WithFinalNewline(text))
 	if err != nil {
 		if has("apiVersion") || has("kind") || has("metadata") {
 			return nil, err

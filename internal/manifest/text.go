@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -101,4 +102,13 @@ func Readable(data []byte) []byte {
 		return Clean(data)
 	}
 	return data
+}
+
+// WithFinalNewline ends the last line, as kubectl and Argo CD do when they read a stream.
+// Otherwise a block of text at the end of a file would lose its own.
+func WithFinalNewline(text []byte) []byte {
+	if len(text) == 0 || text[len(text)-1] == '\n' {
+		return text
+	}
+	return append(slices.Clip(text), '\n')
 }

@@ -122,25 +122,21 @@ func changeImage(image string, change types.Image) string {
 	return image
 }
 
-// ParseImage reads [old=]name[:tag][@digest].
+// ParseImage reads [old=]name[:tag][@digest], as `kustomize edit set image` does.
+// An empty part leaves that part of an image as it is.
 func ParseImage(spec string) (types.Image, error) {
-	var image types.Image
-	old, name, renamed := strings.Cut(spec, "=")
+	old, value, renamed := strings.Cut(spec, "=")
 	if !renamed {
-		name = spec
+		old, value = "", spec
 	}
-	if strings.HasSuffix(name, ":") || strings.Contains(name, ":@") {
-		return image, fmt.Errorf("%q has an empty tag", spec)
+	name, tag, digest := SplitImage(value)
+	switch {
+	case name == spec:
+		return types.Image{}, fmt.Errorf("%q changes nothing; write name:tag, name@digest or old=new:tag", spec)
+	case old == "":
+		return types.Image{Name: name, NewTag: tag, Digest: digest}, nil
 	}
-	name, image.NewTag, image.Digest = SplitImage(name)
-	image.Name = name
-	if renamed {
-		image.Name, image.NewName = old, name
-	}
-	if image.Name == "" || image.NewName+image.NewTag+image.Digest == "" {
-		return image, fmt.Errorf("%q changes nothing; write name:tag, name@digest or old=new:tag", spec)
-	}
-	return image, nil
+	return types.Image{Name: old, NewName: name, NewTag: tag, Digest: digest}, nil
 }
 
 // PinDigests adds to each image the digest that its tag has now, in place.

@@ -5,6 +5,7 @@ package patch
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -80,9 +81,13 @@ func (s Steps) setImages(in *generators.Input, objects []manifest.Object) error 
 	}
 	var changes []types.Image
 	for _, spec := range s.Images {
-		change, err := ParseImage(in.Env.Expand(spec))
+		expanded := in.Env.Expand(spec)
+		change, err := ParseImage(expanded)
 		if err != nil {
 			return err
+		}
+		if expanded != spec && (strings.HasSuffix(expanded, ":") || strings.Contains(expanded, ":@")) {
+			return fmt.Errorf("%q has an empty tag once its variables are expanded", spec)
 		}
 		for _, part := range []*string{&change.NewName, &change.NewTag, &change.Digest} {
 			if *part == "*" {

@@ -28,7 +28,7 @@ type Assignment struct {
 
 // FromFile reads the weakest layer, slipway.yaml.
 func (t Table) FromFile(parser manifest.Parser, source string, data []byte) ([]Assignment, error) {
-	top, err := parse(parser, source, data)
+	top, err := parse(parser, source, manifest.WithFinalNewline(manifest.Clean(data)))
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 type jsonnetCommand struct {
-	vm                          *gojsonnet.VM
+	vm                          jsonnet.VM
 	search                      []string
 	outputFile, multiDir        string
 	exec, stream, dirs, version bool
@@ -60,6 +60,7 @@ func runJsonnet(args []string) error {
 			return err
 		}
 	}
+	c.vm.Guard.See(code)
 	output, err := c.evaluate(name, string(code))
 	if err != nil {
 		return err

@@ -16,16 +16,19 @@ import (
 )
 
 // Install makes vm use the replacements; other VMs keep the originals.
-// It is safe for concurrent use.
+// It is safe for concurrent use. The Guard must be shown all code before vm evaluates it.
 //
 // The first call assigns astgen.StdAst, which every evaluation reads without a
 // lock. One that starts meanwhile on another VM gets either tree whole, but the
 // race detector will report it.
-func Install(vm *jsonnet.VM) {
+func Install(vm *jsonnet.VM) *Guard {
 	publish()
 	for _, native := range natives {
 		vm.NativeFunction(native)
 	}
+	guard := &Guard{}
+	vm.NativeFunction(native(guardName, 0, func([]any) any { return !guard.mayExtend }))
+	return guard
 }
 
 var publish = sync.OnceFunc(func() {

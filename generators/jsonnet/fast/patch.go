@@ -3,6 +3,7 @@ package fast
 import (
 	_ "embed"
 	"slices"
+	"strings"
 
 	"github.com/google/go-jsonnet"
 	"github.com/google/go-jsonnet/ast"
@@ -23,7 +24,7 @@ const (
 // file that uses it, between the replacement and the original. Choosing takes
 // one stack frame, as any call of the function then would.
 func patch(std *ast.DesugaredObject) *ast.DesugaredObject {
-	installed := parse("std.native('" + prefix + "planFormat') != null")
+	installed := parse(strings.ReplaceAll("GUARD != null && GUARD()", "GUARD", "std.native('"+prefix+guardName+"')"))
 	link(installed, nil, nil)
 
 	patched := *std
