@@ -26,7 +26,7 @@ func check(app part, objects []manifest.Object) (d draft, err error) {
 	}
 	s := app.settings
 	d.Post = postSteps{PinDigests: s.PinDigests, Filters: s.Filters, Check: outputCheck{
-		Generator: app.choice.Title, EmptyHint: app.choice.EmptyHint, AllowEmpty: s.AllowEmpty, Strict: s.Strict,
+		Generator: app.choice.Title, EmptyHint: app.choice.EmptyHint, AllowEmpty: s.AllowEmpty, Strict: s.Strict, Filtered: len(s.Filters) > 0,
 	}}
 	d.Result, err = d.Post.Check.run(app.in, objects, d.Post.pending())
 	if app.in.Explaining {
@@ -37,8 +37,8 @@ func check(app part, objects []manifest.Object) (d draft, err error) {
 
 // outputCheck is the one check that every app's output passes.
 type outputCheck struct {
-	Generator, EmptyHint string
-	AllowEmpty, Strict   bool
+	Generator, EmptyHint         string
+	AllowEmpty, Strict, Filtered bool
 }
 
 // run checks and encodes the objects. If they are provisional, a filter may
@@ -63,7 +63,7 @@ func (c outputCheck) run(in *generators.Input, objects []manifest.Object, provis
 	r = Result{Generator: c.Generator, Decrypted: in.Secret.Load(), Needs: in.Needs()}
 	r.Manifests, err = encodeAll(in, objects)
 	if err == nil && !provisional {
-		err = checkPlaceholders(in, objects, r.Manifests)
+		err = checkPlaceholders(in, objects, r.Manifests, c.Filtered)
 	}
 	if err != nil {
 		return r, err

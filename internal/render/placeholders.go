@@ -22,9 +22,11 @@ var (
 	valsReference = regexp.MustCompile(`^ref\+\w+://`)
 )
 
-// checkPlaceholders refuses a Secret that holds what a filter should have
-// replaced, and warns of any other object that does. Manifests are the objects, encoded.
-func checkPlaceholders(in *generators.Input, objects []manifest.Object, manifests []Manifest) error {
+// checkPlaceholders refuses an object that holds what a filter should have replaced.
+// Manifests are the objects, encoded. Filtered means that a filter has run.
+func checkPlaceholders(in *generators.Input, objects []manifest.Object, manifests []Manifest, filtered bool) error {
+	// The value that has replaced a short placeholder may look like one, as XML does.
+	replacerRan := filtered || len(in.Plugin.Env) > 0
 	for i, o := range objects {
 		isSecret := o.Kind() == "Secret" && o.Group() == ""
 		if !isSecret && !strings.Contains(manifests[i].JSON, "<") {
@@ -37,16 +39,20 @@ func checkPlaceholders(in *generators.Input, objects []manifest.Object, manifest
 			continue
 		}
 		has := func(text string) bool {
-			return placeholder.MatchString(text) || annotations["avp.kubernetes.io/path"] != nil && shortPlaceholder.MatchString(text)
+			return placeholder.MatchString(text) || !replacerRan && annotations["avp.kubernetes.io/path"] != nil && shortPlaceholder.MatchString(text)
 		}
 		const advice = `holds a placeholder for a secret that nothing has replaced; name the program in filters, or annotate the object with avp.kubernetes.io/ignore: "true"`
+		var problem error
 		if key := secretKeyWith(o, func(text string) bool { return has(text) || valsReference.MatchString(text) }); isSecret && key != "" {
-			if !in.LenientCheck {
-				return fmt.Errorf("%s: %s: %s %s", o.Source, o, key, advice)
-			}
-			in.Warnf("%s: %s: %s %s", o.Source, o, key, advice)
+			problem = fmt.Errorf("%s: %s: %s %s", o.Source, o, key, advice)
 		} else if mayHavePlaceholder(manifests[i].JSON) && has(manifests[i].JSON) {
-			in.Warnf("%s: %s %s", o.Source, o, advice)
+			problem = fmt.Errorf("%s: %s %s", o.Source, o, advice)
+		}
+		if problem != nil && !in.LenientCheck {
+			return problem
+		}
+		if problem != nil {
+			in.Warn(problem.Error())
 		}
 	}
 	return nil
