@@ -71,14 +71,20 @@ func TestPGPKeys(t *testing.T) {
 	wantLeaf(t, got, "Secret/db", ".stringData.password", `"tangerine-42"`)
 }
 
-func TestVaultKeys(t *testing.T) {
+// startVault returns the variables of a real Vault's client. The first is VAULT_ADDR.
+func startVault(t *testing.T) (env []string) {
 	testenv.Need(t, "vault")
 	address, _ := remote.Daemon(t, func(address string) []string {
 		return []string{"env", "HOME=" + t.TempDir(), "vault", "server", "-dev", "-dev-no-store-token", "-dev-root-token-id=test-token", "-dev-listen-address=" + address}
 	})
-	vault := "http://" + address
-	env := []string{"VAULT_ADDR=" + vault, "VAULT_TOKEN=test-token", "HOME=" + t.TempDir()}
+	env = []string{"VAULT_ADDR=http://" + address, "VAULT_TOKEN=test-token", "HOME=" + t.TempDir()}
 	sidecar.Eventually(t, "Vault to be unsealed", func() bool { return testenv.Run(t, "", env, "vault", "secrets", "enable", "transit").Status == 0 })
+	return env
+}
+
+func TestVaultKeys(t *testing.T) {
+	env := startVault(t)
+	vault := strings.TrimPrefix(env[0], "VAULT_ADDR=")
 	policy := testenv.Write(t, t.TempDir(), map[string]string{"key.txt": readFile(t, exampleKey()), "policy.yaml": fmt.Sprintf(`projects:
   shop: {sopsKeys: ["%[1]s/v1/transit/keys/shop-*"], sopsEnv: [VAULT_*], ageKeys: [key.txt]}
   tokenless: {sopsKeys: ["%[1]s/*"]}`, vault)})
@@ -97,6 +103,10 @@ func TestVaultKeys(t *testing.T) {
 	s.WantError(t, inProject("shop", strings.ReplaceAll(forShop, vault, other.URL)), "sopsKeys")
 	both := encryptedWith(t, env, fmt.Sprintf("hc_vault_transit_uri: '%s,%[1]sb'", key))
 	wantDecrypted(t, s, "shop", strings.Replace(both, vault, other.URL, 1))
+	_, err := onLaptop(t, env, strings.ReplaceAll(forShop, vault, other.URL))
+	wantError(t, err, other.URL+" is not VAULT_ADDR")
+	_, err = onLaptop(t, env, strings.Replace(both, vault, other.URL, 1))
+	testenv.Must(t, err)
 	if requests := other.Requests(); len(requests) > 0 {
 		t.Errorf("the other server got %q", requests)
 	}

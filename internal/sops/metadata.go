@@ -53,7 +53,8 @@ func (s slot) name() string {
 	case "azure_kv":
 		return f["vault_url"] + "/keys/" + f["name"] + "/" + f["version"]
 	default:
-		return cmp.Or(f["recipient"], f["fp"], f["arn"], f["resource_id"], f["key_id"], s.kind)
+		field := map[string]string{"age": "recipient", "pgp": "fp", "kms": "arn", "gcp_kms": "resource_id", "hckms": "key_id"}[s.kind]
+		return cmp.Or(f[field], s.kind)
 	}
 }
 

@@ -17,23 +17,60 @@ import (
 	"github.com/slipway/slipway/internal/sandbox"
 )
 
-// keyShapes are the forms of a key's name. Outside them, a part could be read
-// as another host or path than the one that a pattern matched.
-var keyShapes = map[string]*regexp.Regexp{
-	"kms":      regexp.MustCompile(`^arn:aws[\w-]*:kms:[\w-]+:\d+:(key|alias)/[\w/-]+$`),
-	"gcp_kms":  regexp.MustCompile(`^projects(/[\w:-][\w.:-]*)+$`),
-	"hckms":    regexp.MustCompile(`^[\w-]+:[\w-]+$`),
-	"azure_kv": keyURL,
-	"hc_vault": keyURL,
+// service describes one kind of key that the sops program opens.
+type service struct {
+	// shape is the form of a key's name. Outside it, a part could be read as
+	// another host or path than the one that was allowed.
+	shape *regexp.Regexp
+	// fields matches the names of the fields that sops is given. It takes ROLE for role, for one.
+	fields *regexp.Regexp
 }
 
-var keyURL = regexp.MustCompile(`^https?://[\w.-]+(:\d+)?(/+\w[\w.-]*)+/?$`)
+const keyURL = `^https?://[\w.-]+(:\d+)?(/+\w[\w.-]*)+/?$`
+
+func newService(shape, fields string) service {
+	return service{regexp.MustCompile(shape), regexp.MustCompile(`^(enc|created_at|` + fields + `)$`)}
+}
+
+var services = map[string]service{
+	// The region becomes part of a host's name.
+	"kms":      newService(`^arn:aws[\w-]*:kms:[a-z]+(-[a-z]+)+-\d+:\d+:(key|alias)/[\w/-]+$`, `arn|role|aws_profile|context__map_[^=\n]+`),
+	"gcp_kms":  newService(`^projects(/[\w:-][\w.:-]*)+$`, `resource_id`),
+	"hckms":    newService(`^[\w-]+:[\w-]+$`, `key_id`),
+	"azure_kv": newService(keyURL, `vault_url|name|version`),
+	"hc_vault": newService(keyURL, `vault_address|engine_path|key_name`),
+}
+
+func (s slot) hasValidName() bool {
+	kind, known := services[s.kind]
+	return known && kind.shape.MatchString(s.name())
+}
 
 // allowedBy reports whether the key is allowed, and any AWS role or profile that it names.
 func (s slot) allowedBy(allows func(key string) bool) bool {
-	shape, role, profile := keyShapes[s.kind], s.fields["role"], s.fields["aws_profile"]
-	return shape != nil && shape.MatchString(s.name()) && allows(s.name()) &&
-		(role == "" || allows(role)) && (profile == "" || allows("profile:"+profile))
+	role, profile := s.fields["role"], s.fields["aws_profile"]
+	return s.hasValidName() && allows(s.name()) && (role == "" || allows(role)) && (profile == "" || allows("profile:"+profile))
+}
+
+var azureVault = regexp.MustCompile(`(?i)^https://[a-z0-9-]+\.(vault|managedhsm)\.(azure\.net|azure\.cn|usgovcloudapi\.net)(:443)?/?$`)
+
+// checkForUser returns an error unless the user's own login may be used for the key.
+// The file may come from a branch under review, so it chooses neither the server
+// that gets the login, nor which login that is.
+func (s slot) checkForUser(getenv func(string) string) error {
+	const why = "a file may not choose where your login goes"
+	address, profile := s.fields["vault_address"], s.fields["aws_profile"]
+	switch {
+	case !s.hasValidName():
+		return fmt.Errorf("its %.40s key has no valid name", s.kind)
+	case s.kind == "hc_vault" && !strings.EqualFold(strings.TrimRight(address, "/"), strings.TrimRight(getenv("VAULT_ADDR"), "/")):
+		return fmt.Errorf("%s is not VAULT_ADDR, and %s; if that server is yours, set VAULT_ADDR to it", address, why)
+	case s.kind == "azure_kv" && !azureVault.MatchString(s.fields["vault_url"]):
+		return fmt.Errorf("%s is not a vault in Azure, and %s", s.fields["vault_url"], why)
+	case s.kind == "kms" && profile != "" && profile != getenv("AWS_PROFILE"):
+		return fmt.Errorf("the profile %.40q is not AWS_PROFILE, and a file may not choose among your logins; if it is meant, set AWS_PROFILE to it", profile)
+	}
+	return nil
 }
 
 // askSOPS opens a slot with the sops program. That gets a file with this one slot
@@ -46,8 +83,8 @@ func askSOPS(s slot, env []string) ([]byte, error) {
 	}
 	text := "sops_version=3.9.0\nsops_mac=none\nsops_lastmodified=2000-01-01T00:00:00Z\n"
 	for name, value := range s.fields {
-		if strings.ContainsAny(name, "=\n") {
-			return nil, errDamagedKey
+		if !services[s.kind].fields.MatchString(name) {
+			continue
 		}
 		text += fmt.Sprintf("sops_%s__list_0__map_%s=%s\n", s.kind, name, strings.ReplaceAll(value, "\n", `\n`))
 	}

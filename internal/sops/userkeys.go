@@ -18,7 +18,7 @@ import (
 // key commands, age plugins, gpg and sops, so it is not for a shared server.
 func UserKeys() *Keyring {
 	k := &Keyring{
-		ready: func() error { return nil }, pgp: askGPG, service: func(s slot) ([]byte, error) { return askSOPS(s, nil) },
+		ready: func() error { return nil }, pgp: askGPG, service: askSOPSAsUser,
 		advice: func(kind string) string {
 			if kind != "age" {
 				return "check that `sops decrypt` opens it"
@@ -61,6 +61,13 @@ func UserKeys() *Keyring {
 	usual(home, ".ssh/id_ed25519")
 	usual(home, ".ssh/id_rsa")
 	return k
+}
+
+func askSOPSAsUser(s slot) ([]byte, error) {
+	if err := s.checkForUser(os.Getenv); err != nil {
+		return nil, err
+	}
+	return askSOPS(s, nil)
 }
 
 // readNamed leaves the name out of its error, in case the key itself was given for it.
