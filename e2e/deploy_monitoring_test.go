@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/remote"
 	"github.com/slipway/slipway/internal/testenv/sidecar"
@@ -85,4 +88,22 @@ func TestTheMonitoringComponentServesMetrics(t *testing.T) {
 	// The port is the pod's, and not this machine's to take.
 	flag := strings.Replace(c.Command[2], ":8085", "127.0.0.1:0", 1)
 	sidecar.New(t).Run("slipway", flag).Lines("serving metrics", 1)
+}
+
+// The operator names the repo-server's pods after its resource, and gives them no other label.
+func TestThePodMonitorSelectsAnyRepoServer(t *testing.T) {
+	document, _, _ := strings.Cut(readFile(t, deployed("monitoring/scrape.yaml")), "\n---\n")
+	monitor := decode[struct {
+		Spec struct {
+			Selector            *metav1.LabelSelector
+			PodMetricsEndpoints []struct{ Port string }
+		}
+	}](t, document).Spec
+	selector, err := metav1.LabelSelectorAsSelector(monitor.Selector)
+	testenv.Must(t, err)
+	for _, name := range []string{"argocd-repo-server", "openshift-gitops-repo-server"} {
+		if !selector.Matches(labels.Set{nameLabel: name}) || monitor.PodMetricsEndpoints[0].Port != "slipway-metrics" {
+			t.Errorf("%+v does not scrape %s", monitor, name)
+		}
+	}
 }

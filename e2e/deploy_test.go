@@ -82,7 +82,8 @@ func TestDeployFitsItsMemory(t *testing.T) {
 		return n
 	}
 	const server, waiting = 384 << 20, 32 << 20
-	if need := size(env["SLIPWAY_WORKERS"])*(2*size(env[limit.MemoryVariable])+4*waiting) + size(env["SLIPWAY_ARCHIVE_MEMORY"]) + server; need > size(c.Resources.Limits.Memory) {
+	workers, withBuild := size(env["SLIPWAY_WORKERS"]), 2*size(env[limit.MemoryVariable])
+	if need := (workers+1)*withBuild + 6*workers*waiting + size(env["SLIPWAY_ARCHIVE_MEMORY"]) + server; need > size(c.Resources.Limits.Memory) {
 		t.Errorf("the sidecar may use %v, and its limit is %s", need, c.Resources.Limits.Memory)
 	}
 }

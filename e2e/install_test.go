@@ -74,6 +74,14 @@ func TestInstallOnUpstream(t *testing.T) {
 			})
 		}
 	}
+	t.Run("sentinel", func(t *testing.T) {
+		testenv.Need(t, "kustomize")
+		dir := withComponents(t, readFile(t, argocdManifests(t, "ha/install.yaml")), "kustomize", "kustomize-redis-ha")
+		manifests := testenv.Output(t, dir, nil, "kustomize", "build")
+		c.wantSidecar(t, manifests)
+		wantSentinelsInReach(t, manifests)
+		c.kubectl(t, "get", "service/argocd-redis-ha-announce-0", "service/argocd-redis-ha-announce-1", "service/argocd-redis-ha-announce-2")
+	})
 	t.Run("helm", func(t *testing.T) {
 		chart := testenv.FromEnv(t, "ARGOCD_CHART", "the directory of the argo-cd Helm chart")
 		testenv.Need(t, "helm")
@@ -81,6 +89,11 @@ func TestInstallOnUpstream(t *testing.T) {
 			c.wantSidecar(t, testenv.Output(t, "", helmHome(t), "helm", "template", "argocd", chart,
 				"--namespace", "argocd", "--kube-version", kubeVersion, "--values", deployed(values)))
 		}
+		wantRedisLogin(t, chart, func(manifests string, ours secretKey) {
+			if theirs := secretKeys(t, manifests, "repo-server")["REDIS_PASSWORD"]; theirs.Name != ours.Name || theirs.Key != ours.Key {
+				t.Errorf("the sidecar reads %+v, and the repo-server %+v", ours, theirs)
+			}
+		})
 	})
 	t.Run("operator", func(t *testing.T) {
 		c.define(t, testenv.FromEnv(t, "ARGOCD_OPERATOR_CRD", "the file with the Argo CD Operator's definition of ArgoCD"))

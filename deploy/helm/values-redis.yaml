@@ -15,12 +15,25 @@ repoServer:
         - {name: SLIPWAY_MEMORY_LIMIT, value: 512Mi}
         - {name: SLIPWAY_ARCHIVE_MEMORY, value: 128Mi}
         - {name: REDIS_SERVER, valueFrom: {configMapKeyRef: {name: argocd-cmd-params-cm, key: redis.server}}}
+        # For a Redis that wants TLS, write rediss://.
         - {name: SLIPWAY_REDIS_URL, value: "redis://$(REDIS_SERVER)"}
-        - {name: SLIPWAY_REDIS_PASSWORD, valueFrom: {secretKeyRef: {name: argocd-redis, key: auth}}}
+        # The chart expands these templates. An externalRedis has other keys, and any Redis may have no login.
+        - name: SLIPWAY_REDIS_USERNAME
+          valueFrom:
+            secretKeyRef:
+              name: &secret '{{ and .Values.externalRedis.host .Values.externalRedis.existingSecret | default "argocd-redis" }}'
+              key: redis-username
+              optional: true
+        - name: SLIPWAY_REDIS_PASSWORD
+          valueFrom:
+            secretKeyRef:
+              name: *secret
+              key: '{{ empty .Values.externalRedis.host | ternary "auth" "redis-password" }}'
+              optional: true
         - {name: SLIPWAY_CACHE_KEY_FILE, value: /app/config/slipway-cache/key}
       resources:
         requests: {cpu: 100m, memory: 400Mi}
-        limits: {memory: 2816Mi}
+        limits: {memory: 3968Mi}
       readinessProbe:
         exec: {command: [slipway, health]}
         periodSeconds: 10

@@ -16,7 +16,7 @@ repoServer:
         - {name: SLIPWAY_ARCHIVE_MEMORY, value: 128Mi}
       resources:
         requests: {cpu: 100m, memory: 400Mi}
-        limits: {memory: 2816Mi}
+        limits: {memory: 3968Mi}
       readinessProbe:
         exec: {command: [slipway, health]}
         periodSeconds: 10

@@ -9,7 +9,6 @@ spec:
         - name: argocd-repo-server
         - name: slipway
           env:
-            # With high availability, the host is argocd-redis-ha-haproxy.
             - {name: SLIPWAY_REDIS_URL, value: "redis://argocd-redis:6379"}
             - {name: SLIPWAY_REDIS_PASSWORD, valueFrom: {secretKeyRef: {name: argocd-redis, key: auth}}}
             - {name: SLIPWAY_CACHE_KEY_FILE, value: /app/config/slipway-cache/key}

@@ -25,7 +25,7 @@ spec:
           - {name: SLIPWAY_CACHE_KEY_FILE, value: /app/config/slipway-cache/key}
         resources:
           requests: {cpu: 100m, memory: 400Mi}
-          limits: {memory: 2816Mi}
+          limits: {memory: 3968Mi}
         readinessProbe:
           exec: {command: [slipway, health]}
           periodSeconds: 10

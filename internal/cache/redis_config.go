@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -66,7 +68,10 @@ func readSecret() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", KeyFileVariable, err)
 	}
-	secret = bytes.TrimSpace(secret)
+	// An editor adds a line end to a key that is text. In random bytes, white space is part of the key.
+	if text := bytes.TrimSpace(secret); len(text) >= minSecret {
+		secret = text
+	}
 	if len(secret) < minSecret {
 		return nil, fmt.Errorf("%s: %s holds %d bytes, and needs at least %d random ones", KeyFileVariable, name, len(secret), minSecret)
 	}
@@ -80,38 +85,34 @@ func newClient(text string) (*redis.Client, string, error) {
 		// The parser's error would repeat the password.
 		return nil, "", fmt.Errorf("%s: is not a URL such as redis://HOST:6379, or rediss:// for TLS", urlVariable)
 	}
-	if u.Query().Has("master_name") {
-		client, err := sentinelClient(text)
-		return client, u.Host, err
+	// The library takes an empty host for localhost. It is what a variable that is not set leaves.
+	lacksHost := func(address string) bool {
+		return address == "" || strings.HasPrefix(address, ":") || strings.HasPrefix(address, "$(")
 	}
-	o, err := redis.ParseURL(text)
+	if lacksHost(u.Host) || slices.ContainsFunc(u.Query()["addr"], lacksHost) {
+		return nil, "", fmt.Errorf("%s: names no host; write redis://HOST:6379", urlVariable)
+	}
+	parse := redis.ParseURL
+	if u.Query().Has("master_name") {
+		parse = parseSentinelURL
+	}
+	o, err := parse(text)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", urlVariable, err)
 	}
+	o.Username = cmp.Or(os.Getenv("SLIPWAY_REDIS_USERNAME"), o.Username)
 	o.Password = cmp.Or(os.Getenv("SLIPWAY_REDIS_PASSWORD"), o.Password)
-	o.Protocol, o.DisableIdentity, o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = 2, true, true, -1, 1, connections
 	if err := trust(o.TLSConfig); err != nil {
 		return nil, "", err
 	}
-	return redis.NewClient(o), u.Host, nil
+	return redis.NewClient(failFast(o)), u.Host, nil
 }
 
-func sentinelClient(text string) (*redis.Client, error) {
-	o, err := redis.ParseFailoverURL(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", urlVariable, err)
-	}
-	// The library takes the URL's login for the sentinels alone.
-	o.Username, o.Password = cmp.Or(o.Username, o.SentinelUsername), cmp.Or(os.Getenv("SLIPWAY_REDIS_PASSWORD"), o.Password, o.SentinelPassword)
-	o.SentinelPassword = cmp.Or(os.Getenv("SLIPWAY_REDIS_SENTINEL_PASSWORD"), o.SentinelPassword)
-	o.Protocol, o.DisableIdentity, o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = 2, true, true, -1, 1, connections
-	if o.TLSConfig != nil {
-		o.TLSConfig.ServerName = "" // Each sentinel and the master has its own.
-	}
-	if err := trust(o.TLSConfig); err != nil {
-		return nil, err
-	}
-	return redis.NewFailoverClient(o), nil
+// failFast makes each command one short try, as a miss is better than a wait.
+func failFast(o *redis.Options) *redis.Options {
+	o.Protocol, o.DisableIdentity, o.PoolSize = 2, true, connections
+	o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries = true, -1, 1
+	return o
 }
 
 // trust adds the operator's CA, if there is one.
