@@ -2,9 +2,11 @@ ARG GO_IMAGE=docker.io/library/golang:1.26
 ARG BASE_IMAGE=docker.io/library/debian:trixie-slim
 ARG HELMFILE_IMAGE=ghcr.io/helmfile/helmfile:v1.5.2
 ARG SOPS_IMAGE=ghcr.io/getsops/sops:v3.13.1-alpine
+ARG YQ_IMAGE=docker.io/mikefarah/yq:4.53.6
 
 FROM $HELMFILE_IMAGE AS helmfile
 FROM $SOPS_IMAGE AS sops
+FROM $YQ_IMAGE AS yq
 
 FROM --platform=$BUILDPLATFORM $GO_IMAGE AS compile
 WORKDIR /src
@@ -56,6 +58,8 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=helmfile /usr/local/bin/helmfile /usr/local/bin/helmfile
 COPY --from=sops /usr/local/bin/sops /usr/local/bin/sops
+# The commands of argocd-lovely-plugin and argo-cd-helmfile can count on it.
+COPY --from=yq /usr/bin/yq /usr/local/bin/yq
 COPY --from=compile /out/slipway /usr/local/bin/slipway
 ARG VERSION=devel
 ARG REVISION

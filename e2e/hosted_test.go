@@ -92,22 +92,30 @@ func TestHostedPlugin(t *testing.T) {
 }
 
 func TestHostedPluginGetsOnlyWhatItIsGranted(t *testing.T) {
-	web, secret := remote.Start(t, remote.Options{}), testenv.Write(t, t.TempDir(), map[string]string{"token": "read"})
-	script := fmt.Sprintf(`echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: got$GRANTED$WITHHELD-$(cat %s/token)-$(: </dev/tcp/%s && echo connected)}}"`,
-		secret, strings.Replace(web.Host(), ":", "/", 1))
-	plugin := "---\n{kind: ConfigManagementPlugin, metadata: {name: %s, annotations: {%s}}, spec: {generate: {command: [bash, -c, %q]}}}\n"
-	named := hosting(t, fmt.Sprintf(plugin, "closed", "", script)+fmt.Sprintf(plugin, "open", "slipway/network: 'true', slipway/env: GRANT*, slipway/read: "+secret, script)+
-		fmt.Sprintf(plugin, "silent", "", "true"), "GRANTED=-variable", "WITHHELD=-leak")
+	web := remote.Start(t, remote.Options{})
+	secrets := testenv.Write(t, t.TempDir(), map[string]string{"named/token": "read", "by-variable": "too"})
+	script := fmt.Sprintf(`echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: got$(printenv GRANTED WITHHELD)-$(cat %s/{named/token,by-variable})-$(: </dev/tcp/%s && echo connected)}}"`,
+		secrets, strings.Replace(web.Host(), ":", "/", 1))
+	plugin := func(name, annotations, script string) string {
+		return fmt.Sprintf("---\n{kind: ConfigManagementPlugin, metadata: {name: %s, annotations: {%s}}, spec: {generate: {command: [bash, -c, %q]}}}\n", name, annotations, script)
+	}
+	grants := "slipway/network: 'true', slipway/env: GRANT*, slipway/read: " + secrets + "/named $TOKEN_FILE $NOT_SET"
+	// The argo-cd chart puts configs.cmp.annotations on the ConfigMap.
+	configMap := fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cmp-cm, annotations: {%s}}, data: {a.yaml: %q, b.yaml: %q}}\n",
+		grants, plugin("inherits", "", script), plugin("overrides", "slipway/network: 'false'", script))
+	named := hosting(t, plugin("closed", "", script)+plugin("open", grants, script)+configMap+plugin("silent", "", "true")+plugin("lacks", "", "echo ${WITHHELD:-none}"),
+		"GRANTED=-variable", "WITHHELD=-leak", "TOKEN_FILE="+secrets+"/by-variable")
 	a := sidecar.Files(map[string]string{"app/a.txt": ""})
 	named("closed").Want(t, a, "got--")
-	named("open").Want(t, a, "got-variable-read-connected")
+	named("open").Want(t, a, "got-variable-readtoo-connected")
+	named("inherits").Want(t, a, "got-variable-readtoo-connected")
+	named("overrides").Want(t, a, "got-variable-readtoo-")
 	named("silent").WantError(t, a, "the plugin silent generator gave no objects")
+	named("lacks").WantError(t, a, "add WITHHELD to the annotation slipway/env of the plugin lacks")
 }
 
 func TestReadyPlugins(t *testing.T) {
-	// This stands in for argocd-vault-plugin, to show what reaches it.
-	replacer := script(t, "argocd-vault-plugin", `if [ "$2" = - ]; then cat; else cat ./*.yaml; fi | sed "s/<path:a#b>/$AVP_TYPE/"`)
-	named := hosting(t, greeter, pathWith(replacer), "AVP_TYPE=replaced", "LOVELY_KUSTOMIZE_MERGE=namePrefix: sidecar-")
+	named := hosting(t, greeter, withReplacer(t, "$AVP_TYPE"), "AVP_TYPE=replaced", "LOVELY_KUSTOMIZE_MERGE=namePrefix: sidecar-")
 	held := testenv.ConfigMap("<path:a#b>")
 	kustomization := sidecar.Files(map[string]string{"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": testenv.ConfigMap("a")})
 	for _, c := range []struct {

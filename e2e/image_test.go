@@ -56,6 +56,9 @@ func TestImageRunsHelmfileAndSOPS(t *testing.T) {
 	// The helmfile's chart is another example, so the repository is all of them.
 	sidecar.Connect(t, dir+"/slipway.sock").Want(t, packedExample(t, "", "helmfile"), "web web")
 
+	if got := c.output(t, "echo 'a: b' | yq .a"); strings.TrimSpace(got) != "b" {
+		t.Errorf("yq prints %q", got)
+	}
 	if got := c.output(t, "sops --version --disable-version-check"); !strings.HasPrefix(got, "sops 3.") {
 		t.Errorf("sops prints the version %q", got)
 	}

@@ -83,8 +83,9 @@ func startStockServer(t testing.TB, s *repoServer, config string, env ...string)
 		"ARGOCD_BINARY_NAME=argocd-cmp-server",
 		"ARGOCD_PLUGINSOCKFILEPATH=" + s.plugins,
 	}, env...)
-	t.Cleanup(func() { _ = os.Remove(s.socket()) })
+	socket := filepath.Join(s.plugins, decode[struct{ Metadata struct{ Name string } }](t, config).Metadata.Name+".sock")
+	t.Cleanup(func() { _ = os.Remove(socket) })
 	configDir := testenv.Write(t, t.TempDir(), map[string]string{"plugin.yaml": config})
-	startProcess(t, "unix", s.socket(), env, argocdBin(t), "--config-dir-path", configDir, "--loglevel", "warn")
+	startProcess(t, "unix", socket, env, argocdBin(t), "--config-dir-path", configDir, "--loglevel", "warn")
 	return tmp
 }

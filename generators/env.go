@@ -86,16 +86,18 @@ func (e *Env) pluginEnv() []string {
 	return entries
 }
 
-// Unprefixed returns the same by their own names. A parameter wins over plugin.env.
-func (e *Env) Unprefixed() map[string]string {
+// Unprefixed returns the same by their own names, with the prefixed ones among the
+// sidecar's entries beneath them. A parameter wins over plugin.env.
+func (e *Env) Unprefixed(sidecar []string) map[string]string {
 	vars := map[string]string{}
-	for _, entry := range e.PluginEnv() { // They are sorted, so parameters come last.
-		name, value, _ := strings.Cut(entry, "=")
-		plain, inEnv := strings.CutPrefix(name, PluginEnvPrefix)
-		if !inEnv {
-			plain = strings.TrimPrefix(name, ParameterPrefix)
+	entries := slices.Concat(sidecar, e.PluginEnv())
+	for _, prefix := range []string{PluginEnvPrefix, ParameterPrefix} {
+		for _, entry := range entries {
+			if rest, has := strings.CutPrefix(entry, prefix); has {
+				name, value, _ := strings.Cut(rest, "=")
+				vars[name] = value
+			}
 		}
-		vars[plain] = value
 	}
 	return vars
 }

@@ -1,6 +1,7 @@
 package generators
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -80,6 +81,8 @@ type Host struct {
 	Sandbox sandbox.Config
 	// NoDownloads keeps the tools from fetching: a URL can carry data out.
 	NoDownloads bool
+	// Withheld names the sidecar's variables that the plugin is not granted.
+	Withheld []string
 }
 
 // At returns the same Input for another directory, perhaps of another tree.
@@ -89,6 +92,14 @@ func (in *Input) At(files *repo.FS, dir string) *Input {
 	if files != in.Repo {
 		other.Named = nil
 	}
+	return &other
+}
+
+// WithDefaultHelm returns the same Input with that version of Helm, unless one was chosen.
+// The plugins that slipway stands in for ship Helm 3.
+func (in *Input) WithDefaultHelm(version HelmVersion) *Input {
+	other := *in
+	other.HelmVersion = cmp.Or(in.HelmVersion, version)
 	return &other
 }
 

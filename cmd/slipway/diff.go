@@ -27,6 +27,7 @@ An app that fails does not keep the others from being compared.`,
 	cmd.Args = cobra.RangeArgs(1, 2)
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return flags.check(cmd, args[1:]) }
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
+		flags.options.Revision = args[0]
 		run, err := flags.open(cmd, ui, args[1:])
 		if err != nil {
 			return err

@@ -1,11 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,17 +73,37 @@ func (a *appFlags) request(args []string) (render.Request, error) {
 		return req, err
 	}
 	req.Policy, err = plugin.PolicyFromEnv()
-	if a.timeout != nil {
-		req.Policy.Timeout = *a.timeout
-	}
-	req.Version, req.Params, req.WorkDir, req.Offline, req.NoCache = plugin.Version(), a.params, a.workDir, a.offline, a.noCache
-	for name, value := range map[string]string{
-		generators.AppName: a.name, generators.AppNamespace: a.namespace,
-		generators.KubeVersion: a.kubeVersion, generators.KubeAPIVersions: strings.Join(a.apiVersions, ","),
-	} {
-		req.Env[name] = cmp.Or(value, req.Env[name])
-	}
+	req.Version, req.Params, req.WorkDir = plugin.Version(), a.params, a.workDir
+	a.generateFlags().Apply(&req)
 	return req, err
+}
+
+func (a *appFlags) generateFlags() argocd.GenerateFlags {
+	return argocd.GenerateFlags{
+		Params: a.params, Timeout: a.timeout, Offline: a.offline, NoCache: a.noCache,
+		Env: map[string]string{
+			generators.AppName: a.name, generators.AppNamespace: a.namespace,
+			generators.KubeVersion: a.kubeVersion, generators.KubeAPIVersions: strings.Join(a.apiVersions, ","),
+		},
+	}
+}
+
+// parseGenerateFlags reads the arguments in a plugin's file with the flags of the command itself.
+func parseGenerateFlags(args []string) (argocd.GenerateFlags, error) {
+	cmd := &cobra.Command{}
+	app := addAppFlags(cmd)
+	// These change no object.
+	addOutputFlag(cmd, "", manifestFormats...)
+	newConsole().addFlags(cmd.Flags())
+	err := cmd.ParseFlags(args)
+	switch dirs := cmd.Flags().Args(); {
+	case err != nil:
+	case len(dirs) > 1 || len(dirs) == 1 && path.Clean(dirs[0]) != ".":
+		err = errors.New("the directory must be the app's own")
+	case app.repoRoot != "":
+		err = errors.New("--repo-root cannot be given, as Argo CD sends the repository")
+	}
+	return app.generateFlags(), err
 }
 
 // onApp gives a command the app's flags, and has it work on the request that they make.
@@ -142,6 +162,6 @@ func addPluginsFlag(cmd *cobra.Command) func() ([]argocd.Plugin, error) {
 		if len(*paths) == 0 {
 			*paths = filepath.SplitList(os.Getenv("SLIPWAY_PLUGINS"))
 		}
-		return argocd.ReadPlugins(*paths)
+		return argocd.ReadPlugins(*paths, parseGenerateFlags)
 	}
 }

@@ -11,9 +11,10 @@ import (
 
 func newHealth() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "health",
-		Short:   "Check that the sidecar is serving",
-		Long:    `Exit with status 0 if the plugin's socket answers. This is the container's probe.`,
+		Use:   "health",
+		Short: "Check that the sidecar is serving",
+		Long: `Exit with status 0 if the plugin's socket answers, and the server can write to its
+work directory. This is the container's probe.`,
 		Example: `  slipway health`,
 		Args:    cobra.NoArgs,
 	}

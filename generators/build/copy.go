@@ -18,10 +18,11 @@ import (
 	"github.com/slipway/slipway/internal/repo"
 )
 
-// Copies get fixed times, so that whatever a build writes stands out. Manifests
-// get the older one, so that a plain make rebuilds them from their sources.
+// Copies get a fixed time, so that whatever a build writes stands out.
 var (
-	sourceTime   = time.Date(2001, 1, 2, 0, 0, 0, 0, time.UTC)
+	sourceTime     = time.Date(2001, 1, 2, 0, 0, 0, 0, time.UTC)
+	buildStartTime = sourceTime.Add(24 * time.Hour)
+	// manifestTime is older, for a make that is called by its path and so is not wrapped.
 	manifestTime = sourceTime.Add(-24 * time.Hour)
 )
 

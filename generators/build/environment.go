@@ -33,7 +33,7 @@ func (s *Session) environment() (map[string]string, error) {
 		slices.Reverse(search) // It was written for the machine's own helm and kustomize, if there are any.
 	}
 	vars["PATH"], vars["HOME"], vars["TMPDIR"] = strings.Join(search, string(os.PathListSeparator)), s.home, s.tmp
-	vars[tools.FailureMark] = s.failureMark
+	vars[tools.FailureMark], vars[tools.Dir] = s.failureMark, s.bin
 	if s.OtherTool && in.Env.Get(settings.ParametersVariable) != "" {
 		vars[settings.ParametersVariable] = in.Env.Get(settings.ParametersVariable)
 	}
@@ -65,12 +65,15 @@ func (s *Session) environment() (map[string]string, error) {
 	return vars, nil
 }
 
-// Env returns a copy of the commands' variables, with more of the app's. Those
-// replace none that the session or the operator has set.
+// Env returns a copy of the commands' variables, with more of the app's. As under
+// Argo CD's plugin server, those replace the sidecar's. They replace no other.
 func (s *Session) Env(more map[string]string) map[string]string {
-	vars := map[string]string{}
-	maps.Copy(vars, more)
-	maps.Copy(vars, s.env)
+	vars := maps.Clone(s.env)
+	for name, value := range more {
+		if old, isSet := vars[name]; !isSet || slices.Contains(s.in.Plugin.Env, name+"="+old) {
+			vars[name] = value
+		}
+	}
 	return vars
 }
 

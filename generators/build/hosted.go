@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/generators"
@@ -10,7 +11,12 @@ import (
 
 // hosted runs a plugin's init and generate, as Argo CD's plugin server does.
 func hosted(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
+	in = in.WithDefaultHelm(generators.Helm3)
 	return Open(ctx, in, Options{OtherTool: true}, func(ctx context.Context, s *Session) ([]manifest.Object, error) {
+		script := strings.Join(slices.Concat(in.Plugin.Init, in.Plugin.Generate), "\n")
+		if err := s.CheckScript("the plugin's command", script, s.env); err != nil {
+			return nil, err
+		}
 		if len(in.Plugin.Init) > 0 {
 			if _, err := s.Run(ctx, pluginCommand(in, in.Plugin.Init, false)); err != nil {
 				return nil, err

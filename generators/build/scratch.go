@@ -75,6 +75,9 @@ func (s *scratch) furnish(host generators.Host) (err error) {
 		}
 	}
 	for _, name := range tools.Names {
+		if name == tools.Make {
+			continue // See wrapMake.
+		}
 		if err := os.Symlink(host.Self, filepath.Join(s.bin, name)); err != nil {
 			return err
 		}
@@ -90,6 +93,21 @@ func (s *scratch) furnish(host generators.Host) (err error) {
 	}
 	s.tree, err = repo.OpenDisk(s.repo)
 	return err
+}
+
+// wrapMake puts slipway's make before the machine's, so that no committed result passes for up to date.
+func (s *Session) wrapMake() error {
+	program, found := s.Find(tools.Make)
+	if !found {
+		return nil
+	}
+	start := filepath.Join(s.bin, "build-start")
+	s.env[tools.RealMake], s.env[tools.BuildStart] = program, start
+	return errors.Join(
+		os.Symlink(s.host.Self, filepath.Join(s.bin, tools.Make)),
+		os.WriteFile(start, nil, 0o644),
+		os.Chtimes(start, buildStartTime, buildStartTime),
+	)
 }
 
 func lookPath(list, program string) (string, bool) {

@@ -31,6 +31,8 @@ type Options struct {
 	OtherTool bool
 	// Helmfile lets helm download with no network, and decrypt with the project's keys.
 	Helmfile bool
+	// RunsEveryRule means that make is given -B, and needs no other help.
+	RunsEveryRule bool
 }
 
 // Session is a scratch copy of the repository, in which commands run in the sandbox.
@@ -77,6 +79,11 @@ func Open[T any](ctx context.Context, in *generators.Input, o Options, work func
 	if err != nil {
 		return none, err
 	}
+	if !o.RunsEveryRule {
+		if err := s.wrapMake(); err != nil {
+			return none, err
+		}
+	}
 	ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
 	s.logged = limit.NewMeter("the build's log", in.Limits.BuildLog, limit.BuildLogVariable, s.stop)
@@ -108,6 +115,9 @@ func (s *Session) Get(ctx context.Context, ref fetch.Ref) (_ fetch.Download, err
 	}
 	return fetch.Download{Data: data}, err
 }
+
+// ForgetFailure lets later commands succeed, after one whose tools were meant to fail.
+func (s *Session) ForgetFailure() error { return os.RemoveAll(s.failureMark) }
 
 // Files returns the copy as it is now.
 func (s *Session) Files() *repo.FS { return repo.New(s.tree) }
@@ -189,11 +199,14 @@ func (s *Session) run(ctx context.Context, c Command, streams sandbox.Streams) e
 	}
 	command := sandbox.Command{
 		Argv: slices.Clone(c.Argv), Dir: filepath.Join(s.repo, dir), Env: env,
-		Write: []string{s.repo, s.home, s.tmp}, Sandbox: s.host.Sandbox, Limits: s.in.Limits,
+		Write: []string{s.repo, s.home, s.tmp}, Scratch: s.root, Sandbox: s.host.Sandbox.WithPrograms(s.host.Path), Limits: s.in.Limits,
 	}
-	command.Sandbox.Read = slices.Concat(command.Sandbox.Read, sandbox.Installed(s.host.Path), []string{s.bin, s.host.Self})
+	command.Sandbox.Read = append(command.Sandbox.Read, s.bin, s.host.Self)
 	// Package managers put links on PATH, to programs that they keep elsewhere.
 	if program, found := s.Find(path.Base(c.Argv[0])); found {
+		command.Sandbox.Read = append(command.Sandbox.Read, program)
+	}
+	if program := s.env[tools.RealMake]; program != "" {
 		command.Sandbox.Read = append(command.Sandbox.Read, program)
 	}
 	command.Sandbox.Protect = slices.Concat(command.Sandbox.Protect, []string{s.workDir})

@@ -20,12 +20,12 @@ type Generator struct {
 	File, Environment, Namespace string
 	Selectors, StateValuesFiles  []string
 	StateValues                  [][]byte // YAML texts
-	IncludeCRDs                  bool
+	IncludeCRDs, SkipDeps        bool
 }
 
 // Generate implements generators.Generator.
 func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
-	vars := in.Env.Unprefixed()
+	vars := in.Env.Unprefixed(in.Plugin.Env)
 	if err := refuseUnsupported(vars); err != nil {
 		return nil, err
 	}
@@ -37,11 +37,7 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 		if err := r.followPluginVariables(ctx); err != nil {
 			return nil, err
 		}
-		args, err := r.arguments()
-		if err != nil {
-			return nil, err
-		}
-		text, err := Run(ctx, s, in.Dir, r.env, args...)
+		text, err := r.template(ctx, in.Env.Unprefixed(nil))
 		if err != nil {
 			return nil, err
 		}
@@ -55,15 +51,51 @@ type run struct {
 	in      *generators.Input
 	session *build.Session
 	env     map[string]string
+	// scripts holds the shell text that has been expanded or run for the plugin's variables.
+	scripts []string
 }
 
-// arguments gives each value with its flag, in one word, so that none can become a flag itself.
-func (r *run) arguments() (args []string, err error) {
-	add := func(flag string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				args = append(args, flag+"="+value)
-			}
+// template returns what helmfile prints. Own holds the variables that the Application gives.
+func (r *run) template(ctx context.Context, own map[string]string) ([]byte, error) {
+	global, err := r.globalFlags()
+	if err != nil {
+		return nil, err
+	}
+	p, err := newProgram(r.session, r.in.Dir, r.env)
+	if err != nil {
+		return nil, err
+	}
+	args := slices.Concat(global, []string{"template"}, r.templateFlags())
+	// Helmfile then expects the repositories to be added already, and each build starts with none.
+	if skipsRepositories.MatchString(strings.Join(args, " ")) || p.mentions(skipsRepositories) {
+		p.addRepositories = append(global, "repos")
+	}
+	if err := r.refuseUnread(ctx, p, own, args); err != nil {
+		return nil, err
+	}
+	return p.template(ctx, args)
+}
+
+var skipsRepositories = regexp.MustCompile(`--skip-(deps|refresh)\b|\bskip(Deps|Refresh)\b`)
+
+func (r *run) templateFlags() (args []string) {
+	if r.IncludeCRDs {
+		args = append(args, "--include-crds")
+	}
+	if r.SkipDeps {
+		args = append(args, "--skip-deps")
+	}
+	if forHelm := append(capabilities(r.in.Env), r.options("HELM_TEMPLATE_OPTIONS")...); len(forHelm) > 0 {
+		args = append(args, "--args="+strings.Join(forHelm, " "))
+	}
+	return append(args, r.options("HELMFILE_TEMPLATE_OPTIONS")...)
+}
+
+// globalFlags gives each value with its flag, in one word, so that none can become a flag itself.
+func (r *run) globalFlags() (args []string, err error) {
+	add := func(flag, value string) {
+		if value != "" {
+			args = append(args, flag+"="+value)
 		}
 	}
 	expand := r.in.Env.Expand
@@ -90,12 +122,7 @@ func (r *run) arguments() (args []string, err error) {
 		add("--file", abs)
 		err = errors.Join(err, problem)
 	}
-	args = slices.Concat(args, r.options("HELMFILE_GLOBAL_OPTIONS"), []string{"template"})
-	if r.IncludeCRDs {
-		args = append(args, "--include-crds")
-	}
-	add("--args", strings.Join(append(capabilities(r.in.Env), r.options("HELM_TEMPLATE_OPTIONS")...), " "))
-	return append(args, r.options("HELMFILE_TEMPLATE_OPTIONS")...), err
+	return append(args, r.options("HELMFILE_GLOBAL_OPTIONS")...), err
 }
 
 var (
@@ -112,15 +139,4 @@ func capabilities(env *generators.Env) (flags []string) {
 		flags = append(flags, "--api-versions="+strings.Join(versions, ","))
 	}
 	return flags
-}
-
-// Run returns what the helmfile program prints in dir. The session must have been opened for it.
-func Run(ctx context.Context, s *build.Session, dir string, env map[string]string, args ...string) ([]byte, error) {
-	program, found := s.Find("helmfile")
-	if !found {
-		return nil, fmt.Errorf("%s: helmfile is not installed; slipway's default image has it, and its makers publish it at https://github.com/helmfile/helmfile/releases", dir)
-	}
-	// Helmfile decrypts only once it has found helm-secrets, whose job our helm does.
-	env["HELM_PLUGINS"], env["HELMFILE_UPGRADE_NOTICE_DISABLED"] = s.HelmPlugins(), "true"
-	return s.Run(ctx, build.Command{Title: "helmfile template", Argv: append([]string{program, "--no-color"}, args...), Dir: dir, Env: env, Capture: true})
 }

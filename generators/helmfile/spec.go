@@ -36,6 +36,7 @@ func (g *Generator) Settings() settings.Table {
 		settings.List("helmfile.stateValuesFiles", &g.StateValuesFiles, "Files of state values; the last wins. Build variables are expanded."),
 		settings.Text("helmfile.namespace", &g.Namespace, "One namespace for all releases, as with `--namespace`. Build variables are expanded."),
 		settings.Flag("helmfile.includeCrds", &g.IncludeCRDs, "Adds each chart's `crds/` directory."),
+		settings.Flag("helmfile.skipDeps", &g.SkipDeps, "Keeps the archives in each chart's `charts/`, as with `--skip-deps`."),
 	}
 }
 

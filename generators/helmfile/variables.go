@@ -34,6 +34,21 @@ func refuseUnsupported(vars map[string]string) error {
 	return nil
 }
 
+var expandedVariables = []string{
+	"HELMFILE_GLOBAL_OPTIONS", "HELMFILE_TEMPLATE_OPTIONS", "HELM_TEMPLATE_OPTIONS", "HELMFILE_ENV_FILE", "HELMFILE_INIT_SCRIPT_FILE",
+}
+
+// noteScript records shell text, and refuses it if it reads a variable of the sidecar's that is not granted.
+func (r *run) noteScript(reader, text string) error {
+	r.scripts = append(r.scripts, text)
+	return r.session.CheckScript(reader, text, r.env)
+}
+
+func (r *run) noteScriptFile(name string) error {
+	text, _ := r.session.Files().ReadFile(r.in.Path(name)) // Running it reports a file that cannot be read.
+	return r.noteScript(r.in.Path(name), string(text))
+}
+
 func (r *run) expanded(name string) string {
 	return os.Expand(r.env[name], func(name string) string { return r.env[name] })
 }
@@ -45,6 +60,11 @@ func (r *run) followPluginVariables(ctx context.Context) error {
 	if err := r.sourceEnvFile(ctx); err != nil {
 		return err
 	}
+	for _, name := range expandedVariables {
+		if err := r.noteScript(name, r.env[name]); err != nil {
+			return err
+		}
+	}
 	if own, _ := limit.ParseBool(r.env["HELMFILE_USE_CONTEXT_NAMESPACE"]); own {
 		r.Namespace = ""
 	}
@@ -54,6 +74,9 @@ func (r *run) followPluginVariables(ctx context.Context) error {
 		}
 	}
 	if script := r.expanded("HELMFILE_INIT_SCRIPT_FILE"); script != "" {
+		if err := r.noteScriptFile(script); err != nil {
+			return err
+		}
 		_, err := r.session.Run(ctx, build.Command{Title: "HELMFILE_INIT_SCRIPT_FILE", Argv: []string{"bash", "--", script}, Dir: r.in.Dir, Env: r.env})
 		return err
 	}
@@ -64,6 +87,9 @@ func (r *run) sourceEnvFile(ctx context.Context) error {
 	name := cmp.Or(r.expanded("HELMFILE_ENV_FILE"), ".argo-cd-helmfile-env")
 	if !r.session.Files().IsFile(r.in.Path(name)) {
 		return nil
+	}
+	if err := r.noteScriptFile(name); err != nil {
+		return err
 	}
 	// The plugin sees its own variables even if the file does not export them.
 	const script = `source "./$1" >&2 && export ${!HELM*} HOME && env -0`
@@ -104,5 +130,6 @@ func (r *run) useInline(text string) error {
 		})
 	}
 	r.File = dir
-	return cmp.Or(err, r.session.WriteFile(r.in.Path(dir+"/zzzz-inline.yaml"), []byte(text)))
+	// That plugin's helmfile takes every file for a template. This one needs the extension.
+	return cmp.Or(err, r.session.WriteFile(r.in.Path(dir+"/zzzz-inline.yaml.gotmpl"), []byte(text)))
 }

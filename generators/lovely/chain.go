@@ -8,6 +8,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/slipway/slipway/generators"
@@ -23,6 +24,11 @@ import (
 // Kustomize, and plugins. Text is passed along, as a plugin may depend on its
 // layout. The last step gives objects where it has them.
 func (r *run) render(ctx context.Context, app subApp) (_ []manifest.Object, err error) {
+	for _, line := range slices.Concat(app.preprocessors, app.plugins) {
+		if err := r.session.CheckScript(strconv.Quote(line), line, r.session.Env(nil)); err != nil {
+			return nil, err
+		}
+	}
 	for _, line := range app.preprocessors {
 		if _, err := r.session.Run(ctx, shell(app.dir, line, nil)); err != nil {
 			return nil, err
@@ -94,13 +100,13 @@ func (r *run) helmfile(ctx context.Context, dir string) ([]byte, error) {
 		args = append(args, outerQuotes.ReplaceAllString(param, ""))
 	}
 	propagated := map[string]string{}
-	for _, entry := range r.in.Env.PluginEnv() {
+	for _, entry := range slices.Concat(r.in.Plugin.Env, r.in.Env.PluginEnv()) {
 		name, value, _ := strings.Cut(entry, "=")
 		if plain, inEnv := strings.CutPrefix(name, generators.PluginEnvPrefix); inEnv && r.flag("ENV_PROPAGATION", false) {
 			propagated[plain] = value
 		}
 	}
-	return helmfile.Run(ctx, r.session, dir, r.session.Env(propagated), args...)
+	return helmfile.Template(ctx, r.session, dir, r.session.Env(propagated), args...)
 }
 
 var outerQuotes = regexp.MustCompile(`^["']|["']$`)

@@ -43,7 +43,7 @@ func (Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest
 	if err != nil {
 		return nil, err
 	}
-	in = in.At(in.Repo, in.Dir)
+	in = in.WithDefaultHelm(generators.Helm3)
 	in.ShallowDependencies = true
 	r := &run{in: in, options: o, edits: map[string][]byte{}}
 	apps, err := r.search()

@@ -12,9 +12,10 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/spf13/pflag"
+
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/helm"
-	"github.com/spf13/pflag"
 )
 
 const prefix = "LOVELY_"
@@ -27,14 +28,15 @@ var known = strings.Fields(`PLUGINS PLUGINS_YAML PREPROCESSORS PREPROCESSORS_YAM
 	KUSTOMIZE_PATH KUSTOMIZE_PARAMS KUSTOMIZE_MERGE KUSTOMIZE_PATCH
 	HELMFILE_PATH HELMFILE_CRDS HELMFILE_MERGE HELMFILE_PATCH HELMFILE_TEMPLATE_PARAMS`)
 
-// readOptions takes a parameter over plugin.env, and that over a variable of the sidecar's.
+// readOptions takes PARAM_LOVELY_* over ARGOCD_ENV_LOVELY_*, and that over LOVELY_*.
+// Under each name, the app's value wins over the sidecar's.
 func readOptions(in *generators.Input) (options, error) {
 	vars, o := map[string]string{}, options{}
 	for _, entry := range in.Plugin.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		vars[name] = value
 	}
-	maps.Copy(vars, in.Env.Unprefixed())
+	maps.Copy(vars, in.Env.Unprefixed(in.Plugin.Env))
 	for name, value := range vars {
 		if short, ok := strings.CutPrefix(name, prefix); ok && slices.Contains(known, short) {
 			o[short] = value

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/generators"
@@ -19,7 +20,8 @@ import (
 func (r RepoServer) choosePlugin(ctx context.Context, req Request, block *pluginSource) (_ Request, found bool, err error) {
 	given := cmp.Or(block, &pluginSource{})
 	for _, p := range r.Plugins {
-		if given.Name != p.Name && (given.Name != "" || !p.Discovery) {
+		isNamed := given.Name == p.Name || slices.Contains(p.Aliases, given.Name)
+		if !isNamed && (given.Name != "" || !p.Discovery) {
 			continue
 		}
 		candidate := req.withPluginEnv(given)
@@ -55,6 +57,9 @@ func examplePlugin(name string) string {
 		if strings.Contains(name, generator) {
 			command = "slipway, generate, -p, generator=" + generator
 		}
+	}
+	if strings.Contains(name, "helmfile") || strings.Contains(name, "lovely") {
+		command += ", -p, helm.version=v3" // Those plugins ship it.
 	}
 	return fmt.Sprintf("  {kind: %s, metadata: {name: %s}, spec: {generate: {command: [%s]}}}", pluginKind, name, command)
 }

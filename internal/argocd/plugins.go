@@ -4,23 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/internal/settings"
 )
 
 const pluginKind = "ConfigManagementPlugin"
@@ -32,11 +25,35 @@ type Plugin struct {
 	Discovery       bool
 	ProvideGitCreds bool
 
-	// These come from the flags of a command that is slipway's own.
-	timeout          time.Duration
-	offline, noCache bool
-	vars             map[string]*string
+	// Aliases are more names that it answers to.
+	Aliases []string
+
+	// Flags are those of a generate command that is slipway's own.
+	Flags GenerateFlags
 }
+
+// GenerateFlags are what `slipway generate` was given.
+type GenerateFlags struct {
+	Params           []string
+	Timeout          *time.Duration
+	Offline, NoCache bool
+	// Env holds the build variables that flags set.
+	Env map[string]string
+}
+
+// Apply changes req as the flags say, but for Params.
+func (f GenerateFlags) Apply(req *render.Request) {
+	req.Offline, req.NoCache = req.Offline || f.Offline, req.NoCache || f.NoCache
+	if f.Timeout != nil {
+		req.Policy.Timeout = *f.Timeout
+	}
+	for name, value := range f.Env {
+		req.Env[name] = cmp.Or(value, req.Env[name])
+	}
+}
+
+// FlagParser reads the arguments of `slipway generate`.
+type FlagParser func(args []string) (GenerateFlags, error)
 
 // Configure makes req one for this plugin.
 func (p Plugin) Configure(req *render.Request) {
@@ -44,18 +61,14 @@ func (p Plugin) Configure(req *render.Request) {
 	if p.Hosted() {
 		req.Dialect, req.Params = generators.Dialect{NoSettingsFile: true, NoParameters: true}, nil
 	}
-	req.Offline, req.NoCache = req.Offline || p.offline, req.NoCache || p.noCache
-	req.Policy.Timeout = cmp.Or(p.timeout, req.Policy.Timeout)
-	for name, value := range p.vars {
-		req.Env[name] = cmp.Or(req.Env[name], *value)
-	}
+	p.Flags.Apply(req)
 }
 
 // ReadPlugins reads files, or directories of files, that hold plugins or the ConfigMaps
 // that they are kept in. They come in the order in which Argo CD asks them.
-func ReadPlugins(paths []string) (plugins []Plugin, err error) {
+func ReadPlugins(paths []string, parse FlagParser) (plugins []Plugin, err error) {
 	for _, name := range paths {
-		found, err := readPlugins(name)
+		found, err := readPlugins(name, parse)
 		if err == nil && len(found) == 0 {
 			err = fmt.Errorf("%s: holds no %s", name, pluginKind)
 		}
@@ -65,32 +78,75 @@ func ReadPlugins(paths []string) (plugins []Plugin, err error) {
 		plugins = append(plugins, found...)
 	}
 	slices.SortFunc(plugins, func(a, b Plugin) int { return cmp.Compare(a.Name+".sock", b.Name+".sock") })
-	for i := 1; i < len(plugins); i++ {
-		if plugins[i].Name == plugins[i-1].Name {
-			return nil, fmt.Errorf("--plugins: two are named %s; remove or rename one", plugins[i].Name)
-		}
+	if err := settleNames(plugins); err != nil {
+		return nil, fmt.Errorf("--plugins: %w", err)
 	}
 	return plugins, nil
 }
 
-func readPlugins(top string) (plugins []Plugin, err error) {
-	objects, err := ReadObjects(top)
-	for i := 0; err == nil && i < len(objects); i++ {
-		o := objects[i]
-		if o.Kind() == pluginKind {
-			var p Plugin
-			p, err = parsePlugin(o)
-			plugins = append(plugins, p)
-		}
-		for _, key := range slices.Sorted(maps.Keys(manifest.Fields(o.Data, "data"))) {
-			if text := o.Text("data", key); err == nil && o.Kind() == "ConfigMap" && strings.Contains(text, pluginKind) {
-				var inner []manifest.Object
-				inner, err = manifest.Parser{}.Lenient(nil).Parse(fmt.Sprintf("%s: %s: %s", o.Source, o, key), []byte(text))
-				objects = append(objects, inner...)
-			}
+// settleNames refuses a name that two plugins have. A plugin's own name wins over another's alias.
+func settleNames(plugins []Plugin) error {
+	var names []string
+	for _, p := range plugins {
+		names = append(names, p.Name)
+	}
+	all := slices.Clone(names)
+	for i, p := range plugins {
+		plugins[i].Aliases = slices.DeleteFunc(p.Aliases, func(alias string) bool { return slices.Contains(names, alias) })
+		all = append(all, plugins[i].Aliases...)
+	}
+	slices.Sort(all)
+	for i := 1; i < len(all); i++ {
+		if all[i] == all[i-1] {
+			return fmt.Errorf("two are named %s; remove or rename one", all[i])
 		}
 	}
-	return plugins, err
+	return nil
+}
+
+func readPlugins(top string, parse FlagParser) (plugins []Plugin, err error) {
+	objects, err := ReadObjects(top)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range objects {
+		found, err := pluginsIn(o, nil, parse)
+		if err != nil {
+			return nil, err
+		}
+		plugins = append(plugins, found...)
+	}
+	return plugins, nil
+}
+
+// pluginsIn returns the plugin that an object is, or those that it holds. A ConfigMap's
+// annotations apply to its plugins, since the argo-cd chart can annotate nothing else.
+func pluginsIn(o manifest.Object, inherited manifest.Map, parse FlagParser) (plugins []Plugin, err error) {
+	annotations := manifest.Map{}
+	maps.Copy(annotations, inherited)
+	maps.Copy(annotations, manifest.Fields(o.Data, "metadata", "annotations"))
+	if o.Kind() == pluginKind {
+		p, err := parsePlugin(o, annotations, parse)
+		return []Plugin{p}, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(manifest.Fields(o.Data, "data"))) {
+		text := o.Text("data", key)
+		if o.Kind() != "ConfigMap" || !strings.Contains(text, pluginKind) {
+			continue
+		}
+		held, err := manifest.Parser{}.Lenient(nil).Parse(fmt.Sprintf("%s: %s: %s", o.Source, o, key), []byte(text))
+		if err != nil {
+			return nil, err
+		}
+		for _, inner := range held {
+			found, err := pluginsIn(inner, annotations, parse)
+			if err != nil {
+				return nil, err
+			}
+			plugins = append(plugins, found...)
+		}
+	}
+	return plugins, nil
 }
 
 // ReadObjects reads a file, or the manifests directly in a directory, such as a mounted ConfigMap.
@@ -116,129 +172,4 @@ func ReadObjects(top string) (objects []manifest.Object, err error) {
 		objects = append(objects, more...)
 	}
 	return objects, nil
-}
-
-type command struct{ Command, Args []string }
-
-func (c command) argv() []string {
-	if len(c.Command) == 0 {
-		return nil
-	}
-	return slices.Concat(c.Command, c.Args)
-}
-
-// isOwn reports whether it is `slipway VERB`, with any flags.
-func (c command) isOwn(verb string) bool {
-	argv := c.argv()
-	return len(argv) > 1 && path.Base(argv[0]) == "slipway" && argv[1] == verb
-}
-
-// unlessOwn returns nothing for a command that slipway does in place.
-func (c command) unlessOwn(verb string) []string {
-	if c.isOwn(verb) {
-		return nil
-	}
-	return c.argv()
-}
-
-type pluginSpec struct {
-	Version         string
-	Init, Generate  command
-	ProvideGitCreds bool
-	Discover        struct {
-		FileName string
-		Find     struct {
-			command
-			Glob string
-		}
-	}
-	Parameters struct {
-		Static  []settings.Field
-		Dynamic command
-	}
-}
-
-func parsePlugin(o manifest.Object) (p Plugin, err error) {
-	var spec pluginSpec
-	err = manifest.Decode(o.Data["spec"], &spec)
-	find := spec.Discover.Find
-	p.Plugin = generators.Plugin{
-		Name: strings.TrimSuffix(o.Name()+"-"+spec.Version, "-"), Init: spec.Init.unlessOwn("init"), Generate: spec.Generate.unlessOwn("generate"),
-		FileName: spec.Discover.FileName, Glob: find.Glob, Find: find.unlessOwn("discover"),
-		Static: spec.Parameters.Static, Dynamic: spec.Parameters.Dynamic.unlessOwn("parameters"),
-	}
-	p.Discovery, p.ProvideGitCreds = p.Discovers() || find.isOwn("discover"), spec.ProvideGitCreds
-	switch {
-	case err != nil:
-	case o.Name() == "" || strings.Contains(p.Name, "/"):
-		err = errors.New("it needs a metadata.name with no slash in it")
-	case spec.Generate.argv() == nil:
-		err = errors.New("it has no spec.generate.command")
-	case !p.Hosted() && p.Init != nil:
-		err = errors.New("its generate is slipway's, so its init cannot be another command; make that a step in build.steps")
-	case !p.Hosted():
-		err = p.readFlags(spec.Generate.argv()[2:])
-	}
-	if err == nil {
-		err = p.readGrants(manifest.Fields(o.Data, "metadata", "annotations"))
-	}
-	if err != nil {
-		return p, fmt.Errorf("%s: %s: %w", o.Source, o, err)
-	}
-	return p, nil
-}
-
-func (p *Plugin) readGrants(annotations manifest.Map) (err error) {
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		text := fmt.Sprint(annotations[key])
-		list := strings.Fields(strings.NewReplacer(",", " ", ":", " ").Replace(text))
-		switch {
-		case key == "slipway/network":
-			p.Network, err = limit.ParseBool(text)
-		case key == "slipway/env":
-			p.Env = policy.Variables(list)
-		case key == "slipway/read" && !slices.ContainsFunc(list, func(name string) bool { return !filepath.IsAbs(name) }):
-			p.Read = list
-		case key == "slipway/read":
-			err = errors.New("each path must be absolute")
-		case strings.HasPrefix(key, "slipway/"):
-			err = errors.New("is none of slipway/network, slipway/env and slipway/read")
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", key, err)
-		}
-	}
-	return nil
-}
-
-// readFlags takes those of `slipway generate` as the plugin's defaults.
-func (p *Plugin) readFlags(args []string) error {
-	f := pflag.NewFlagSet("", pflag.ContinueOnError)
-	f.SetOutput(io.Discard)
-	f.StringArrayVarP(&p.Defaults, "param", "p", nil, "")
-	f.BoolVar(&p.offline, "offline", false, "")
-	f.BoolVar(&p.noCache, "no-cache", false, "")
-	f.Func("timeout", "", func(text string) (err error) { p.timeout, err = limit.ParseDuration(text); return err })
-	p.vars = map[string]*string{
-		generators.AppName: f.String("name", "", ""), generators.AppNamespace: f.String("namespace", "", ""),
-		generators.KubeVersion: f.String("kube-version", "", ""), generators.KubeAPIVersions: f.String("api-versions", "", ""),
-	}
-	// These change no object.
-	f.StringP("output", "o", "", "")
-	f.BoolP("verbose", "v", false, "")
-	for _, name := range []string{"work-dir", "loglevel", "logformat"} {
-		f.String(name, "", "")
-	}
-	if err := f.Parse(args); err != nil {
-		return fmt.Errorf("slipway generate: %w", err)
-	}
-	if f.NArg() > 1 || path.Clean(f.Arg(0)) != "." {
-		return errors.New("slipway generate: the directory must be the app's own")
-	}
-	table := render.Settings()
-	defaults, err := table.FromParams(manifest.Parser{}, "slipway generate", p.Defaults)
-	for i := 0; err == nil && i < len(defaults); i++ {
-		_, _, err = table.Apply(defaults[i])
-	}
-	return err
 }

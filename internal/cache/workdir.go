@@ -87,6 +87,25 @@ func Scratch(parent string) (dir string, remove func(), err error) {
 	}
 }
 
+// IsUsable reports whether scratch space is still there, with the mode that it was given.
+func IsUsable(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && info.Mode().Perm()&0o700 == 0o700
+}
+
+// CheckWritable returns an error unless a render could write in the work directory under parent.
+func CheckWritable(parent string) error {
+	dir, remove, err := Scratch(parent)
+	if err == nil {
+		defer remove()
+		err = os.WriteFile(filepath.Join(dir, "probe"), []byte("probe"), 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write to the work directory: %w", err)
+	}
+	return nil
+}
+
 // Spill is scratch space for a process that may outlive it.
 type Spill struct {
 	Parent string
@@ -96,11 +115,11 @@ type Spill struct {
 	remove func()
 }
 
-// Dir returns the directory, which it makes again if someone has removed it.
+// Dir returns the directory, which it makes again if someone has removed it or changed its mode.
 func (s *Spill) Dir() (dir string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, err := os.Stat(s.dir); err == nil {
+	if IsUsable(s.dir) {
 		return s.dir, nil
 	}
 	s.close()

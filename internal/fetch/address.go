@@ -44,6 +44,11 @@ func addressOf(u *url.URL) (address, error) {
 	return a, nil
 }
 
+func isLocal(url string) bool {
+	at, err := parseAddress(url)
+	return err == nil && at.scheme == "file"
+}
+
 func (a address) endpoint() string { return net.JoinHostPort(a.host, a.port) }
 
 func (a address) sameServer(b address) bool {

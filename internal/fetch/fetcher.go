@@ -29,6 +29,8 @@ type Fetcher struct {
 	Arrived time.Time
 	// Afresh, if set, reports whether to distrust every check that began before then.
 	Afresh func() bool
+	// Recheck ignores CheckInterval. Unlike Afresh, it lets a cached release stand in during an outage.
+	Recheck bool
 	// Deadline, if set, is when the render will be stopped.
 	Deadline time.Time
 	// IdleTimeout ends a transfer that brings nothing for so long.
@@ -41,6 +43,8 @@ type Fetcher struct {
 	Progress func(text string)
 	// Warn, if set, is told of a problem that does not stop the download.
 	Warn func(text string)
+	// LocalRepositories holds the only file:// URLs that may be read. A repository names no other directory of the machine.
+	LocalRepositories []string
 	// Resolver stands in for the system's.
 	Resolver Resolver
 
@@ -59,6 +63,14 @@ type Resolution struct {
 
 // Get implements Getter.
 func (f *Fetcher) Get(ctx context.Context, ref Ref) (Download, error) {
+	isSame := func(allowed string) bool { return SameRepository(allowed, ref.URL) }
+	if isLocal(ref.URL) && !f.Access.Enforced && !slices.ContainsFunc(f.LocalRepositories, isSame) {
+		return Download{}, fmt.Errorf("%s: is on this machine, outside the checkout", ref)
+	}
+	return f.get(ctx, ref)
+}
+
+func (f *Fetcher) get(ctx context.Context, ref Ref) (Download, error) {
 	n, data, err := f.load(ctx, ref)
 	if f.Progress != nil {
 		f.Progress("")

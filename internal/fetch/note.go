@@ -44,6 +44,8 @@ func (f *Fetcher) trusts(n note) bool {
 		return false
 	case !f.Arrived.IsZero() && n.Answered.After(f.Arrived):
 		return true // One check serves all the requests that were waiting for it.
+	case f.Recheck:
+		return false
 	case n.Unvalidated:
 		return age < min(indexTrust, f.CheckInterval)
 	}

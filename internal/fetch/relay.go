@@ -8,6 +8,8 @@ import (
 	"net"
 	"os"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/slipway/slipway/internal/sandbox"
 )
 
@@ -20,7 +22,11 @@ type relayed struct {
 	Error    string
 }
 
-const maxRelayedRef = 64 << 10
+const (
+	maxRelayedRef = 64 << 10
+	// maxRelayed bounds one build's downloads at once, as each is held in memory.
+	maxRelayed = 8
+)
 
 // Relay answers Relayed getters until the returned function is called. The
 // file is for the build to inherit.
@@ -31,6 +37,8 @@ func Relay(ctx context.Context, getter Getter) (shared *os.File, stop func(), er
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
+		var answers errgroup.Group
+		answers.SetLimit(maxRelayed)
 		for {
 			file, err := sandbox.ReceiveFile(ours)
 			if err != nil {
@@ -39,14 +47,14 @@ func Relay(ctx context.Context, getter Getter) (shared *os.File, stop func(), er
 			conn, err := net.FileConn(file)
 			file.Close()
 			if err == nil {
-				answer(ctx, getter, conn)
+				answers.Go(func() error { return answer(ctx, getter, conn) })
 			}
 		}
 	}()
 	return shared, func() { cancel(); ours.Close(); shared.Close() }, nil
 }
 
-func answer(ctx context.Context, getter Getter, conn net.Conn) {
+func answer(ctx context.Context, getter Getter, conn net.Conn) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	var ref Ref
@@ -58,7 +66,7 @@ func answer(ctx context.Context, getter Getter, conn net.Conn) {
 	if err != nil {
 		reply.Error = err.Error()
 	}
-	_ = gob.NewEncoder(conn).Encode(reply) // The tool may have gone.
+	return gob.NewEncoder(conn).Encode(reply)
 }
 
 // Relayed is the Getter of a tool inside a build.

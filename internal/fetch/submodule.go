@@ -5,11 +5,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/slipway/slipway/internal/git"
 )
 
 // submodule is an entry of .gitmodules. Its other settings, such as branch and
@@ -58,14 +62,12 @@ func (g *gitRemote) packSubmodules(ctx context.Context, to *tar.Writer, ref Ref,
 		if !isLink || !listed || module.update == "none" && !ref.AllSubmodules {
 			continue
 		}
-		sub := Ref{Kind: Git, URL: submoduleURL(ref.URL, module.url), Version: version, Submodules: true, AllSubmodules: ref.AllSubmodules}
-		if sub.URL == "" {
-			return fmt.Errorf("its submodule %s has no url in .gitmodules", dir)
+		sub := Ref{Kind: Git, Version: version, Submodules: true, AllSubmodules: ref.AllSubmodules}
+		sub.URL, err = locateSubmodule(ref.URL, dir, module.url)
+		if err != nil {
+			return fmt.Errorf("its submodule %s %w", dir, err)
 		}
-		if strings.HasPrefix(sub.URL, "file:") && !strings.HasPrefix(ref.URL, "file:") {
-			return fmt.Errorf("its submodule %s is a local path", dir)
-		}
-		download, err := g.fetcher.Get(ctx, sub)
+		download, err := g.fetcher.get(ctx, sub)
 		if err != nil {
 			return err
 		}
@@ -75,6 +77,34 @@ func (g *gitRemote) packSubmodules(ctx context.Context, to *tar.Writer, ref Ref,
 		}
 	}
 	return nil
+}
+
+// locateSubmodule returns where to fetch the submodule at dir from. Its URL is the
+// repository's to choose, so it never leads to another directory of this machine.
+func locateSubmodule(parent, dir, url string) (string, error) {
+	if url == "" {
+		return "", errors.New("has no url in .gitmodules")
+	}
+	found := submoduleURL(parent, url)
+	if checkout, inCheckout := strings.CutPrefix(parent, "file://"); inCheckout && (isLocal(found) || filepath.IsAbs(found)) {
+		if clone := filepath.Join(checkout, dir); git.Top(clone) == clone && isWithin(checkout, clone) {
+			return "file://" + clone, nil
+		}
+		if origin := git.Ask(checkout, "config", "--get", "remote.origin.url"); origin != "" {
+			found = submoduleURL(origin, url)
+		}
+	}
+	if isLocal(found) || filepath.IsAbs(found) {
+		return "", errors.New("is a local path, and is not checked out")
+	}
+	return found, nil
+}
+
+// isWithin reports whether name lies below dir once links are followed.
+func isWithin(dir, name string) bool {
+	dir, dirErr := filepath.EvalSymlinks(dir)
+	name, err := filepath.EvalSymlinks(name)
+	return dirErr == nil && err == nil && strings.HasPrefix(name, dir+string(filepath.Separator))
 }
 
 func submoduleURL(parent, url string) string {

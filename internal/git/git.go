@@ -20,7 +20,8 @@ import (
 type Runner struct {
 	Dir string
 	// Env is all that git gets. If nil, it gets this process's environment.
-	Env []string
+	Env   []string
+	Stdin io.Reader
 	// Stdout, if set, takes what Run would return.
 	Stdout io.Writer
 	// Silence, if set, ends a run that prints nothing for so long, with ErrSilent.
@@ -47,6 +48,8 @@ type Error struct {
 	Log string
 }
 
+func (e Error) Unwrap() error { return e.error }
+
 // Run returns what git printed.
 func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	var out, log bytes.Buffer
@@ -54,6 +57,7 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	defer stop(nil)
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Dir, r.Env, r.Stdout, &log
+	cmd.Stdin = r.Stdin
 	if r.Stdout == nil {
 		cmd.Stdout = &out
 	}

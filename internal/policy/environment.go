@@ -86,3 +86,14 @@ func Variables(patterns []string) []string {
 		return !slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok })
 	})
 }
+
+// Withheld returns the names of this process's variables that have a value and are not among granted, sorted.
+func Withheld(granted []string) (names []string) {
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); value != "" && !slices.Contains(granted, entry) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}

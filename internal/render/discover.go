@@ -1,9 +1,9 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"path"
 	"strings"
 
 	"github.com/slipway/slipway/generators"
@@ -21,11 +21,10 @@ func Discover(ctx context.Context, req Request) (bool, error) {
 	defer w.Close()
 	rule := req.Plugin
 	switch {
-	case rule.FileName+rule.Glob != "":
-		// In fileName, unlike glob, ** is no more than *, and braces are text.
-		pattern := cmp.Or(strings.NewReplacer("**", "*", "{", `\{`).Replace(rule.FileName), rule.Glob)
-		matches, err := w.files.Glob(w.req.Path, "./"+pattern)
-		return len(matches) > 0, err
+	case rule.FileName != "":
+		return matchesFileName(w.files, w.req.Path, strings.Split(path.Clean("./"+rule.FileName), "/"))
+	case rule.Glob != "":
+		return matchesGlob(w.files, w.req.Path, path.Clean("./"+rule.Glob))
 	case len(rule.Find) > 0:
 		printed, err := w.output(ctx, rule.Find)
 		return strings.TrimSuffix(string(printed), "\n") != "", err

@@ -26,6 +26,8 @@ func (w *Workspace) makeFetcher() (f *fetch.Fetcher, err error) {
 		Progress: func(text string) { w.req.Observe(Event{Progress: cmp.Or(text, " ")}) },
 		Warn:     func(text string) { w.req.Observe(Event{Trouble: text}) },
 	}
+	f.LocalRepositories = w.req.LocalRepositories
+	f.Recheck = w.req.Repeated != nil && w.req.Repeated()
 	f.Access, err = w.project.Access(w.req.Env)
 	if err != nil {
 		return nil, err

@@ -43,6 +43,8 @@ type Request struct {
 	Hidden []string
 	// Extra holds more files, which no listing shows: values from other repositories.
 	Extra map[string][]byte
+	// LocalRepositories holds the file:// URLs that may be fetched.
+	LocalRepositories []string
 	// SentPath is the part of the repository that Root holds, if Argo CD sent no more.
 	SentPath string
 	Dialect  generators.Dialect
@@ -55,6 +57,8 @@ type Request struct {
 	Arrived, Deadline time.Time
 	// Wait, if set, is asked before each wait for a host. Its error ends the render.
 	Wait func(host string) (done func(), err error)
+	// Repeated, if set, reports whether the request may be a hard refresh. It is asked only for an app with downloads.
+	Repeated func() bool
 	// CacheChecked skips the cache look-up, which the caller has already done.
 	CacheChecked bool
 	// DryRun skips the look-up of init's result.

@@ -170,6 +170,9 @@ func (w *Workspace) host() (h generators.Host, err error) {
 	h.Sandbox.Network, h.Sandbox.Read = h.Sandbox.Network || plugin.Network, slices.Concat(h.Sandbox.Read, plugin.Read)
 	h.NoDownloads = w.req.Policy.Enforced && !h.Sandbox.Network && h.Sandbox.Mode != sandbox.Off
 	h.Sandbox.Network = h.Sandbox.Network && !w.req.Offline
+	if w.req.Policy.Enforced {
+		h.Withheld = policy.Withheld(plugin.Env)
+	}
 	shortfall, err := h.Sandbox.Check()
 	if err != nil {
 		return h, err

@@ -84,14 +84,6 @@ func (c *checkout) standsFor(revision string) bool {
 	return slices.Contains(c.branches, cmp.Or(branchOf(revision), revision))
 }
 
-// ignoredIn returns what Git ignores in a checkout, sorted. Argo CD never sees it.
-func ignoredIn(dir string) []string {
-	if git.Top(dir) != dir {
-		return nil
-	}
-	return tidy(git.Names(dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
-}
-
 func tidy(names []string) []string {
 	for i := range names {
 		names[i] = strings.TrimSuffix(names[i], "/")

@@ -42,6 +42,8 @@ type Options struct {
 	ArgoCD []manifest.Object
 	// Plugins render the apps that name them.
 	Plugins []argocd.Plugin
+	// Revision is the one that Compare will be given, if it will be called.
+	Revision string
 	// Progress, if set, is told as each app starts.
 	Progress func(done, known int, name string)
 }
@@ -109,14 +111,18 @@ func (s *Session) openDisk(dir, revision string) (*argocd.Repository, error) {
 		return nil, err
 	}
 	s.cleanUps = append(s.cleanUps, func() { disk.Close() })
-	hidden := slices.DeleteFunc(ignoredIn(disk.Dir()), func(name string) bool { return repo.Within(name, s.Base.Path) })
+	ignored, err := ignoredIn(disk.Dir(), s.Revision)
+	if err != nil {
+		return nil, err
+	}
+	hidden := slices.DeleteFunc(ignored, func(name string) bool { return repo.Within(name, s.Base.Path) })
 	tree := repo.Without(disk, hidden)
 	return &argocd.Repository{Dir: disk.Dir(), Hidden: hidden, Revision: revision, Tree: tree, Files: repo.New(tree)}, nil
 }
 
 func (s *Session) openRemote(offline bool) (*generators.Remote, error) {
 	req := s.Base
-	req.Offline = offline
+	req.Offline, req.LocalRepositories = offline, s.checkout.urls
 	w, err := render.Open(req)
 	if err != nil {
 		return nil, err

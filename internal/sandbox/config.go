@@ -34,7 +34,7 @@ type Config struct {
 	// Protect lists what stays out of reach even if it lies within those.
 	Protect []string
 	// HideLandlockFrom, if not zero, is the first Landlock version to do
-	// without, so as to behave as on an older kernel.
+	// without, so as to behave as on an older kernel. It also does without a mount namespace.
 	HideLandlockFrom int
 }
 
@@ -44,6 +44,8 @@ func (c Config) landlock() int {
 	}
 	return landlockVersion()
 }
+
+func (c Config) wantsMountNamespace() bool { return c.Mode != Off && c.HideLandlockFrom == 0 }
 
 // Check returns an error if builds must be refused on this machine, and
 // otherwise says how their confinement falls short, if it does.
@@ -66,7 +68,7 @@ func (c Config) Check() (shortfall string, err error) {
 	}
 }
 
-var refusal = regexp.MustCompile(`(?i)permission denied|operation not permitted|could not resolve|name resolution`)
+var refusal = regexp.MustCompile(`(?i)permission denied|operation not permitted|read-only file system|error while loading shared libraries|could not resolve|name resolution`)
 
 // Hint returns a line to follow a failed step's output, if the sandbox may be the cause.
 func (c Config) Hint(output string) string {

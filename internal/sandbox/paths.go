@@ -27,20 +27,50 @@ var sinks = []string{"/dev/null", "/dev/zero", "/dev/full"}
 // alwaysProtected is where Kubernetes and Argo CD keep tokens and sockets.
 var alwaysProtected = []string{"/var/run/secrets", "/run/secrets", "/home/argocd/cmp-server"}
 
-// Installed returns the directories of a PATH, each bin with the directories
-// beside it where its programs keep their parts.
-func Installed(searchPath string) []string {
-	var dirs []string
+// WithPrograms returns the Config with the programs of a PATH opened to builds: its
+// directories and, beside each bin, those where programs keep their parts.
+//
+// A home directory holds private data under the same names, such as ~/.local/share.
+// So there, only a directory that PATH or Read names is opened.
+func (c Config) WithPrograms(searchPath string) Config {
+	home := homeDir()
+	inHome := func(dir string) bool {
+		return home != "" && slices.ContainsFunc(resolveAll([]string{dir}), func(dir string) bool { return contains(home, dir) })
+	}
+	coversHome := func(dir string) bool {
+		return home != "" && slices.ContainsFunc(resolveAll([]string{dir}), func(dir string) bool { return contains(dir, home) })
+	}
+	if home != "" && !slices.ContainsFunc(c.Read, coversHome) {
+		c.Protect = slices.Concat(c.Protect, []string{home}) // It may lie within a system directory.
+	}
+	c.Read = slices.Clone(c.Read)
 	for _, dir := range filepath.SplitList(searchPath) {
-		dirs = append(dirs, dir)
-		if filepath.Base(dir) == "bin" {
-			for _, sibling := range []string{"lib", "lib64", "libexec", "share"} {
-				dirs = append(dirs, filepath.Join(filepath.Dir(filepath.Clean(dir)), sibling))
+		c.Read = append(c.Read, dir)
+		if filepath.Base(dir) != "bin" {
+			continue
+		}
+		for _, name := range []string{"lib", "lib64", "libexec", "share"} {
+			if sibling := filepath.Join(filepath.Dir(filepath.Clean(dir)), name); !inHome(sibling) {
+				c.Read = append(c.Read, sibling)
 			}
 		}
 	}
-	return dirs
+	return c
 }
+
+// homeDir returns the user's home directory with links followed, or "". A container's user may have / or /bin for one.
+func homeDir() string {
+	home, _ := os.UserHomeDir()
+	resolved := resolveAll([]string{home})
+	isSystem := func(dir string) bool { return dir == "/" || slices.Contains(resolveAll(systemPaths), dir) }
+	if len(resolved) == 0 || isSystem(resolved[0]) {
+		return ""
+	}
+	return resolved[0]
+}
+
+// contains reports whether name is the absolute directory dir, or lies below it.
+func contains(dir, name string) bool { return dir == "/" || repo.Within(dir, name) }
 
 // readable returns the paths to grant. Landlock has no rule that denies, so a
 // directory with something protected in it is replaced by its other entries.
@@ -51,7 +81,7 @@ func (c Config) readable() []string {
 	grant = func(name string) {
 		switch {
 		case slices.Contains(protected, name):
-		case !slices.ContainsFunc(protected, func(p string) bool { return name == "/" || repo.Within(name, p) }):
+		case !slices.ContainsFunc(protected, func(p string) bool { return contains(name, p) }):
 			granted = append(granted, name)
 		default:
 			entries, _ := os.ReadDir(name)

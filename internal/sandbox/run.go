@@ -28,11 +28,13 @@ type Command struct {
 	Dir  string
 	Env  []string
 	// Write lists the directories that are the command's own.
-	Write   []string
+	Write []string
+	// Scratch holds all of those. They share its mount, so that a file can be moved between them.
+	Scratch string
 	Sandbox Config
 	Limits  limit.Limits
-	// HasShared is set by Run.
-	HasShared bool
+	// HasShared and HasOwnMounts are set by Run.
+	HasShared, HasOwnMounts bool
 }
 
 // Streams are a command's ends. Only Stdout and Stderr are needed.
@@ -61,14 +63,23 @@ func Run(ctx context.Context, self string, c Command, streams Streams) (Outcome,
 		return Outcome{}, err
 	}
 	defer ours.Close()
-	supervisor := &exec.Cmd{
-		Path: self, Args: []string{SupervisorName}, Env: []string{},
-		Stdin: streams.Stdin, Stdout: streams.Stdout, Stderr: streams.Stderr, ExtraFiles: []*os.File{theirs, streams.Shared},
-		// It must outlive a signal to our group, in order to clean up.
-		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
-		WaitDelay:   time.Second,
+	startSupervisor := func(attributes *syscall.SysProcAttr) (wait func() error, err error) {
+		return Start(&exec.Cmd{
+			Path: self, Args: []string{SupervisorName}, Env: []string{},
+			Stdin: streams.Stdin, Stdout: streams.Stdout, Stderr: streams.Stderr, ExtraFiles: []*os.File{theirs, streams.Shared},
+			SysProcAttr: attributes, WaitDelay: time.Second,
+		})
 	}
-	wait, err := Start(supervisor)
+	// The supervisor must outlive a signal to our group, in order to clean up.
+	ownGroup := syscall.SysProcAttr{Setpgid: true}
+	var wait func() error
+	if c.Sandbox.wantsMountNamespace() {
+		wait, err = startSupervisor(withMountNamespace(ownGroup))
+		c.HasOwnMounts = err == nil // Most containers may make no namespace.
+	}
+	if !c.HasOwnMounts {
+		wait, err = startSupervisor(&ownGroup)
+	}
 	theirs.Close()
 	if err != nil {
 		return Outcome{}, fmt.Errorf("cannot start the build's supervisor: %w", err)

@@ -76,6 +76,11 @@ func supervise(c Command, stop <-chan struct{}) Outcome {
 }
 
 func start(c Command) (int, error) {
+	if c.HasOwnMounts {
+		if err := mountReadOnly(c.Scratch); err != nil {
+			return 0, err
+		}
+	}
 	if err := os.Chdir(c.Dir); err != nil {
 		return 0, err
 	}

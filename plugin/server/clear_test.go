@@ -67,9 +67,9 @@ func TestAVersionThatWasPublishedAgain(t *testing.T) {
 	publish("first")
 	s.Want(t, app, "first")
 	publish("second")
-	s.Want(t, app, "first")
+	s.Want(t, app.With("ARGOCD_APP_REVISION", "next"), "first")
 	cacheCommand(t, s, "downloads +will be checked again", "clear", "--name", "web")
-	s.Want(t, app, "second")
+	s.Want(t, app.With("ARGOCD_APP_REVISION", "last"), "second")
 
 	s.Lines("generate", 3)
 	for _, name := range []string{"third", "third", "fourth"} {

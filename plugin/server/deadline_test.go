@@ -3,6 +3,7 @@ package server_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -65,6 +66,24 @@ func TestALateResultServesOneIdenticalRequest(t *testing.T) {
 		t.Errorf("the retry got %q", got)
 	}
 	rendersAgain(app)
+}
+
+func TestALateResultIsNotServedOnceItsKeyIsGone(t *testing.T) {
+	t.Parallel()
+	key, err := os.ReadFile(sopsExample("example-key.txt"))
+	testenv.Must(t, err)
+	for seconds, change := range map[int]files{1023: {"policy.yaml": "projects: {default: {}}"}, 1024: {"key.txt": ""}} {
+		dir := testenv.Write(t, t.TempDir(), files{"policy.yaml": "projects: {default: {ageKeys: [key.txt]}}", "key.txt": string(key)})
+		s := sidecar.Start(t, "SLIPWAY_POLICY="+dir+"/policy.yaml")
+		app := sidecar.Files(files{"app/s.in": encryptedSecret(t), "app/slipway.yaml": fmt.Sprintf("build: {steps: ['sleep %d || cp s.in s.yaml']}", seconds)})
+		sidecar.CheckError(t, withDeadline(t, s, app), goesOn)
+		wake(t, s, seconds)
+		s.Lines("finished after the deadline", 1)
+		testenv.Write(t, dir, change)
+		retry := inBackground(func() string { return s.Names(t.Context(), app) })
+		wake(t, s, seconds)
+		sidecar.CheckError(t, <-retry, "no age key fits")
+	}
 }
 
 func TestALateFailureReachesTheRetry(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -20,12 +21,14 @@ type snapshot struct {
 	// bare has an index with no digests.
 	web, bare *remote.Server
 	registry  *remote.Registry
+	// revision is the commit that Argo CD asks for.
+	revision string
 }
 
 const snapshotVersion = "1.0.0-SNAPSHOT"
 
 func newSnapshot(t *testing.T) snapshot {
-	return snapshot{t, remote.Start(t, remote.Options{}), remote.Start(t, remote.Options{}), remote.StartRegistry(t, false)}
+	return snapshot{t, remote.Start(t, remote.Options{}), remote.Start(t, remote.Options{}), remote.StartRegistry(t, false), "first-commit"}
 }
 
 func (s snapshot) publish(content string) {
@@ -54,7 +57,7 @@ func (s snapshot) wantAll(server *sidecar.Server, content string, more ...sideca
 		more = append(more, sidecar.Files(app))
 	}
 	for i, app := range more {
-		server.Want(s.t, app.With("ARGOCD_APP_NAME", fmt.Sprint("app", len(more)-i)), content)
+		server.Want(s.t, app.With("ARGOCD_APP_NAME", fmt.Sprint("app", len(more)-i)).With("ARGOCD_APP_REVISION", s.revision), content)
 	}
 }
 
@@ -117,12 +120,51 @@ func TestARecentlyCheckedVersionNeedsNoNetworkAndNoWorker(t *testing.T) {
 	<-entered
 	s.web.Requests()
 	s.bare.Requests()
+	s.revision = "second-commit"
 	s.wantAll(server, "first")
 	if seen := append(s.web.Requests(), s.bare.Requests()...); len(seen) > 0 {
 		t.Errorf("the servers got %q", seen)
 	}
 	close(release)
 	sidecar.CheckError(t, <-done, "404")
+}
+
+// A hard refresh is a second request for the same app and commit, perhaps to another replica.
+func TestAHardRefreshChecksAVersionAtOnce(t *testing.T) {
+	t.Parallel()
+	s, r := newSnapshot(t), remote.StartRedis(t)
+	alone, one, other := withPolicy(t, loopbackPolicy, nil), withPolicy(t, loopbackPolicy, nil, r.Env...), withPolicy(t, loopbackPolicy, nil, r.Env...)
+	s.publish("first")
+	s.wantAll(alone, "first")
+	s.publish("second")
+	s.wantAll(alone, "second")
+
+	s.wantAll(other, "second")
+	s.revision = "second-commit"
+	s.wantAll(one, "second")
+	one.Stop(syscall.SIGTERM) // It finishes its writes to Redis.
+	s.publish("third")
+	s.wantAll(other, "third")
+
+	// Argo CD also asks again when its own cache expires, so an outage is no error.
+	s.web.Close()
+	s.bare.Close()
+	s.registry.Stop()
+	s.wantAll(other, "third")
+}
+
+func TestAHardRefreshUnderTheStockServer(t *testing.T) {
+	t.Parallel()
+	s, policy := newSnapshot(t), testenv.Write(t, t.TempDir(), files{"policy.yaml": loopbackPolicy})
+	dir := testenv.Write(t, t.TempDir(), s.apps()[0])
+	env := append(testenv.Isolated(t), "ARGOCD_APP_NAME=web", "ARGOCD_APP_REVISION="+s.revision, "SLIPWAY_POLICY="+policy+"/policy.yaml")
+	for _, content := range []string{"first", "second"} {
+		s.publish(content)
+		testenv.Output(t, dir, env, testenv.Binary(t), "init", "app")
+		if got := testenv.Output(t, dir, env, testenv.Binary(t), "generate", "app"); !strings.Contains(got, "name: "+content) {
+			t.Errorf("got %s, want %s", got, content)
+		}
+	}
 }
 
 func TestNoCacheChecksAVersionAtOnce(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 )
 
 func health(t *testing.T, s *sidecar.Server, args ...string) testenv.Outcome {
-	return testenv.Run(t, s.Dir, s.Cmd.Env, append([]string{s.Cmd.Path, "health", "--config-dir-path", s.Dir}, args...)...)
+	return testenv.Run(t, s.Dir, s.Cmd.Env, append([]string{testenv.Binary(t), "health", "--config-dir-path", s.Dir}, args...)...)
 }
 
 func TestTheSocketsName(t *testing.T) {

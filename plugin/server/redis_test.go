@@ -4,7 +4,9 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"net"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -80,7 +82,7 @@ func TestAnEntryWithDownloadsIsCheckedByEachReplica(t *testing.T) {
 	r, web := remote.StartRedis(t), remote.Start(t, remote.Options{})
 	web.Publish("db", "1.0.0", remote.Chart("db", "1.0.0", nil))
 	withPolicy(t, loopbackPolicy, nil, r.Env...).Want(t, umbrella(web.URL, "1.x"), "db-1.0.0")
-	r.Await(1)
+	r.Await(2) // The result, and the record of the app's latest request.
 	if got := origin(t, withPolicy(t, loopbackPolicy, nil, r.Env...), umbrella(web.URL, "1.x"), "db-1.0.0"); got != "hit" {
 		t.Errorf("the second replica had a %s", got)
 	}
@@ -209,10 +211,18 @@ func TestRedisBehindSentinel(t *testing.T) {
 		return []string{"redis-server", testenv.Write(t, t.TempDir(), files{"conf": config}) + "/conf", "--sentinel"}
 	})
 	absent, _ := remote.FreeAddress(t)
-	env := slices.Concat(master.Env, []string{"SLIPWAY_REDIS_SENTINEL_PASSWORD=guard", "SLIPWAY_REDIS_URL=redis://" + absent + "?master_name=argocd&addr=" + address})
+	silent, err := net.Listen("tcp", "127.0.0.1:0") // It takes connections, and never answers.
+	testenv.Must(t, err)
+	defer silent.Close()
+	url := fmt.Sprintf("redis://%s?master_name=argocd&addr=%s&addr=%s", absent, silent.Addr(), address)
+	env := slices.Concat(master.Env, []string{"SLIPWAY_REDIS_SENTINEL_PASSWORD=guard", "SLIPWAY_REDIS_URL=" + url})
 	s := sidecar.Start(t, env...)
 	wantOrigin(t, s, "a", "miss")
 	replica.Await(1)
+	status := testenv.Output(t, "", append(testenv.Isolated(t), env...), testenv.Binary(t), "cache", "status")
+	if !regexp.MustCompile(`redis +1 entry`).MatchString(status) {
+		t.Errorf("the status is\n%s", status)
+	}
 
 	sentinel := redis.NewSentinelClient(&redis.Options{Addr: address, Password: "guard"})
 	defer sentinel.Close()
@@ -246,6 +256,8 @@ func TestAWrongRedisSetUpStopsTheServer(t *testing.T) {
 		"needs SLIPWAY_CACHE_KEY_FILE": {url},
 		"holds 0 bytes":                {url, "SLIPWAY_CACHE_KEY_FILE=" + os.DevNull},
 		"is not a URL":                 {key, "SLIPWAY_REDIS_URL=redis://:hunter2@127.0.0.1:port"},
+		"names no host":                {key, "SLIPWAY_REDIS_URL=redis://"},
+		"names no host; write":         {key, "SLIPWAY_REDIS_URL=redis://:hunter2@:6379"},
 		"does not start with rediss":   {key, url, "SLIPWAY_REDIS_CA_FILE=ca.pem"},
 		"cannot be turned off":         {key, url, "SLIPWAY_REDIS_TTL=0"},
 	} {
@@ -253,6 +265,20 @@ func TestAWrongRedisSetUpStopsTheServer(t *testing.T) {
 			t.Errorf("%s: %+v", want, o)
 		}
 	}
+}
+
+func TestARandomKeyMayStartOrEndWithWhiteSpace(t *testing.T) {
+	r := remote.StartRedis(t)
+	key := "SLIPWAY_CACHE_KEY_FILE=" + testenv.Write(t, t.TempDir(), files{"key": " " + noise(30) + "\n"}) + "/key"
+	wantOrigin(t, sidecar.Start(t, append(r.Env, key)...), "a", "miss")
+	r.Await(1)
+	wantOrigin(t, sidecar.Start(t, append(r.Env, key)...), "a", "redis")
+}
+
+func TestRedisWithAUserName(t *testing.T) {
+	r := remote.StartRedis(t, "--user", "cache", "on", ">own", "~*", "&*", "+@all")
+	wantOrigin(t, sidecar.Start(t, append(r.Env, "SLIPWAY_REDIS_USERNAME=cache", "SLIPWAY_REDIS_PASSWORD=own")...), "a", "miss")
+	r.Await(1)
 }
 
 func TestABuildCannotReadTheCacheKey(t *testing.T) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"time"
 
 	"google.golang.org/grpc/encoding"
@@ -10,8 +11,12 @@ import (
 	"github.com/slipway/slipway/internal/render"
 )
 
-// sendTime is how long a reply that its client does not read keeps its room.
-const sendTime = time.Minute
+const (
+	// sendTime is the longest that a client gets to read its reply.
+	sendTime = time.Minute
+	// resetTime is how long after its deadline a client gets to cancel its call.
+	resetTime = 250 * time.Millisecond
+)
 
 // manifestsField is that of cmp.Manifests.
 const manifestsField = 1
@@ -32,9 +37,23 @@ type encoded struct {
 	sent func()
 }
 
-func newEncoded(data []byte, done func()) *encoded {
-	timer := time.AfterFunc(sendTime, done)
-	return &encoded{data, func() { timer.Stop(); done() }}
+// newEncoded calls done once the reply has been sent, or never will be. Only closing
+// its connection takes a reply back from gRPC, so that ends a client that does not read.
+func newEncoded(call context.Context, data []byte, done func()) *encoded {
+	client, wait := connectionOf(call), sendTime
+	if deadline, ok := call.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)+resetTime)
+	}
+	hangUp := time.AfterFunc(wait, func() { client.Close() })
+	release := func() {
+		hangUp.Stop()
+		done()
+	}
+	unwatch := context.AfterFunc(client.open, release)
+	return &encoded{data, func() {
+		unwatch()
+		release()
+	}}
 }
 
 // Get and Put make it the pool of its own buffer, which is how gRPC says that it has been sent.

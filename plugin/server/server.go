@@ -4,11 +4,6 @@ package server
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"net"
-	"os"
 	"strings"
 	"time"
 
@@ -48,7 +43,8 @@ func Run(ctx context.Context, c Config, log *logrus.Logger) error {
 	defer end()
 	var err error
 	s.pool, err = worker.NewPool(worker.Options{
-		Workers: c.Workers, WorkDir: c.WorkDir, ReplyMemory: int64(c.ReplyMemory), Background: c.Background, Finished: s.recordLate, Redis: c.Redis,
+		Workers: c.Workers, SpareWorker: true, WorkDir: c.WorkDir, ReplyMemory: int64(c.ReplyMemory),
+		Background: c.Background, Finished: s.recordLate, Redis: c.Redis,
 	})
 	if err != nil {
 		return err
@@ -82,10 +78,12 @@ func (s *service) serve(ctx context.Context) (err error) {
 			s.stop(servers)
 			return err
 		}
+		defer s.linkAliases(listener.Addr().String(), p.Aliases)()
 		server := s.newServer(p, status)
 		servers, sockets = append(servers, server), append(sockets, listener.Addr().String())
-		go func() { failed <- server.Serve(listener) }()
+		go func() { failed <- server.Serve(connectionListener{listener}) }()
 	}
+	defer s.guardSockets(sockets)()
 	s.log.WithFields(logrus.Fields{"socket": strings.Join(sockets, " "), "version": plugin.Version(), "workers": s.config.Workers}).Info("serving")
 	select {
 	case err = <-failed:
@@ -106,7 +104,7 @@ func (s *service) newServer(p argocd.Plugin, status *health.Server) *grpc.Server
 		grpc.WaitForHandlers(true), grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(grpcproto.Name)}),
 	)
 	cmp.RegisterConfigManagementPluginServiceServer(server, &socket{service: s, plugin: p})
-	healthpb.RegisterHealthServer(server, status)
+	healthpb.RegisterHealthServer(server, healthCheck{status, s.config.WorkDir})
 	reflection.Register(server)
 	return server
 }
@@ -132,30 +130,4 @@ func (s *service) waitForCalls() {
 	for s.running.Load() > 0 {
 		time.Sleep(10 * time.Millisecond)
 	}
-}
-
-func listen(id Identity) (net.Listener, error) {
-	socket, err := id.Socket()
-	if err != nil {
-		return nil, err
-	}
-	if conn, err := net.Dial("unix", socket); err == nil {
-		conn.Close()
-		return nil, fmt.Errorf("%s: another server is listening there; give this one another --name", socket)
-	}
-	if info, err := os.Lstat(socket); err == nil && info.Mode().Type() == fs.ModeSocket {
-		_ = os.Remove(socket) // It was left by a crash. Listen reports it if it stays.
-	}
-	listener, err := net.Listen("unix", socket)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: its directory does not exist; mount the repo-server's plugins volume there, or set ARGOCD_PLUGINSOCKFILEPATH", socket)
-	} else if err != nil {
-		return nil, err
-	}
-	// The repo-server may run as another user. Only this pod has the volume.
-	if err := os.Chmod(socket, 0o666); err != nil {
-		listener.Close()
-		return nil, err
-	}
-	return listener, nil
 }

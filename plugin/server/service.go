@@ -77,7 +77,7 @@ func (s *socket) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, 
 			answer.Done()
 			return nil, fmt.Errorf("the manifests take %d MiB, over the limit of %d for one message; raise ARGOCD_GRPC_MAX_SIZE_MB in the sidecar and in Argo CD", len(data)>>20+1, s.config.maxMessageMB)
 		}
-		return newEncoded(data, answer.Done), nil
+		return newEncoded(stream.Context(), data, answer.Done), nil
 	})
 }
 

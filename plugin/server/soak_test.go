@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -34,6 +35,8 @@ type soakRequest struct {
 	names, failure string
 	// cancelAfter, if set, is when the client leaves.
 	cancelAfter time.Duration
+	// diesInReply means that the client's connection ends once the reply has begun.
+	diesInReply bool
 }
 
 // goodRequest draws from few enough apps and versions that hits, misses and
@@ -62,7 +65,7 @@ func goodRequest(random *rand.Rand) soakRequest {
 func faultyRequest(random *rand.Rand) soakRequest {
 	r := goodRequest(random)
 	leave := time.Duration(1+random.IntN(1000)) * time.Millisecond
-	switch random.IntN(8) {
+	switch random.IntN(10) {
 	case 0:
 		r.app.Archive = r.app.Archive[:len(r.app.Archive)/2]
 		return soakRequest{app: r.app, failure: "cut short"}
@@ -79,22 +82,46 @@ func faultyRequest(random *rand.Rand) soakRequest {
 		return soakRequest{app: jsonnetApp(spinning), failure: "Canceled", cancelAfter: leave}
 	case 5:
 		return soakRequest{app: buildApp("sleep 1000"), failure: "Canceled", cancelAfter: leave}
+	case 6, 7:
+		return soakRequest{app: largeApp(r.names), diesInReply: true}
 	}
 	r.cancelAfter = leave / 10
 	return r
 }
 
 func (r soakRequest) check(t *testing.T, client *sidecar.Client) {
-	ctx, cancel := context.WithCancel(t.Context())
+	// Reply memory or workers that were not given back would hold a request up for longer.
+	patient, giveUp := context.WithTimeout(t.Context(), 50*time.Second)
+	defer giveUp()
+	if r.diesInReply {
+		stalled, err := sidecar.Stall(patient, t, client.Socket, r.app)
+		if err == nil {
+			err = errors.Join(stalled.AwaitReply(), stalled.Close(), patient.Err())
+		}
+		if err != nil {
+			t.Error("a large reply did not begin:", err)
+		}
+		return
+	}
+	ctx, cancel := context.WithCancel(patient)
 	defer cancel()
 	if r.cancelAfter > 0 {
 		defer time.AfterFunc(r.cancelAfter, cancel).Stop()
 	}
 	got := client.Names(ctx, r.app)
 	failed := strings.HasPrefix(got, "error: ")
-	if right := got == r.names || failed && (ctx.Err() != nil || r.failure != "" && strings.Contains(got, r.failure)); !right {
+	if right := got == r.names || failed && (ctx.Err() == context.Canceled || r.failure != "" && strings.Contains(got, r.failure)); !right {
 		t.Errorf("got %q, want %q", got, r.names+r.failure)
 	}
+}
+
+// occupy has one project keep every worker of a server busy, until ctx ends.
+func occupy(ctx context.Context, s *sidecar.Server) {
+	var calls sync.WaitGroup
+	for i := range 4 {
+		calls.Go(func() { s.Names(ctx, of("greedy", fmt.Sprint("greedy", i), buildApp("sleep 1050"))) })
+	}
+	calls.Wait()
 }
 
 // harass kills Redis, flushes it and forges its entries, in turn, until ctx ends.
@@ -121,14 +148,15 @@ func harass(ctx context.Context, r *remote.Redis, pause time.Duration) {
 }
 
 // TestSoak sends mixed requests to three servers that share a Redis, one in ten
-// faulty or cancelled. After each round they must be as they were after the first.
+// faulty or cancelled. In each round, one project keeps all the workers of one server
+// busy. After each round they must be as they were after the first.
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	r := remote.StartRedis(t)
 	var servers []*sidecar.Server
 	for range soakServers {
 		// With so small a disk cache, they keep asking Redis.
-		servers = append(servers, withMetrics(t, append(r.Env, "SLIPWAY_CACHE_SIZE=100Ki")...))
+		servers = append(servers, withMetrics(t, append(r.Env, "SLIPWAY_CACHE_SIZE=100Ki", "SLIPWAY_REPLY_MEMORY=3Mi")...))
 	}
 	var clients []*sidecar.Client
 	for lane := range soakLanes {
@@ -150,6 +178,8 @@ func TestSoak(t *testing.T) {
 		var sent atomic.Int64
 		var lanes, trouble sync.WaitGroup
 		trouble.Go(func() { harass(ctx, r, time.Duration(*soakRequests)*time.Millisecond/3) })
+		trouble.Go(func() { occupy(ctx, servers[round%soakServers]) })
+		awaitMetric(t, servers[round%soakServers], "slipway_requests_waiting 2")
 		for lane, client := range clients {
 			lanes.Go(func() {
 				random := rand.New(rand.NewPCG(uint64(round), uint64(lane)))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -125,19 +124,17 @@ func TestWaitingIsFairBetweenProjects(t *testing.T) {
 	send := func(project, name string, app sidecar.App) {
 		calls.Go(func() { s.Want(t, app.With("ARGOCD_APP_PROJECT_NAME", project).With("ARGOCD_APP_NAME", name), "built") })
 	}
-	send("busy", "blocker", buildApp("sleep 1007 || true"))
-	blocker := s.Find("sleep 1007")
+	send("busy", "blocker", slowApp(1007, "true"))
+	s.Find("sleep 1007")
+	send("quiet", "spare", slowApp(1008, "true"))
+	s.Find("sleep 1008")
 	for i, project := range []string{"busy", "busy", "busy", "quiet", "quiet"} {
-		send(project, fmt.Sprint(project, i), buildApp("true"))
+		send(project, fmt.Sprint(project, i), slowApp(1040+i, "true"))
 		awaitMetric(t, s, fmt.Sprint("slipway_requests_waiting ", i+1))
 	}
-	testenv.Must(t, syscall.Kill(blocker.PID, syscall.SIGKILL))
+	// Only the render that has a worker can be woken, so this is the order in which they get one.
+	for _, seconds := range []int{1008, 1043, 1007, 1040, 1044, 1041, 1042} {
+		wake(t, s, seconds)
+	}
 	calls.Wait()
-	var order []string
-	for _, line := range s.Lines("generate", 6) {
-		order = append(order, line.App)
-	}
-	if want := []string{"blocker", "quiet3", "busy0", "quiet4", "busy1", "busy2"}; !slices.Equal(order, want) {
-		t.Errorf("the order was %v, want %v", order, want)
-	}
 }

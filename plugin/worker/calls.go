@@ -27,7 +27,7 @@ type calls struct {
 	late int
 }
 
-// join returns a call with the same files as own, or else registers own.
+// join returns a call with the same files and policy as own, or else registers own.
 //
 // An archive's checksum covers file times and .git, so it cannot tell. Contents
 // are digested only when all else is equal, and outside the lock.
@@ -49,7 +49,7 @@ func (cs *calls) join(own *call) *call {
 			return other
 		}
 		cs.mu.Unlock()
-		same[other] = own.digest() != repo.Digest{} && own.digest() == other.digest()
+		same[other] = own.digest() != repo.Digest{} && own.digest() == other.digest() && own.job.policy() == other.job.policy()
 		cs.mu.Lock()
 	}
 	if cs.byKey == nil {

@@ -39,9 +39,11 @@ type reply struct {
 	Event    *render.Event
 	Question *question
 	Result   *render.Result
-	Form     []settings.Field
-	Match    bool
-	Error    string
+	// Spilled comes in place of a Result for which the parent has no memory yet.
+	Spilled *spilled
+	Form    []settings.Field
+	Match   bool
+	Error   string
 }
 
 // Serve does the parent's tasks one at a time, until the parent hangs up or
@@ -92,19 +94,27 @@ func Serve() error {
 	}
 	for task := range tasks {
 		waits := &waits{ask: ask}
-		task.Request.Wait = waits.begin
+		task.Request.Wait, task.Request.Repeated = waits.begin, waits.repeated
 		task.Request.Observe = func(e render.Event) { send(reply{Event: &e}) }
 		done, unwatch := idle.Busy(), holdTo(task.Request.Policy.Limits.Memory)
 		r := perform(ctx, task, files)
 		waits.close()
 		if r.Result != nil && r.Result.Size() > smallReply && !ask(question{Reply: r.Result.Size()}) {
-			r = reply{Error: "the time ran out while waiting for room for the reply; SLIPWAY_REPLY_MEMORY adds more"}
+			r = spillReply(r.Result, task.Request.TempDir)
 		}
 		send(r)
 		unwatch()
 		done()
 	}
 	return nil
+}
+
+func spillReply(result *render.Result, dir string) reply {
+	onDisk, err := spill(result, dir)
+	if err != nil {
+		return reply{Error: err.Error()}
+	}
+	return reply{Spilled: onDisk}
 }
 
 func becomeWorker() *Idle {

@@ -25,6 +25,7 @@ var ballast []byte //nolint:unused // Only the collector looks at it.
 //
 // A render that passes a limit cannot be stopped, so the process must exit soon after an error.
 func RenderHere(ctx context.Context, req render.Request, redis *cache.Redis) (*render.Result, error) {
+	req.Repeated = render.Repeated(req, redis, func(write func()) { write() })
 	stores := render.Stores{Redis: redis}
 	result, checked := render.Cached(req, stores)
 	if result != nil {

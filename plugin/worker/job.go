@@ -3,23 +3,29 @@ package worker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/cache"
+	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/render"
 )
 
 // maxRestarts bounds how often a render is set aside. After that it waits in its worker's place.
 const maxRestarts = 3
 
+// errPreempted ends an attempt that must give the spare slot to another project.
+var errPreempted = errors.New("the render was preempted")
+
 // job takes one task through the pool.
 //
-// It works only while it holds a place in the queue. To wait for a host, it swaps
-// that for a share. If none is free, its render is set aside: the worker goes to
-// others, and the render starts over once the job has a share.
+// It holds a CPU slot while it renders, and exchanges that for a download slot while
+// it waits for the network. If no download slot is free, its render is set aside: the
+// worker goes to others, and the render starts over once the job has such a slot.
 type job struct {
 	pool    *Pool
 	project string
@@ -27,6 +33,10 @@ type job struct {
 	trace   Trace
 	// later, if set, is left to do once the result has been handed over.
 	later func()
+	// policy digests the project's policy, as it was before the render read it.
+	policy func() cache.Key
+	// repeated is the request's render.Request.Repeated.
+	repeated func() bool
 
 	leave    func()
 	share    *share
@@ -34,6 +44,8 @@ type job struct {
 	// aside is set if the render must start over, after a wait for wanted.
 	aside  bool
 	wanted string
+	// preempt ends the running attempt. It is nil if the job may not use the spare CPU slot.
+	preempt func()
 
 	// These are also read by the job's callers.
 	started, late, fetched atomic.Bool
@@ -42,7 +54,12 @@ type job struct {
 }
 
 func (pool *Pool) newJob(req render.Request) *job {
-	return &job{pool: pool, project: req.Env[generators.ProjectName], claim: claim{room: pool.room}, step: req.Path}
+	project, rules := req.Env[generators.ProjectName], req.Policy
+	return &job{
+		pool: pool, project: project, claim: claim{room: pool.room}, step: req.Path,
+		policy:   sync.OnceValue(func() cache.Key { return policy.Digest(rules, project) }),
+		repeated: func() bool { return false },
+	}
 }
 
 // doing says where the job is, for an error.
@@ -68,6 +85,8 @@ func (j *job) await(what string) (done func()) {
 // render answers from the caches, or else from a worker.
 func (j *job) render(ctx context.Context, req render.Request) (*render.Result, error) {
 	began := time.Now()
+	j.repeated = render.Repeated(req, j.pool.Redis, j.pool.background.Go)
+	req.Repeated = j.repeated
 	result, checked := render.Cached(req, render.Stores{
 		Redis: j.pool.Redis, Admit: func(size int64) bool { return j.reserve(ctx, size) }, Later: func(work func()) { j.later = work },
 	})
@@ -77,7 +96,11 @@ func (j *job) render(ctx context.Context, req render.Request) (*render.Result, e
 	}
 	j.claim.release()
 	req.CacheChecked = checked
+	j.policy()
 	r, err := j.do(ctx, order{Request: req})
+	if err == nil && r.Spilled != nil {
+		r.Result, err = j.readSpilled(ctx, r.Spilled)
+	}
 	if err != nil || !r.Result.Reused {
 		j.trace.Source = Miss
 	}
@@ -85,9 +108,20 @@ func (j *job) render(ctx context.Context, req render.Request) (*render.Result, e
 	return r.Result, err
 }
 
+const replyMemory = "room for the reply (SLIPWAY_REPLY_MEMORY adds more)"
+
 func (j *job) reserve(ctx context.Context, size int64) bool {
-	defer j.await("room for the reply (SLIPWAY_REPLY_MEMORY adds more)")()
+	defer j.await(replyMemory)()
 	return j.claim.take(ctx, size)
+}
+
+// readSpilled waits for reply memory. The job holds no worker meanwhile.
+func (j *job) readSpilled(ctx context.Context, result *spilled) (*render.Result, error) {
+	defer result.file.Close()
+	if !j.reserve(ctx, result.Size) {
+		return nil, fmt.Errorf("waiting for %s: %w", replyMemory, context.Cause(ctx))
+	}
+	return result.read()
 }
 
 func (j *job) do(ctx context.Context, task order) (reply, error) {
@@ -100,10 +134,14 @@ func (j *job) do(ctx context.Context, task order) (reply, error) {
 			observe(e)
 		}
 	}
-	for ; ; j.restarts++ {
+	for mayUseSpare := j.pool.SpareWorker; ; j.restarts++ {
 		j.aside = false
-		r, err := j.attempt(ctx, task)
+		r, err := j.attempt(ctx, task, mayUseSpare)
 		j.dropShare()
+		if errors.Is(err, errPreempted) {
+			mayUseSpare = false // The render is a long one.
+			continue
+		}
 		if !j.aside {
 			return r, err
 		}
@@ -121,7 +159,7 @@ func (j *job) enter(ctx context.Context, r rank) (err error) {
 	}
 	done := j.await("a free worker (SLIPWAY_WORKERS adds more)")
 	defer done()
-	j.leave, err = j.pool.queue.enter(ctx, j.project, r)
+	j.leave, err = j.pool.queue.enter(ctx, j.project, r, j.preempt)
 	if err != nil {
 		j.leave = func() {}
 		return fmt.Errorf("%s: %w", j.doing(), err)
@@ -136,7 +174,13 @@ func (j *job) dropShare() {
 	}
 }
 
-func (j *job) attempt(ctx context.Context, task order) (reply, error) {
+func (j *job) attempt(ctx context.Context, task order, mayUseSpare bool) (reply, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	j.preempt = nil
+	if mayUseSpare {
+		j.preempt = func() { stop(errPreempted) }
+	}
 	if err := j.enter(ctx, fresh); err != nil {
 		return reply{}, err
 	}
@@ -157,6 +201,10 @@ func (j *job) attempt(ctx context.Context, task order) (reply, error) {
 			continue
 		}
 		j.pool.takeBack(p, j.leave)
+		if err != nil && context.Cause(ctx) == errPreempted {
+			j.claim.release()
+			return reply{}, errPreempted
+		}
 		return r, err
 	}
 }
@@ -171,8 +219,10 @@ func (j *job) consent(ctx context.Context, q question) bool {
 	case q.Resume:
 		j.await("")
 		return true
+	case q.Repeated:
+		return j.repeated()
 	}
-	return j.reserve(ctx, q.Reply)
+	return j.claim.tryTake(q.Reply)
 }
 
 func (j *job) beginWait(host string) bool {

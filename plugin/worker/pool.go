@@ -17,7 +17,9 @@ import (
 type Options struct {
 	// Workers is how many renders use the CPU at once.
 	Workers int
-	WorkDir string
+	// SpareWorker adds one for a project that long renders of others would hold up.
+	SpareWorker bool
+	WorkDir     string
 	// ReplyMemory bounds the bytes of the results in flight. Zero is no bound.
 	ReplyMemory int64
 	// Background is how many renders may go on after their deadline.

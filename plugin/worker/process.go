@@ -94,8 +94,7 @@ func (p *process) usable() bool {
 	case <-p.exited:
 		return false
 	default:
-		_, err := os.Stat(p.tempDir) // Someone may have emptied the work directory.
-		return !p.spent && err == nil
+		return !p.spent && cache.IsUsable(p.tempDir)
 	}
 }
 
@@ -142,6 +141,8 @@ func (p *process) do(ctx context.Context, task order, consent func(context.Conte
 			yes := consent(ctx, *r.Question)
 			_ = p.enc.Encode(order{Yes: yes, No: !yes}) // A failure shows in the next read.
 			continue
+		case r.Spilled != nil:
+			return r, r.Spilled.open()
 		case r.Event == nil:
 			return r, nil
 		}

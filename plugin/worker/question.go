@@ -10,8 +10,10 @@ type question struct {
 	// Wait asks to wait for Host, and Resume to work again afterwards.
 	Wait, Resume bool
 	Host         string
-	// Reply asks to send a result of this size.
+	// Reply asks to send a result of this size now.
 	Reply int64
+	// Repeated asks for the request's render.Request.Repeated.
+	Repeated bool
 }
 
 var errSetAside = errors.New("the render was set aside")
@@ -43,6 +45,13 @@ func (w *waits) end() {
 	if w.running == 0 && !w.closed {
 		w.ask(question{Resume: true}) // A no comes with the order to stop.
 	}
+}
+
+// repeated takes the lock because the parent answers one question at a time.
+func (w *waits) repeated() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return !w.closed && w.ask(question{Repeated: true})
 }
 
 // close keeps a download that outlives its task from speaking during the next.

@@ -6,16 +6,36 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"time"
 )
 
-// queue hands out a fixed number of places, fairly: a free one goes to the
+const (
+	// spareAfter is how long every slot must have been in use before the spare one opens.
+	spareAfter = 250 * time.Millisecond
+	// spareTime is how long a job has the spare slot before another project may take it.
+	spareTime = time.Second
+)
+
+// queue hands out a fixed number of CPU slots, fairly: a free one goes to the
 // waiting project that holds the fewest, and among equals to the one served
-// longest ago. One project's backlog thus delays another by one render at most.
+// longest ago.
+//
+// Long renders can hold every slot, so there is a spare one, for a project that
+// holds none. Its job moves to the next ordinary slot that comes free. Until
+// then, the job is preempted if it runs long while another such project waits.
 type queue struct {
 	mu       sync.Mutex
 	free     int
 	turn     int
 	projects map[string]*project
+
+	// lastGrant is when an ordinary slot was last given out.
+	lastGrant time.Time
+	// spare holds the spare slot, since spareSince, or is nil.
+	spare      *waiter
+	spareSince time.Time
+	// timer calls grant when spareAfter or spareTime has passed.
+	timer *time.Timer
 }
 
 type project struct {
@@ -28,6 +48,8 @@ type project struct {
 type waiter struct {
 	rank    rank
 	granted chan struct{}
+	// preempt asks the job to give up its slot. Without it, the job never gets the spare one.
+	preempt func()
 }
 
 // rank comes before fairness.
@@ -39,11 +61,11 @@ const (
 	late // Nobody waits for it.
 )
 
-func newQueue(places int) *queue { return &queue{free: places, projects: map[string]*project{}} }
+func newQueue(slots int) *queue { return &queue{free: slots, projects: map[string]*project{}} }
 
-// enter waits for a place, and returns the function that gives it back.
-func (q *queue) enter(ctx context.Context, name string, r rank) (leave func(), err error) {
-	w := &waiter{r, make(chan struct{})}
+// enter waits for a slot, and returns the function that gives it back.
+func (q *queue) enter(ctx context.Context, name string, r rank, preempt func()) (leave func(), err error) {
+	w := &waiter{r, make(chan struct{}), preempt}
 	q.mu.Lock()
 	p := q.projects[name]
 	if p == nil {
@@ -64,7 +86,7 @@ func (q *queue) enter(ctx context.Context, name string, r rank) (leave func(), e
 			p.waiting = slices.Delete(p.waiting, i, i+1)
 		} else {
 			p.holding--
-			q.free++
+			q.takeBack()
 		}
 		if p.holding+len(p.waiting) == 0 {
 			delete(q.projects, name)
@@ -80,37 +102,102 @@ func (q *queue) enter(ctx context.Context, name string, r rank) (leave func(), e
 	}
 }
 
-// resize adds places, or takes them away as they come free.
+// takeBack frees the spare slot first: either its job has left, or that job takes over the slot that was left.
+func (q *queue) takeBack() {
+	if q.spare != nil {
+		q.spare = nil
+	} else {
+		q.free++
+	}
+}
+
+// resize adds slots, or takes them away as they come free.
 func (q *queue) resize(by int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	for ; by > 0; by-- {
+		q.takeBack()
+	}
 	q.free += by
 	q.grant()
 }
 
 func (q *queue) grant() {
 	for ; q.free > 0; q.free-- {
-		var next *project
-		for _, p := range q.projects {
-			if len(p.waiting) > 0 && (next == nil || p.before(next)) {
-				next = p
-			}
-		}
+		next := q.first(func(p *project) bool { return len(p.waiting) > 0 })
 		if next == nil {
 			return
 		}
-		q.turn++
-		next.holding, next.lastTurn = next.holding+1, q.turn
-		close(next.waiting[0].granted)
-		next.waiting = next.waiting[1:]
+		q.lastGrant = time.Now()
+		q.admit(next, 0)
+	}
+	q.grantSpare()
+}
+
+func (q *queue) grantSpare() {
+	next := q.first(func(p *project) bool { return p.holding == 0 && p.firstForSpare() >= 0 })
+	if next == nil {
+		return
+	}
+	due := q.lastGrant.Add(spareAfter)
+	if q.spare != nil {
+		due = q.spareSince.Add(spareTime)
+	}
+	switch {
+	case time.Now().Before(due):
+		q.grantAt(due)
+	case q.spare != nil:
+		q.spare.preempt() // When it leaves, grant runs again.
+	default:
+		q.spare, q.spareSince = q.admit(next, next.firstForSpare()), time.Now()
+		q.grantSpare() // Another project may be waiting for it too.
 	}
 }
 
-func (p *project) before(other *project) bool {
-	return cmp.Or(cmp.Compare(p.waiting[0].rank, other.waiting[0].rank), cmp.Compare(p.holding, other.holding), cmp.Compare(p.lastTurn, other.lastTurn)) < 0
+func (q *queue) grantAt(due time.Time) {
+	if q.timer != nil {
+		q.timer.Stop()
+	}
+	q.timer = time.AfterFunc(time.Until(due), func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.grant()
+	})
 }
 
-// load returns how many hold a place, and how many wait for one.
+// first returns the project to serve next, of those that are eligible, or nil.
+func (q *queue) first(eligible func(*project) bool) (next *project) {
+	for _, p := range q.projects {
+		if eligible(p) && (next == nil || p.before(next)) {
+			next = p
+		}
+	}
+	return next
+}
+
+// admit gives a slot to the project's waiter at that index.
+func (q *queue) admit(p *project, index int) *waiter {
+	w := p.waiting[index]
+	q.turn++
+	p.holding, p.lastTurn = p.holding+1, q.turn
+	p.waiting = slices.Delete(p.waiting, index, index+1)
+	close(w.granted)
+	return w
+}
+
+func (p *project) firstForSpare() int {
+	return slices.IndexFunc(p.waiting, func(w *waiter) bool { return w.preempt != nil })
+}
+
+func (p *project) before(other *project) bool {
+	return cmp.Or(
+		cmp.Compare(p.waiting[0].rank, other.waiting[0].rank),
+		cmp.Compare(p.holding, other.holding),
+		cmp.Compare(p.lastTurn, other.lastTurn),
+	) < 0
+}
+
+// load returns how many hold a slot, and how many wait for one.
 func (q *queue) load() (holding, waiting int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -32,12 +32,19 @@ type claim struct {
 
 // take waits for room, in place of any that it had.
 func (c *claim) take(ctx context.Context, size int64) bool {
+	return c.acquire(size, func(size int64) bool { return c.room.free.Acquire(ctx, size) == nil })
+}
+
+// tryTake is take with no wait.
+func (c *claim) tryTake(size int64) bool { return c.acquire(size, c.room.free.TryAcquire) }
+
+func (c *claim) acquire(size int64, fromRoom func(size int64) bool) bool {
 	c.release()
 	if size <= smallReply || c.room.size == 0 {
 		return true
 	}
 	size = min(size, c.room.size)
-	if c.room.free.Acquire(ctx, size) != nil {
+	if !fromRoom(size) {
 		return false
 	}
 	c.size = size

@@ -6,10 +6,13 @@ import (
 	"sync"
 )
 
-// shares hands out the places of workers that wait for the network. They use no
-// CPU, but each is a process, so one host or project may hold only a part of them.
+// shares hands out download slots, to the workers that wait for the network. They use
+// no CPU, but each is a process, so one host or project may hold only a part of them.
+//
+// One project's slow downloads can use up that part, so there are spare slots. A
+// project gets one if it has no download from the host yet.
 type shares struct {
-	total, perProject, perHost int
+	total, perProject, perHost, spare int
 
 	mu           sync.Mutex
 	held, queued []*share
@@ -18,23 +21,41 @@ type shares struct {
 type share struct {
 	host, project string
 	granted       chan struct{}
+	isSpare       bool
 }
 
 func newShares(workers int) *shares {
-	return &shares{total: 4 * workers, perProject: 3 * workers, perHost: workers}
+	return &shares{total: 4 * workers, perProject: 3 * workers, perHost: workers, spare: 2 * workers}
 }
 
-func (s *shares) fits(next *share) bool {
-	var ofHost, ofProject int
+// admit gives next a slot, if one is free.
+func (s *shares) admit(next *share) bool {
+	var spare, ofHost, ofProject, ofBoth int
 	for _, held := range s.held {
+		if held.isSpare {
+			spare++
+		}
 		if held.host == next.host {
 			ofHost++
 		}
 		if held.project == next.project {
 			ofProject++
 		}
+		if held.host == next.host && held.project == next.project {
+			ofBoth++
+		}
 	}
-	return len(s.held) < s.total && ofHost < s.perHost && ofProject < s.perProject
+	switch {
+	case ofProject >= s.perProject:
+		return false
+	case len(s.held)-spare < s.total && ofHost < s.perHost:
+	case spare < s.spare && ofBoth == 0:
+		next.isSpare = true
+	default:
+		return false
+	}
+	s.held = append(s.held, next)
+	return true
 }
 
 // try returns a place if one is free, or else nil.
@@ -42,16 +63,15 @@ func (s *shares) try(host, project string) *share {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	next := &share{host: host, project: project}
-	if !s.fits(next) {
+	if !s.admit(next) {
 		return nil
 	}
-	s.held = append(s.held, next)
 	return next
 }
 
 // await waits for a place.
 func (s *shares) await(ctx context.Context, host, project string) (*share, error) {
-	next := &share{host, project, make(chan struct{})}
+	next := &share{host: host, project: project, granted: make(chan struct{})}
 	s.mu.Lock()
 	s.queued = append(s.queued, next)
 	s.grant()
@@ -77,8 +97,7 @@ func (s *shares) release(place *share) {
 func (s *shares) grant() {
 	var left []*share
 	for _, next := range s.queued {
-		if s.fits(next) {
-			s.held = append(s.held, next)
+		if s.admit(next) {
 			close(next.granted)
 		} else {
 			left = append(left, next)

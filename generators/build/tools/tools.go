@@ -1,6 +1,6 @@
-// Package tools holds the jsonnet, kustomize and helm commands that a build
-// finds on its PATH. Each runs in a process of its own, inside the build, with
-// the usual flags of the program it stands for.
+// Package tools holds the jsonnet, kustomize and helm commands that a build finds
+// on its PATH, and a wrapper of make. Each runs in a process of its own, inside the
+// build, with the usual flags of the program it stands for.
 package tools
 
 import (
@@ -22,11 +22,14 @@ import (
 )
 
 // Names are the names under which the slipway binary acts as a tool.
-var Names = []string{"jsonnet", "kustomize", "helm"}
+var Names = []string{"jsonnet", "kustomize", "helm", Make}
 
 // FailureMark is the variable that names a file to create when a render
 // fails, so that the build fails even if its recipe ignores the exit status.
 const FailureMark = "SLIPWAY_TOOL_FAILURE"
+
+// Dir is the variable that names the directory of these tools.
+const Dir = "SLIPWAY_TOOLS"
 
 // PlainJsonnet is the variable that turns off the faster Jsonnet functions.
 const PlainJsonnet = "SLIPWAY_PLAIN_JSONNET"
@@ -47,6 +50,8 @@ func Run(name string, args []string) int {
 		err = runJsonnet(args)
 	case "kustomize":
 		err = runKustomize(args)
+	case Make:
+		err = runMake(args)
 	default:
 		err = runHelm(args)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -100,6 +101,15 @@ func (s *Server) Descriptors() (n int) {
 	return n
 }
 
+// OpenFiles returns paths to the files that the server has open, and whose names hold part.
+func (s *Server) OpenFiles(part string) []string {
+	links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", s.Cmd.Process.Pid))
+	return slices.DeleteFunc(links, func(link string) bool {
+		target, _ := os.Readlink(link)
+		return !strings.Contains(target, part)
+	})
+}
+
 // MemoryMB sums the PSS of the server and its workers, and adds the archives in
 // memory, which no process maps and so PSS leaves out.
 func (s *Server) MemoryMB() float64 {
@@ -111,10 +121,8 @@ func (s *Server) MemoryMB() float64 {
 			bytes += kB << 10
 		}
 	}
-	links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", s.Cmd.Process.Pid))
-	for _, link := range links {
-		target, _ := os.Readlink(link)
-		if info, err := os.Stat(link); err == nil && strings.HasPrefix(target, "/memfd:") {
+	for _, link := range s.OpenFiles("/memfd:") {
+		if info, err := os.Stat(link); err == nil {
 			bytes += info.Size()
 		}
 	}

@@ -1,0 +1,145 @@
+package argocd
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/policy"
+	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/settings"
+)
+
+type command struct{ Command, Args []string }
+
+func (c command) argv() []string {
+	if len(c.Command) == 0 {
+		return nil
+	}
+	return slices.Concat(c.Command, c.Args)
+}
+
+// isOwn reports whether it is `slipway VERB`, with any flags.
+func (c command) isOwn(verb string) bool {
+	argv := c.argv()
+	return len(argv) > 1 && path.Base(argv[0]) == "slipway" && argv[1] == verb
+}
+
+// unlessOwn returns nothing for a command that slipway does in place.
+func (c command) unlessOwn(verb string) []string {
+	if c.isOwn(verb) {
+		return nil
+	}
+	return c.argv()
+}
+
+type pluginSpec struct {
+	Version         string
+	Init, Generate  command
+	ProvideGitCreds bool
+	Discover        struct {
+		FileName string
+		Find     struct {
+			command
+			Glob string
+		}
+	}
+	Parameters struct {
+		Static  []settings.Field
+		Dynamic command
+	}
+}
+
+func parsePlugin(o manifest.Object, annotations manifest.Map, parse FlagParser) (p Plugin, err error) {
+	var spec pluginSpec
+	err = manifest.Decode(o.Data["spec"], &spec)
+	find := spec.Discover.Find
+	p.Plugin = generators.Plugin{
+		Name: strings.TrimSuffix(o.Name()+"-"+spec.Version, "-"), Init: spec.Init.unlessOwn("init"), Generate: spec.Generate.unlessOwn("generate"),
+		FileName: spec.Discover.FileName, Glob: find.Glob, Find: find.unlessOwn("discover"),
+		Static: spec.Parameters.Static, Dynamic: spec.Parameters.Dynamic.unlessOwn("parameters"),
+	}
+	p.Discovery, p.ProvideGitCreds = p.Discovers() || find.isOwn("discover"), spec.ProvideGitCreds
+	switch {
+	case err != nil:
+	case o.Name() == "" || strings.Contains(p.Name, "/"):
+		err = errors.New("it needs a metadata.name with no slash in it")
+	case spec.Generate.argv() == nil:
+		err = errors.New("it has no spec.generate.command")
+	case !p.Hosted() && p.Init != nil:
+		err = errors.New("its generate is slipway's, so its init cannot be another command; make that a step in build.steps")
+	case !p.Hosted():
+		err = p.readFlags(spec.Generate.argv()[2:], parse)
+	}
+	if err == nil {
+		err = p.readAnnotations(annotations)
+	}
+	if err != nil {
+		return p, fmt.Errorf("%s: %s: %w", o.Source, o, err)
+	}
+	return p, nil
+}
+
+func (p *Plugin) readAnnotations(annotations manifest.Map) (err error) {
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		text := fmt.Sprint(annotations[key])
+		list := strings.Fields(strings.NewReplacer(",", " ", ":", " ").Replace(text))
+		switch {
+		case key == "slipway/network":
+			p.Network, err = limit.ParseBool(text)
+		case key == "slipway/env":
+			p.Env = policy.Variables(list)
+		case key == "slipway/read":
+			p.Read, err = grantedPaths(list)
+		case key == "slipway/aliases" && strings.Contains(text, "/"):
+			err = errors.New("a name cannot hold a slash")
+		case key == "slipway/aliases":
+			p.Aliases = list
+		case strings.HasPrefix(key, "slipway/"):
+			err = errors.New("is none of slipway/network, slipway/env, slipway/read and slipway/aliases")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+// grantedPaths replaces each $NAME by the paths that this process's variable holds, if any.
+func grantedPaths(entries []string) (paths []string, err error) {
+	for _, entry := range entries {
+		variable, isVariable := strings.CutPrefix(entry, "$")
+		switch {
+		case isVariable:
+			paths = append(paths, slices.DeleteFunc(filepath.SplitList(os.Getenv(variable)), func(name string) bool { return !filepath.IsAbs(name) })...)
+		case filepath.IsAbs(entry):
+			paths = append(paths, entry)
+		default:
+			return nil, errors.New("each path must be absolute, or be $NAME of a variable that holds one")
+		}
+	}
+	return paths, nil
+}
+
+// readFlags takes the settings among the flags of `slipway generate` as the plugin's defaults.
+func (p *Plugin) readFlags(args []string, parse FlagParser) (err error) {
+	p.Flags, err = parse(args)
+	if err != nil {
+		return fmt.Errorf("slipway generate: %w", err)
+	}
+	p.Defaults = p.Flags.Params
+	table := render.Settings()
+	defaults, err := table.FromParams(manifest.Parser{}, "slipway generate", p.Defaults)
+	for i := 0; err == nil && i < len(defaults); i++ {
+		_, _, err = table.Apply(defaults[i])
+	}
+	return err
+}
