@@ -10,7 +10,7 @@ import (
 
 // layers lists the packages from the top down. Each may import only later ones.
 var layers = []string{
-	"cmd/slipway", "plugin/server", "plugin/server/cmp", "internal/review", "internal/argocd", "internal/argocd/appset", "internal/schema", "plugin/worker", "plugin",
+	"cmd/slipway", "cmd/slipway/startup", "plugin/server", "plugin/server/cmp", "internal/review", "internal/argocd", "internal/argocd/appset", "internal/schema", "plugin/worker", "plugin",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
 	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo", "internal/manifest", "internal/limit", "internal/printable", "internal/cause",
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/cmd/slipway/startup"
 	"github.com/slipway/slipway/generators/build/tools"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/plugin/worker"
@@ -39,6 +40,7 @@ func foundIf(found bool) error {
 }
 
 func main() {
+	startup.Finish()
 	os.Exit(run(filepath.Base(os.Args[0]), os.Args[1:]))
 }
 
