@@ -95,21 +95,6 @@ func (s *scratch) furnish(host generators.Host) (err error) {
 	return err
 }
 
-// wrapMake puts slipway's make before the machine's, so that no committed result passes for up to date.
-func (s *Session) wrapMake() error {
-	program, found := s.Find(tools.Make)
-	if !found {
-		return nil
-	}
-	start := filepath.Join(s.bin, "build-start")
-	s.env[tools.RealMake], s.env[tools.BuildStart] = program, start
-	return errors.Join(
-		os.Symlink(s.host.Self, filepath.Join(s.bin, tools.Make)),
-		os.WriteFile(start, nil, 0o644),
-		os.Chtimes(start, buildStartTime, buildStartTime),
-	)
-}
-
 func lookPath(list, program string) (string, bool) {
 	for _, dir := range filepath.SplitList(list) {
 		name := filepath.Join(dir, program)

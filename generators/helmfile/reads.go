@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/repo"
 )
 
 // Helmfile does not say which variables it reads, and a repository may hold the helmfiles of
@@ -139,9 +140,16 @@ func (r *run) refuseUnread(ctx context.Context, p *program, own map[string]strin
 	return nil
 }
 
-// scriptsExpand reports whether the plugin's own variables, or the scripts that they name, expand a variable.
+// scriptsExpand reports whether a variable is expanded by the plugin's own variables, by the
+// scripts that they name, or by a script of the app's that a hook could run.
 func (r *run) scriptsExpand(name string) bool {
-	return regexp.MustCompile(`\$\{?(` + generators.PluginEnvPrefix + `)?` + name + `\b`).MatchString(strings.Join(r.scripts, "\n"))
+	expands := regexp.MustCompile(`\$\{?(` + generators.PluginEnvPrefix + `)?` + name + `\b`)
+	files := r.session.Files()
+	ofApp, _ := files.Glob(r.in.Dir, "**/*.sh") // A script that cannot be read expands nothing.
+	return slices.ContainsFunc(r.scripts, expands.MatchString) || slices.ContainsFunc(ofApp, func(script repo.Match) bool {
+		text, _ := files.ReadFile(script.Name)
+		return expands.Match(text)
+	})
 }
 
 func replacement(name string) string {
