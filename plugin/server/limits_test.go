@@ -46,6 +46,9 @@ func TestRunawayInputHarmsNoOtherApp(t *testing.T) {
 			if o.Status != 1 || o.Stdout != "" || strings.Contains(o.Stderr, "goroutine") {
 				t.Errorf("generate gives %+v", o)
 			}
+			if o.PeakMB > 2*400 {
+				t.Errorf("generate held %.0f MB under a limit of 400Mi", o.PeakMB)
+			}
 		})
 		t.Run(name, func(t *testing.T) {
 			runaway := inBackground(func() string { return s.Names(t.Context(), sidecar.Files(c.files)) })

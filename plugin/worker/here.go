@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/cache"
+	"github.com/slipway/slipway/internal/printable"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/settings"
@@ -60,12 +61,22 @@ func runHere[T any](ctx context.Context, req render.Request, work func(context.C
 	becomeWorker().Busy()
 	overLimit, unwatch := watchMemory(req.Policy.Limits.Memory)
 	defer unwatch()
+	blame := func(step string) {
+		onRefusedMemory(printable.Text(step) + ": " + explainMemory(heapExhausted, req.Policy.Limits.Memory).Error())
+	}
+	blame(req.Path)
+	liftLimit := refuseMemoryOver(req.Policy.Limits.Memory)
 	ctx, cancel := req.Policy.WithTimeout(ctx)
 	defer cancel()
 	req.Policy.Timeout = 0
 
 	observe, events := req.Observe, make(chan render.Event)
-	req.Observe = func(e render.Event) { events <- e }
+	req.Observe = func(e render.Event) {
+		if e.Step != "" {
+			blame(e.Step)
+		}
+		events <- e
+	}
 	var result T
 	done := make(chan error, 1)
 	go func() {
@@ -86,6 +97,7 @@ func runHere[T any](ctx context.Context, req render.Request, work func(context.C
 				observe(e)
 			}
 		case err := <-done:
+			liftLimit()
 			if ctx.Err() != nil {
 				sandbox.KillOrphans()
 			}

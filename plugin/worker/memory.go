@@ -90,14 +90,22 @@ func measureMemory() (used, stacks uint64) {
 	return total - released - free, samples[3].Value.Uint64()
 }
 
+// refuseMemoryOver has the kernel refuse an allocation far over most, until lift
+// is called. The watch alone is not enough: a collection can pause the watch for
+// as long as the render takes to fill one huge allocation.
+func refuseMemoryOver(most limit.Size) (lift func()) {
+	var before syscall.Rlimit
+	if most == 0 || syscall.Getrlimit(syscall.RLIMIT_DATA, &before) != nil {
+		return func() {}
+	}
+	lowered := syscall.Rlimit{Cur: min(before.Max, uint64(most)/4*5+mappedSlack), Max: before.Max}
+	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &lowered) // The watch still holds.
+	return func() { _ = syscall.Setrlimit(syscall.RLIMIT_DATA, &before) }
+}
+
 // holdTo ends a worker that uses more memory than most, until unwatch is called.
 func holdTo(most limit.Size) (unwatch func()) {
-	// A worker shares its container with others, so the kernel refuses a huge allocation outright.
-	var data syscall.Rlimit
-	if most > 0 && syscall.Getrlimit(syscall.RLIMIT_DATA, &data) == nil {
-		data.Cur = min(data.Max, uint64(most)/4*5+mappedSlack)
-		_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &data) // The watch below still holds.
-	}
+	refuseMemoryOver(most)
 	overLimit, unwatch := watchMemory(most)
 	go func() {
 		if cause, over := <-overLimit; over {
