@@ -13,7 +13,7 @@ builds:
 
 archives:
   - name_template: "slipway_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
-    files: [LICENSE, README.md, plugin.yaml, deploy, docs, testdata/examples]
+    files: [LICENSE, README.md, CHANGELOG.md, plugin.yaml, deploy, docs, testdata/examples]
 
 checksum:
   name_template: checksums.txt

@@ -125,6 +125,32 @@ func BenchmarkStalledSource(b *testing.B) {
 	report(b, map[string]float64{"alone-p99-ms": alone, "beside-p99-ms": beside, "times-slower": beside / alone})
 }
 
+// BenchmarkLongRenders times a small app, uncached, while another project's endless renders hold both workers.
+func BenchmarkLongRenders(b *testing.B) {
+	const endless = `local xs = std.range(1, 1000); local loop(f) = std.foldl(function(a, _) a + f(), xs, 0); loop(function() loop(function() loop(function() loop(function() 1))))`
+	s, small := sidecar.Start(b, "SLIPWAY_CACHE_SIZE=0"), packedExample(b, "kustomize", "prod")
+	slowest := func() (ms float64) {
+		for range rounds {
+			began := time.Now()
+			mustGenerate(b, s.Client, small)
+			ms = max(ms, float64(time.Since(began))/1e6)
+		}
+		return ms
+	}
+	alone := slowest()
+	ctx, stop := context.WithCancel(b.Context())
+	var running sync.WaitGroup
+	running.Go(func() {
+		long := sidecar.Files(map[string]string{"app/a.jsonnet": endless}).With("ARGOCD_APP_PROJECT_NAME", "other")
+		inLanes(4, 4, func(i int) { s.Names(ctx, long.With("ARGOCD_APP_NAME", fmt.Sprint("app", i))) })
+	})
+	time.Sleep(50 * time.Millisecond)
+	beside := slowest()
+	stop()
+	running.Wait()
+	report(b, map[string]float64{"alone-slowest-ms": alone, "beside-slowest-ms": beside})
+}
+
 // BenchmarkNewReplica times a large chart on a replica that has only Redis, beside one with no cache.
 func BenchmarkNewReplica(b *testing.B) {
 	for _, a := range benchApps {

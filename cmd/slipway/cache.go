@@ -23,8 +23,8 @@ func newCache() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cache",
 		Short: "Show or clear the caches",
-		Long: `Show or clear the render cache, the downloads and Redis. Argo CD tells a plugin
-nothing of a hard refresh, so run these in the sidecar, with kubectl exec.`,
+		Long: `Show or clear the render cache, the downloads and Redis. For a sidecar, run these
+in its container, with kubectl exec.`,
 		Example: "  slipway cache status\n  slipway cache clear --name shop",
 		Args:    cobra.NoArgs,
 		// Only a command that can run has its arguments checked.

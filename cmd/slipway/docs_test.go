@@ -59,7 +59,7 @@ func newReader(t *testing.T) reader {
 func TestDocs(t *testing.T) {
 	pages, err := filepath.Glob(filepath.Join(testenv.Root(), "docs/*.md"))
 	testenv.Must(t, err)
-	for _, page := range append(pages, filepath.Join(testenv.Root(), "README.md")) {
+	for _, page := range append(pages, filepath.Join(testenv.Root(), "README.md"), filepath.Join(testenv.Root(), "CHANGELOG.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			r := newReader(t)
