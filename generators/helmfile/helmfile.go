@@ -68,7 +68,7 @@ func (r *run) template(ctx context.Context, own map[string]string) ([]byte, erro
 	args := slices.Concat(global, []string{"template"}, r.templateFlags())
 	// Helmfile then expects the repositories to be added already, and each build starts with none.
 	if skipsRepositories.MatchString(strings.Join(args, " ")) || p.mentions(skipsRepositories) {
-		p.addRepositories = append(global, "repos")
+		p.addRepositories = slices.Concat(global, []string{"repos"})
 	}
 	if err := r.refuseUnread(ctx, p, own, args); err != nil {
 		return nil, err

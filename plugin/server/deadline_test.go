@@ -22,9 +22,9 @@ func withDeadline(t *testing.T, s *sidecar.Server, app sidecar.App) string {
 	return s.Names(ctx, app)
 }
 
-// slowApp cannot be cached. It ends when its sleep is killed, if then succeeds.
-func slowApp(seconds int, then string) sidecar.App {
-	return buildApp(fmt.Sprintf("sleep %d || %s", seconds, then))
+// slowApp cannot be cached. It ends when its sleep is killed.
+func slowApp(seconds int) sidecar.App {
+	return buildApp(fmt.Sprintf("sleep %d || true", seconds))
 }
 
 func wake(t *testing.T, s *sidecar.Server, seconds int) {
@@ -33,11 +33,11 @@ func wake(t *testing.T, s *sidecar.Server, seconds int) {
 
 func TestARetryJoinsTheRenderThatGoesOn(t *testing.T) {
 	t.Parallel()
-	s, app := withMetrics(t, "SLIPWAY_WORKERS=1"), slowApp(1020, "true")
+	s, app := withMetrics(t, "SLIPWAY_WORKERS=1"), slowApp(1020)
 	sidecar.CheckError(t, withDeadline(t, s, app.With("ARGOCD_GIT_ASKPASS_NONCE", "first")), "sleep 1020", "ahead of Argo CD's deadline of 4s", goesOn)
 	awaitMetric(t, s, "slipway_background_renders 1")
 	s.Want(t, plainApp(), "a")
-	sidecar.CheckError(t, withDeadline(t, s, slowApp(1021, "true")), "was stopped", "SLIPWAY_BACKGROUND_RENDERS")
+	sidecar.CheckError(t, withDeadline(t, s, slowApp(1021)), "was stopped", "SLIPWAY_BACKGROUND_RENDERS")
 
 	retry := inBackground(func() string { return s.Names(t.Context(), app.With("ARGOCD_GIT_ASKPASS_NONCE", "second")) })
 	awaitMetric(t, s, "slipway_requests_in_flight 1")
@@ -51,7 +51,7 @@ func TestARetryJoinsTheRenderThatGoesOn(t *testing.T) {
 
 func TestALateResultServesOneIdenticalRequest(t *testing.T) {
 	t.Parallel()
-	s, app := sidecar.Start(t), slowApp(1022, "true")
+	s, app := sidecar.Start(t), slowApp(1022)
 	sidecar.CheckError(t, withDeadline(t, s, app), goesOn)
 	wake(t, s, 1022)
 	s.Lines("finished after the deadline", 1)

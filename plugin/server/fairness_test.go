@@ -31,7 +31,7 @@ func TestLongRendersHoldUpNoOtherProject(t *testing.T) {
 	s := withMetrics(t)
 	start := func(project string, seconds int) <-chan string {
 		return inBackground(func() string {
-			return s.Names(t.Context(), of(project, fmt.Sprint("app", seconds), slowApp(seconds, "true")))
+			return s.Names(t.Context(), of(project, fmt.Sprint("app", seconds), slowApp(seconds)))
 		})
 	}
 	first := start("busy", 1030)

@@ -124,12 +124,12 @@ func TestWaitingIsFairBetweenProjects(t *testing.T) {
 	send := func(project, name string, app sidecar.App) {
 		calls.Go(func() { s.Want(t, app.With("ARGOCD_APP_PROJECT_NAME", project).With("ARGOCD_APP_NAME", name), "built") })
 	}
-	send("busy", "blocker", slowApp(1007, "true"))
+	send("busy", "blocker", slowApp(1007))
 	s.Find("sleep 1007")
-	send("quiet", "spare", slowApp(1008, "true"))
+	send("quiet", "spare", slowApp(1008))
 	s.Find("sleep 1008")
 	for i, project := range []string{"busy", "busy", "busy", "quiet", "quiet"} {
-		send(project, fmt.Sprint(project, i), slowApp(1040+i, "true"))
+		send(project, fmt.Sprint(project, i), slowApp(1040+i))
 		awaitMetric(t, s, fmt.Sprint("slipway_requests_waiting ", i+1))
 	}
 	// Only the render that has a worker can be woken, so this is the order in which they get one.
