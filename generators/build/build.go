@@ -43,7 +43,8 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 	if err != nil {
 		return nil, err
 	}
-	return Open(ctx, in, Options{Inputs: g.Inputs, Env: g.Env, RunsEveryRule: len(g.Steps) == 0}, func(ctx context.Context, s *Session) ([]manifest.Object, error) {
+	options := Options{Inputs: g.Inputs, Env: g.Env, RunsEveryRule: len(g.Steps) == 0}
+	return Open(ctx, in, options, func(ctx context.Context, s *Session) ([]manifest.Object, error) {
 		removed, err := s.removeOutputs(in, g.Outputs)
 		if err != nil {
 			return nil, err

@@ -82,7 +82,8 @@ func (p *program) markCalls(names []string) (marked map[string][]byte, couldRead
 		if !bytes.Equal(changed, text) {
 			marked[file] = changed
 		}
-		expands := slices.ContainsFunc(expansion.FindAllSubmatch(text, -1), func(match [][]byte) bool { return slices.Contains(names, string(match[1])) })
+		isWanted := func(match [][]byte) bool { return slices.Contains(names, string(match[1])) }
+		expands := slices.ContainsFunc(expansion.FindAllSubmatch(text, -1), isWanted)
 		couldRead = couldRead || expands || computedCall.Match(text)
 	}
 	return marked, len(names) > 0 && (couldRead || len(marked) > 0)

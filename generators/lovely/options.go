@@ -10,9 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/spf13/pflag"
+	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/helm"

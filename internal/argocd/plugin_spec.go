@@ -63,7 +63,8 @@ func parsePlugin(o manifest.Object, annotations manifest.Map, parse FlagParser) 
 	err = manifest.Decode(o.Data["spec"], &spec)
 	find := spec.Discover.Find
 	p.Plugin = generators.Plugin{
-		Name: strings.TrimSuffix(o.Name()+"-"+spec.Version, "-"), Init: spec.Init.unlessOwn("init"), Generate: spec.Generate.unlessOwn("generate"),
+		Name: strings.TrimSuffix(o.Name()+"-"+spec.Version, "-"),
+		Init: spec.Init.unlessOwn("init"), Generate: spec.Generate.unlessOwn("generate"),
 		FileName: spec.Discover.FileName, Glob: find.Glob, Find: find.unlessOwn("discover"),
 		Static: spec.Parameters.Static, Dynamic: spec.Parameters.Dynamic.unlessOwn("parameters"),
 	}
@@ -119,7 +120,11 @@ func grantedPaths(entries []string) (paths []string, err error) {
 		variable, isVariable := strings.CutPrefix(entry, "$")
 		switch {
 		case isVariable:
-			paths = append(paths, slices.DeleteFunc(filepath.SplitList(os.Getenv(variable)), func(name string) bool { return !filepath.IsAbs(name) })...)
+			for _, name := range filepath.SplitList(os.Getenv(variable)) {
+				if filepath.IsAbs(name) {
+					paths = append(paths, name)
+				}
+			}
 		case filepath.IsAbs(entry):
 			paths = append(paths, entry)
 		default:

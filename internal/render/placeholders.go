@@ -38,8 +38,9 @@ func checkPlaceholders(in *generators.Input, objects []manifest.Object, manifest
 		if isApp || annotations["avp.kubernetes.io/ignore"] == "true" {
 			continue
 		}
+		shortFormCounts := !replacerRan && annotations["avp.kubernetes.io/path"] != nil
 		has := func(text string) bool {
-			return placeholder.MatchString(text) || !replacerRan && annotations["avp.kubernetes.io/path"] != nil && shortPlaceholder.MatchString(text)
+			return placeholder.MatchString(text) || shortFormCounts && shortPlaceholder.MatchString(text)
 		}
 		const advice = `holds a placeholder for a secret that nothing has replaced; name the program in filters, or annotate the object with avp.kubernetes.io/ignore: "true"`
 		var problem error

@@ -45,7 +45,8 @@ func (v *Verdict) View(format string, s Style) []byte {
 		case format != "github":
 			fmt.Fprintln(&out, s.In(red, f.String()))
 		case f.InCheckout:
-			fmt.Fprintf(&out, "::error file=%s::%s\n", commandProperty.Replace(printable.Text(f.File)), commandMessage.Replace(printable.Text(f.String())))
+			file := commandProperty.Replace(printable.Text(f.File))
+			fmt.Fprintf(&out, "::error file=%s::%s\n", file, commandMessage.Replace(printable.Text(f.String())))
 		default:
 			fmt.Fprintf(&out, "::error::%s\n", commandMessage.Replace(printable.Text(f.String())))
 		}

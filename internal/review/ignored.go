@@ -74,7 +74,8 @@ func ignoredAt(dir, commit string, names []string) ([]string, error) {
 		}
 	}
 	runner := git.Runner{Dir: rules, Stdin: strings.NewReader("./" + strings.Join(names, "\x00./"))}
-	out, err := runner.Run(context.Background(), "--git-dir", filepath.Join(dir, ".git"), "--work-tree", rules, "check-ignore", "--no-index", "--stdin", "-z")
+	out, err := runner.Run(context.Background(),
+		"--git-dir", filepath.Join(dir, ".git"), "--work-tree", rules, "check-ignore", "--no-index", "--stdin", "-z")
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.ExitCode() == 1 {
 		return nil, nil // None is ignored.
 	}

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync"
 	"syscall"
 	"time"
 
@@ -49,7 +47,7 @@ func becomeExpendable() {
 // watchMemory reports when this process uses more memory than most, or recurses
 // without end, until unwatch is called. Zero is no limit.
 func watchMemory(most limit.Size) (overLimit <-chan memoryCause, unwatch func()) {
-	debug.SetMaxStack(math.MaxInt32) // The watch must come first.
+	debug.SetMaxStack(math.MaxInt32) // The check of maxStack must come before Go's own.
 	if most > 0 {
 		debug.SetMemoryLimit(int64(most) / 4 * 3)
 	}
@@ -91,7 +89,7 @@ func measureMemory() (used, stacks uint64) {
 }
 
 // refuseMemoryOver has the kernel refuse an allocation far over most, until lift
-// is called. The watch alone is not enough: a collection can pause the watch for
+// is called. watchMemory alone is not enough: a garbage collection can pause it for
 // as long as the render takes to fill one huge allocation.
 func refuseMemoryOver(most limit.Size) (lift func()) {
 	var before syscall.Rlimit
@@ -99,7 +97,7 @@ func refuseMemoryOver(most limit.Size) (lift func()) {
 		return func() {}
 	}
 	lowered := syscall.Rlimit{Cur: min(before.Max, uint64(most)/4*5+mappedSlack), Max: before.Max}
-	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &lowered) // The watch still holds.
+	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &lowered) // watchMemory still holds.
 	return func() { _ = syscall.Setrlimit(syscall.RLIMIT_DATA, &before) }
 }
 
@@ -114,46 +112,4 @@ func holdTo(most limit.Size) (unwatch func()) {
 		}
 	}()
 	return unwatch
-}
-
-const (
-	// gcPercent trades memory for speed while there is work: the renderers make
-	// much garbage over a small live heap.
-	gcPercent = 200
-	idleAfter = 2 * time.Second
-)
-
-// Idle gives memory back to the system once a process has nothing to do.
-type Idle struct {
-	mu    sync.Mutex
-	busy  int
-	timer *time.Timer
-}
-
-// TuneMemory sets this process's collector for rendering, unless GOGC does.
-func TuneMemory() *Idle {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-	return &Idle{timer: time.AfterFunc(idleAfter, func() {
-		runtime.GC() // It takes two collections to empty a sync.Pool.
-		debug.FreeOSMemory()
-	})}
-}
-
-// Busy marks the start of work, and returns the function that marks its end.
-func (i *Idle) Busy() (done func()) {
-	i.add(1)
-	return func() { i.add(-1) }
-}
-
-func (i *Idle) add(n int) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	i.busy += n
-	if i.busy == 0 {
-		i.timer.Reset(idleAfter)
-	} else {
-		i.timer.Stop()
-	}
 }

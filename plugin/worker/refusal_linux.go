@@ -7,8 +7,8 @@ import (
 	"unsafe"
 )
 
-// runtimeWrite takes the place of the runtime's own write. The runtime keeps
-// this name and signature for outside use.
+// runtimeWrite takes the place of the Go runtime's own write. The runtime's source
+// promises to keep this variable, as widely used packages link to it.
 //
 //go:linkname runtimeWrite runtime.overrideWrite
 var runtimeWrite func(fd uintptr, p unsafe.Pointer, n int32) int32
