@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -42,19 +43,36 @@ func TestLongRendersHoldUpNoOtherProject(t *testing.T) {
 		t.Fatalf("got %q", got)
 	}
 
-	// A long render gives the spare worker up, and starts over on the next ordinary one.
+	// A long render gives the spare worker up to a new one, and starts over once that has ended.
 	preempted := start("other", 1032)
-	s.Find("sleep 1032")
-	start("busy", 1033)
-	awaitMetric(t, s, "slipway_requests_waiting 1")
+	firstTry := s.Find("sleep 1032")
 	if got := withinPatience(t, s, of("quiet", "next", plainApp())); got != "a" {
 		t.Fatalf("got %q", got)
 	}
-	awaitMetric(t, s, "slipway_requests_waiting 2")
-	awaitMetric(t, s, "slipway_workers_busy 2")
-	wake(t, s, 1030)
+	sidecar.Eventually(t, "the render to start over", func() bool { return s.Find("sleep 1032").PID != firstTry.PID })
 	wake(t, s, 1032)
+	wake(t, s, 1030)
 	if a, b := <-first, <-preempted; a != "built" || b != "built" {
+		t.Errorf("got %q and %q", a, b)
+	}
+}
+
+func TestAPreemptedRenderPreemptsNoOther(t *testing.T) {
+	t.Parallel()
+	s := withMetrics(t, "SLIPWAY_WORKERS=1")
+	start := func(project string, seconds int) <-chan string {
+		done := inBackground(func() string { return s.Names(t.Context(), of(project, "app", slowApp(seconds))) })
+		s.Find(fmt.Sprint("sleep ", seconds))
+		return done
+	}
+	start("busy", 1034)
+	preempted, running := start("first", 1035), start("second", 1036)
+	onSpare := s.Find("sleep 1036")
+	awaitMetric(t, s, "slipway_requests_waiting 1")
+	time.Sleep(2 * time.Second) // That is twice the time after which a new render would preempt it.
+	testenv.Must(t, syscall.Kill(onSpare.PID, syscall.SIGKILL))
+	wake(t, s, 1035)
+	if a, b := <-running, <-preempted; a != "built" || b != "built" {
 		t.Errorf("got %q and %q", a, b)
 	}
 }

@@ -44,8 +44,7 @@ type job struct {
 	// aside is set if the render must start over, after a wait for wanted.
 	aside  bool
 	wanted string
-	// preempt ends the running attempt. It is nil if the job may not use the spare CPU slot.
-	preempt func()
+	spare  spareUse
 
 	// These are also read by the job's callers.
 	started, late, fetched atomic.Bool
@@ -134,17 +133,18 @@ func (j *job) do(ctx context.Context, task order) (reply, error) {
 			observe(e)
 		}
 	}
-	for mayUseSpare := j.pool.SpareWorker; ; j.restarts++ {
+	for {
 		j.aside = false
-		r, err := j.attempt(ctx, task, mayUseSpare)
+		r, err := j.attempt(ctx, task)
 		j.dropShare()
 		if errors.Is(err, errPreempted) {
-			mayUseSpare = false // The render is a long one.
+			j.spare.wasPreempted = true
 			continue
 		}
 		if !j.aside {
 			return r, err
 		}
+		j.restarts++
 		j.await(j.wanted)
 		j.share, err = j.pool.shares.await(ctx, j.wanted, j.project)
 		if err != nil {
@@ -159,7 +159,7 @@ func (j *job) enter(ctx context.Context, r rank) (err error) {
 	}
 	done := j.await("a free worker (SLIPWAY_WORKERS adds more)")
 	defer done()
-	j.leave, err = j.pool.queue.enter(ctx, j.project, r, j.preempt)
+	j.leave, err = j.pool.queue.enter(ctx, j.project, r, j.spare)
 	if err != nil {
 		j.leave = func() {}
 		return fmt.Errorf("%s: %w", j.doing(), err)
@@ -174,12 +174,11 @@ func (j *job) dropShare() {
 	}
 }
 
-func (j *job) attempt(ctx context.Context, task order, mayUseSpare bool) (reply, error) {
+func (j *job) attempt(ctx context.Context, task order) (reply, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	j.preempt = nil
-	if mayUseSpare {
-		j.preempt = func() { stop(errPreempted) }
+	if j.pool.SpareWorker {
+		j.spare.preempt = func() { stop(errPreempted) }
 	}
 	if err := j.enter(ctx, fresh); err != nil {
 		return reply{}, err

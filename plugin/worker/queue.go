@@ -23,6 +23,7 @@ const (
 // Long renders can hold every slot, so there is a spare one, for a project that
 // holds none. Its job moves to the next ordinary slot that comes free. Until
 // then, the job is preempted if it runs long while another such project waits.
+// After that it gets the spare slot only when no new job wants it.
 type queue struct {
 	mu       sync.Mutex
 	free     int
@@ -48,8 +49,15 @@ type project struct {
 type waiter struct {
 	rank    rank
 	granted chan struct{}
-	// preempt asks the job to give up its slot. Without it, the job never gets the spare one.
+	spareUse
+}
+
+// spareUse says whether a job may have the spare slot.
+type spareUse struct {
+	// preempt asks the job to give the slot up. Without it, the job never gets the slot.
 	preempt func()
+	// wasPreempted keeps long renders from preempting each other for ever.
+	wasPreempted bool
 }
 
 // rank comes before fairness.
@@ -64,8 +72,8 @@ const (
 func newQueue(slots int) *queue { return &queue{free: slots, projects: map[string]*project{}} }
 
 // enter waits for a slot, and returns the function that gives it back.
-func (q *queue) enter(ctx context.Context, name string, r rank, preempt func()) (leave func(), err error) {
-	w := &waiter{r, make(chan struct{}), preempt}
+func (q *queue) enter(ctx context.Context, name string, r rank, spare spareUse) (leave func(), err error) {
+	w := &waiter{r, make(chan struct{}), spare}
 	q.mu.Lock()
 	p := q.projects[name]
 	if p == nil {
@@ -135,7 +143,10 @@ func (q *queue) grant() {
 }
 
 func (q *queue) grantSpare() {
-	next := q.first(func(p *project) bool { return p.holding == 0 && p.firstForSpare() >= 0 })
+	next, index := q.firstForSpare(func(w *waiter) bool { return w.preempt != nil && !w.wasPreempted })
+	if next == nil && q.spare == nil {
+		next, index = q.firstForSpare(func(w *waiter) bool { return w.preempt != nil })
+	}
 	if next == nil {
 		return
 	}
@@ -149,7 +160,7 @@ func (q *queue) grantSpare() {
 	case q.spare != nil:
 		q.spare.preempt() // When it leaves, grant runs again.
 	default:
-		q.spare, q.spareSince = q.admit(next, next.firstForSpare()), time.Now()
+		q.spare, q.spareSince = q.admit(next, index), time.Now()
 		q.grantSpare() // Another project may be waiting for it too.
 	}
 }
@@ -185,8 +196,13 @@ func (q *queue) admit(p *project, index int) *waiter {
 	return w
 }
 
-func (p *project) firstForSpare() int {
-	return slices.IndexFunc(p.waiting, func(w *waiter) bool { return w.preempt != nil })
+// firstForSpare returns the project to serve next, of those that hold no slot, and the index of its first eligible waiter.
+func (q *queue) firstForSpare(eligible func(*waiter) bool) (*project, int) {
+	next := q.first(func(p *project) bool { return p.holding == 0 && slices.ContainsFunc(p.waiting, eligible) })
+	if next == nil {
+		return nil, 0
+	}
+	return next, slices.IndexFunc(next.waiting, eligible)
 }
 
 func (p *project) before(other *project) bool {
