@@ -43,7 +43,7 @@ func TestLongRendersHoldUpNoOtherProject(t *testing.T) {
 		t.Fatalf("got %q", got)
 	}
 
-	// A long render gives the spare worker up to a new one, and starts over once that has ended.
+	// A long render gives the spare worker up to a new render, and starts over once the new render has ended.
 	preempted := start("other", 1032)
 	firstTry := s.Find("sleep 1032")
 	if got := withinPatience(t, s, of("quiet", "next", plainApp())); got != "a" {

@@ -17,7 +17,7 @@ import (
 type Options struct {
 	// Workers is how many renders use the CPU at once.
 	Workers int
-	// SpareWorker adds one for a project that long renders of others would hold up.
+	// SpareWorker adds a worker for a project that other projects' long renders would hold up.
 	SpareWorker bool
 	WorkDir     string
 	// ReplyMemory bounds the bytes of the results in flight. Zero is no bound.

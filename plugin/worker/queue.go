@@ -23,7 +23,7 @@ const (
 // Long renders can hold every slot, so there is a spare one, for a project that
 // holds none. Its job moves to the next ordinary slot that comes free. Until
 // then, the job is preempted if it runs long while another such project waits.
-// After that it gets the spare slot only when no new job wants it.
+// A preempted job gets the spare slot again only when no new job wants the slot.
 type queue struct {
 	mu       sync.Mutex
 	free     int

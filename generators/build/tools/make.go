@@ -17,7 +17,7 @@ import (
 // Make is the tool that wraps the machine's make.
 const Make = "make"
 
-// These variables name the machine's make, and that file.
+// These variables name the machine's make, and the file that is every rule's extra prerequisite.
 const (
 	RealMake   = "SLIPWAY_MAKE"
 	BuildStart = "SLIPWAY_BUILD_START"
@@ -53,10 +53,11 @@ func remakeFlags(rules []byte, buildStart string) []string {
 	}
 	const variable = ".EXTRA_PREREQS="
 	flags := []string{variable + buildStart}
-	// make leaves the global variable out for a target that has any of its own.
+	// make ignores the global .EXTRA_PREREQS for a target that has any variable of its own.
 	for _, match := range targetVariable.FindAllSubmatch(rules, -1) {
 		flags = append(flags, "--eval="+string(match[1])+": "+variable+buildStart)
 	}
+	// A suffix rule must get no prerequisite, so an unused variable keeps the global one from it.
 	for _, match := range suffixRule.FindAllSubmatch(rules, -1) {
 		flags = append(flags, "--eval="+string(match[1])+": SLIPWAY_SUFFIX_RULE=")
 	}
