@@ -62,17 +62,23 @@ func PolicyFromEnv() (Policy, error) { return policy.FromEnv() }
 // gains faster functions that other VMs never call, unless Policy.PlainJsonnet is set.
 func Render(ctx context.Context, req Request) (_ *Result, err error) {
 	inner := render.Request{
-		Root: req.Root, Path: req.Path, Env: req.Env, Params: req.Params, WorkDir: req.WorkDir,
-		Init: req.Init, Offline: req.Offline, NoCache: req.NoCache, Observe: req.Observe, Version: Version(),
+		App:   render.App{Path: req.Path, Env: req.Env, Params: req.Params, Offline: req.Offline, Version: Version()},
+		Files: render.Files{Root: req.Root},
+		Host:  render.Host{WorkDir: req.WorkDir, NoCache: req.NoCache, Observe: req.Observe},
+	}
+	if req.Init {
+		inner.Host.Phase = render.Init
 	}
 	if req.Policy == nil {
-		inner.Policy, err = PolicyFromEnv()
+		inner.App.Policy, err = PolicyFromEnv()
 	} else {
-		inner.Policy = *req.Policy
+		inner.App.Policy = *req.Policy
 	}
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := inner.App.Policy.WithTimeout(ctx)
+	defer cancel()
 	r, err := render.Run(ctx, inner)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func readYAML[T any](t *testing.T, name string) (parsed T) {
 }
 
 // pullRequest is a checkout as CI has it, in which one object is added.
-func pullRequest(t *testing.T) fleet {
+func pullRequest(t *testing.T) testFleet {
 	f := newFleet(t, map[string]string{"my apps/root.yaml": strings.Replace(application("web", "path: web"), "spec: {", "spec: {project: default, ", 1), "web/a.yaml": cm("a")})
 	f.git("checkout", "--quiet", "--detach")
 	remote.Commit(t, f.dir, map[string]string{"web/b.yaml": cm("b")})

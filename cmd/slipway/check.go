@@ -1,12 +1,14 @@
 package main
 
 import (
-	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/internal/review"
+	"github.com/slipway/slipway/internal/review/check"
+	"github.com/slipway/slipway/internal/review/view"
 )
 
 func newCheck(ui *console) *cobra.Command {
@@ -28,18 +30,36 @@ AppProject. The exit status is 0 if all is well, 1 for findings, and 2 on failur
 		if err != nil {
 			return err
 		}
-		run, err := flags.open(cmd, ui, args)
+		run, err := flags.start(cmd, ui, args, "")
 		if err != nil {
 			return err
 		}
-		verdict, err := run.Check(cmd.Context(), crds)
+		verdict, err := checkApps(cmd.Context(), run, crds)
 		run.close()
 		if err != nil {
 			return err
 		}
 		ui.warn(verdict.Warnings)
-		_, err = cmd.OutOrStdout().Write(verdict.View(format.value, review.TerminalStyle()))
-		return cmp.Or(err, verdict.Err(), foundIf(len(verdict.Findings) > 0))
+		if _, err := cmd.OutOrStdout().Write(view.Check(verdict, format.value, outputStyle())); err != nil {
+			return err
+		}
+		if err := verdict.Err(); err != nil {
+			return err
+		}
+		return foundIf(len(verdict.Findings) > 0)
 	})
 	return cmd
+}
+
+func checkApps(ctx context.Context, run *dryRun, crds []manifest.Object) (*check.Verdict, error) {
+	rendered, err := run.loader.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := check.Run(rendered, check.Options{KubeVersion: run.base.App.Env[generators.KubeVersion], CRDs: crds})
+	if err != nil {
+		return nil, err
+	}
+	verdict.SetFiles(run.loader.ObjectFiles(ctx, verdict.AppsWithFindings()))
+	return verdict, nil
 }

@@ -21,8 +21,9 @@ import (
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/printable"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/review/view"
+	"github.com/slipway/slipway/internal/watchdog"
 	"github.com/slipway/slipway/plugin"
-	"github.com/slipway/slipway/plugin/worker"
 )
 
 // console is all that slipway says besides its result, and all of it goes to
@@ -129,6 +130,11 @@ func (c *console) warn(warnings []string) {
 	}
 }
 
+// outputStyle colours a result if standard output is a terminal that wants colour.
+func outputStyle() view.Style {
+	return view.Style(term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+}
+
 // startProgress returns nil unless a person is watching, and no log competes for the line.
 func (c *console) startProgress() *progress {
 	if !term.IsTerminal(int(c.stderr.Fd())) || os.Getenv("TERM") == "dumb" || c.log.IsLevelEnabled(logrus.InfoLevel) {
@@ -139,7 +145,7 @@ func (c *console) startProgress() *progress {
 
 // render renders one app in this process, and shows how that goes.
 func (c *console) render(ctx context.Context, req render.Request) (*render.Result, error) {
-	redis, err := c.sharedCache(req.Policy)
+	redis, err := c.sharedCache(req.App.Policy)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +161,7 @@ func (c *console) render(ctx context.Context, req render.Request) (*render.Resul
 		}
 		partial = ""
 	}
-	req.Observe = func(e render.Event) {
+	req.Host.Observe = func(e render.Event) {
 		if e.Step != "" {
 			flush()
 			step = e.Step
@@ -176,7 +182,7 @@ func (c *console) render(ctx context.Context, req render.Request) (*render.Resul
 			partial = lines[len(lines)-1]
 		}
 	}
-	result, err := worker.RenderHere(ctx, req, redis)
+	result, err := render.Caches{Redis: redis}.Render(ctx, req, watchdog.Render)
 	flush()
 	line.stop()
 	if err != nil {

@@ -1,11 +1,10 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/internal/review"
+	"github.com/slipway/slipway/internal/review/diff"
+	"github.com/slipway/slipway/internal/review/view"
 )
 
 func newDiff(ui *console) *cobra.Command {
@@ -27,19 +26,28 @@ An app that fails does not keep the others from being compared.`,
 	cmd.Args = cobra.RangeArgs(1, 2)
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return flags.check(cmd, args[1:]) }
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		flags.options.Revision = args[0]
-		run, err := flags.open(cmd, ui, args[1:])
+		revision := args[0]
+		run, err := flags.start(cmd, ui, args[1:], revision)
 		if err != nil {
 			return err
 		}
-		report, err := run.Compare(cmd.Context(), args[0], *ignore)
+		before, after, err := run.loader.LoadBoth(cmd.Context(), revision)
 		run.close()
 		if err != nil {
 			return err
 		}
+		report, err := diff.Compare(before, after, diff.Options{Revision: revision, Ignore: *ignore})
+		if err != nil {
+			return err
+		}
 		ui.warn(report.Warnings)
-		_, err = cmd.OutOrStdout().Write(report.View(format.value, *full, review.TerminalStyle()))
-		return cmp.Or(err, report.Err(), foundIf(len(report.Changes) > 0))
+		if _, err := cmd.OutOrStdout().Write(view.Diff(report, format.value, *full, outputStyle())); err != nil {
+			return err
+		}
+		if err := report.Err(); err != nil {
+			return err
+		}
+		return foundIf(len(report.Changes) > 0)
 	})
 	return cmd
 }

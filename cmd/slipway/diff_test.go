@@ -56,7 +56,7 @@ func TestDiff(t *testing.T) {
 }
 
 // diff compares root.yaml's apps with HEAD.
-func (f fleet) diff(status int, flags ...string) testenv.Outcome {
+func (f testFleet) diff(status int, flags ...string) testenv.Outcome {
 	f.Helper()
 	return f.run(status, append([]string{"diff", "HEAD", "--app", "root.yaml"}, flags...)...)
 }

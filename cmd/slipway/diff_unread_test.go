@@ -15,7 +15,7 @@ import (
 
 const edited = `added ConfigMap \w+/b`
 
-func (f fleet) git(args ...string) { remote.Git(f, f.dir, args...) }
+func (f testFleet) git(args ...string) { remote.Git(f, f.dir, args...) }
 
 func TestDiffOnABranchThatAppsTrack(t *testing.T) {
 	f := newFleet(t, map[string]string{"root.yaml": application("web", "path: web, targetRevision: production"), "web/a.yaml": cm("a")})

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/internal/review"
+	"github.com/slipway/slipway/internal/review/view"
 )
 
 func newExplain(ui *console) *cobra.Command {
@@ -22,8 +22,8 @@ OutOfSync.`,
 		Example: `  slipway explain testdata/examples/kustomize/prod`,
 	}
 	return onApp(cmd, func(ctx context.Context, req render.Request) ([]byte, error) {
-		req.Explain, req.DryRun = true, true
-		style := review.TerminalStyle() // The render replaces os.Stdout.
+		req.App.Explain, req.Host.Phase = true, render.DryRun
+		style := outputStyle() // The render replaces os.Stdout.
 		result, err := ui.render(ctx, req)
 		if err != nil {
 			return nil, err
@@ -32,14 +32,14 @@ OutOfSync.`,
 	})
 }
 
-func explanation(result *render.Result, s review.Style) ([]byte, error) {
+func explanation(result *render.Result, s view.Style) ([]byte, error) {
 	var out bytes.Buffer
 	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	section := func(title string, lines []string) {
 		if len(lines) > 0 {
-			fmt.Fprintf(w, "%s\n", s.In(review.Bold, title))
+			fmt.Fprintf(w, "%s\n", s.In(view.Bold, title))
 			for _, line := range lines {
-				fmt.Fprintf(w, "  %s\n", review.Style(false).In(0, line))
+				fmt.Fprintf(w, "  %s\n", view.Plain.In(view.Normal, line))
 			}
 			fmt.Fprintln(w)
 		}

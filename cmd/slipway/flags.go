@@ -72,8 +72,10 @@ func (a *appFlags) request(args []string) (render.Request, error) {
 	if err != nil {
 		return req, err
 	}
-	req.Policy, err = plugin.PolicyFromEnv()
-	req.Version, req.Params, req.WorkDir = plugin.Version(), a.params, a.workDir
+	req.App.Policy, err = plugin.PolicyFromEnv()
+	req.App.Version, req.App.Params = plugin.Version(), a.params
+	req.Host.WorkDir = a.workDir
+	req.Host.Arrived = time.Now() // One time for all the apps of a dry run, so that each branch and range is resolved once.
 	a.generateFlags().Apply(&req)
 	return req, err
 }

@@ -16,49 +16,52 @@ import (
 	"github.com/slipway/slipway/internal/git"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/internal/review"
+	"github.com/slipway/slipway/internal/review/fleet"
 )
 
 // treeFlags say which Applications are meant, and where their sources are.
 type treeFlags struct {
-	*appFlags
-	options      review.Options
-	clusters     string
-	argocdConfig []string
-	secrets      *choice
-	plugins      func() ([]argocd.Plugin, error)
+	app             *appFlags
+	apps, only      []string
+	recursive       bool
+	skipUnsupported bool
+	repoMap         map[string]string
+	clusters        string
+	argocdConfig    []string
+	secrets         *choice
+	plugins         func() ([]argocd.Plugin, error)
 }
 
 func addTreeFlags(cmd *cobra.Command, recursive bool) *treeFlags {
-	t := &treeFlags{appFlags: addAppFlags(cmd), options: review.Options{RepoMap: map[string]string{}}}
+	t := &treeFlags{app: addAppFlags(cmd), repoMap: map[string]string{}}
 	f := cmd.Flags()
-	f.StringArrayVar(&t.options.Apps, "app", nil, "a file of Applications or ApplicationSets, a directory to search for them, or - for standard input, as `PATH`; repeat it for more")
+	f.StringArrayVar(&t.apps, "app", nil, "a file of Applications or ApplicationSets, a directory to search for them, or - for standard input, as `PATH`; repeat it for more")
 	f.Func("only", "report only on the apps whose names match `GLOB`; repeat it for more", func(pattern string) error {
-		t.options.Only = append(t.options.Only, pattern)
+		t.only = append(t.only, pattern)
 		_, err := path.Match(pattern, "")
 		return err
 	})
-	f.BoolVar(&t.options.Recursive, "recursive", recursive, "follow the Applications and ApplicationSets in the output")
+	f.BoolVar(&t.recursive, "recursive", recursive, "follow the Applications and ApplicationSets in the output")
 	f.Func("repo-map", "read a repository from a directory, as `URL=DIR`; repeat it for more", func(text string) error {
 		i := strings.LastIndexByte(text, '=')
 		if i <= 0 || i == len(text)-1 {
 			return errors.New("it must be URL=DIR")
 		}
-		t.options.RepoMap[text[:i]] = text[i+1:]
+		t.repoMap[text[:i]] = text[i+1:]
 		return nil
 	})
 	f.StringVar(&t.clusters, "clusters", "", "a `FILE` of Argo CD's cluster Secrets, for the clusters generator")
 	f.StringArrayVar(&t.argocdConfig, "argocd-config", nil, "a file or directory with argocd-cm, argocd-cmd-params-cm and AppProjects, as `PATH` (default: those that the apps render)")
-	t.secrets = addChoiceFlag(cmd, "secrets", "", "open SOPS files, or give their values stand-ins, which needs no key", "decrypt", "placeholder")
+	t.secrets = addChoiceFlag(cmd, "secrets", "", "open SOPS files, or replace their values by placeholders, which needs no key", "decrypt", "placeholder")
 	t.plugins = addPluginsFlag(cmd)
-	f.BoolVar(&t.options.SkipUnsupported, "skip-unsupported", false, "accept apps that need a live service or another plugin")
+	f.BoolVar(&t.skipUnsupported, "skip-unsupported", false, "accept apps that need a live service or another plugin")
 	return t
 }
 
-// check refuses flags that would be ignored. Its errors are of usage.
+// check returns a usage error for a flag that would be ignored.
 func (t *treeFlags) check(cmd *cobra.Command, dirs []string) error {
 	ignored, why := []string{"name", "namespace"}, "cannot go with --app, whose Application says that"
-	if len(t.options.Apps) == 0 {
+	if len(t.apps) == 0 {
 		ignored, why = []string{"only", "argocd-config", "recursive", "repo-map", "clusters", "plugins", "skip-unsupported", "output-dir"}, "needs --app"
 	} else if len(dirs) > 0 {
 		return errors.New("give either a directory or --app")
@@ -69,25 +72,19 @@ func (t *treeFlags) check(cmd *cobra.Command, dirs []string) error {
 	return nil
 }
 
-// request is that of the app's flags, with --secrets.
+// request returns the request that the app's flags make, with --secrets applied.
 func (t *treeFlags) request(dirs []string) (render.Request, error) {
-	req, err := t.appFlags.request(dirs)
-	req.Placeholders = t.secrets.value == "placeholder"
+	req, err := t.app.request(dirs)
+	req.App.Placeholders = t.secrets.value == "placeholder"
 	return req, err
 }
 
-// dryRun is an open session, with its progress line.
-type dryRun struct {
-	*review.Session
-	line *progress
-}
-
-// checkoutDirs returns a directory in the checkout: that of the first --app that is in one, or else the current one.
+// checkoutDirs returns the checkout of the first --app that is in a checkout. With no such --app, the current directory is used.
 func (t *treeFlags) checkoutDirs() []string {
-	if t.repoRoot != "" {
-		return []string{t.repoRoot}
+	if t.app.repoRoot != "" {
+		return []string{t.app.repoRoot}
 	}
-	for _, name := range t.options.Apps {
+	for _, name := range t.apps {
 		if name, _ := filepath.Abs(name); git.Top(name) != "" {
 			return []string{git.Top(name)}
 		}
@@ -95,52 +92,32 @@ func (t *treeFlags) checkoutDirs() []string {
 	return nil
 }
 
-func (t *treeFlags) open(cmd *cobra.Command, ui *console, dirs []string) (run *dryRun, err error) {
-	run, options := &dryRun{}, t.options
-	options.Stdin = cmd.InOrStdin()
-	if len(options.Apps) > 0 {
+// fleetOptions reads the files that the flags name. It leaves Roots and the fields about progress to the caller.
+func (t *treeFlags) fleetOptions(cmd *cobra.Command, dirs []string) (options fleet.Options, err error) {
+	options = fleet.Options{Only: t.only, Recursive: t.recursive, SkipUnsupported: t.skipUnsupported}
+	if len(t.apps) > 0 {
 		dirs = t.checkoutDirs()
 		options.Plugins, err = t.plugins()
+		if err != nil {
+			return options, err
+		}
 	}
-	if err == nil {
-		options.Base, err = t.request(dirs)
+	options.Base, err = t.request(dirs)
+	if err != nil {
+		return options, err
 	}
-	if err == nil && t.clusters != "" {
+	if t.clusters != "" {
 		options.Clusters, err = readClusters(cmd, t.clusters)
-	}
-	if err == nil {
-		options.ArgoCD, err = readObjects(t.argocdConfig, "argocd-cm, argocd-cmd-params-cm or AppProject", func(o manifest.Object) bool { return argocd.IsConfig(o) || argocd.IsProject(o) })
-	}
-	if err != nil {
-		return nil, err
-	}
-	options.Progress = func(done, known int, name string) {
-		run.line.show(fmt.Sprintf("%d of %d apps: %s", done, known, name))
-		ui.log.Debug("render " + name)
-	}
-	options.Base.Observe = func(e render.Event) {
-		if text := strings.TrimSpace(e.Progress); text != "" {
-			run.line.show(text)
-		}
-		if e.Step != "" {
-			ui.log.Info(e.Step)
+		if err != nil {
+			return options, err
 		}
 	}
-	run.Session, err = review.Open(options)
-	if err != nil {
-		return nil, err
-	}
-	run.line = ui.startProgress()
-	return run, nil
+	isSetting := func(o manifest.Object) bool { return argocd.IsConfig(o) || argocd.IsProject(o) }
+	options.ArgoCD, err = readObjects(t.argocdConfig, "argocd-cm, argocd-cmd-params-cm or AppProject", isSetting)
+	return options, err
 }
 
-// close ends the progress line, so that the result can be printed.
-func (r *dryRun) close() {
-	r.line.stop()
-	r.Close()
-}
-
-// readObjects returns the wanted objects in files and directories, each of which must have one.
+// readObjects returns the wanted objects in files and directories, each of which must hold such an object.
 func readObjects(paths []string, what string, wanted func(manifest.Object) bool) (all []manifest.Object, err error) {
 	for _, name := range paths {
 		objects, err := argocd.ReadObjects(name)

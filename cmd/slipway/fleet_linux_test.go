@@ -11,7 +11,7 @@ import (
 	"github.com/slipway/slipway/internal/testenv/remote"
 )
 
-func (f fleet) onTerminal(args ...string) string {
+func (f testFleet) onTerminal(args ...string) string {
 	screen, terminal := openTerminal(f.T, 120)
 	cmd := exec.Command(testenv.Binary(f), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = f.dir, terminal, terminal

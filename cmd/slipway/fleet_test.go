@@ -14,24 +14,24 @@ import (
 
 const fleetURL = "https://git.example/team/fleet.git"
 
-// fleet is a checkout, and a user who runs slipway in it.
-type fleet struct {
+// testFleet is a checkout, and a user who runs slipway in it.
+type testFleet struct {
 	*testing.T
 	dir string
 	env []string
 }
 
-func newFleet(t *testing.T, files map[string]string) fleet {
+func newFleet(t *testing.T, files map[string]string) testFleet {
 	t.Parallel()
-	f := fleet{t, t.TempDir(), testenv.Isolated(t)}
+	f := testFleet{t, t.TempDir(), testenv.Isolated(t)}
 	remote.Commit(t, f.dir, files)
 	remote.Git(t, f.dir, "remote", "add", "origin", "git@git.example:team/fleet")
 	return f
 }
 
-func (f fleet) write(files map[string]string) { testenv.Write(f, f.dir, files) }
+func (f testFleet) write(files map[string]string) { testenv.Write(f, f.dir, files) }
 
-func (f fleet) run(status int, args ...string) testenv.Outcome {
+func (f testFleet) run(status int, args ...string) testenv.Outcome {
 	f.Helper()
 	o := testenv.Run(f, f.dir, f.env, append([]string{testenv.Binary(f)}, args...)...)
 	if o.Status != status {
@@ -41,7 +41,7 @@ func (f fleet) run(status int, args ...string) testenv.Outcome {
 }
 
 // shows checks that text has the patterns in this order. One that starts with ! must be absent.
-func (f fleet) shows(text string, patterns ...string) {
+func (f testFleet) shows(text string, patterns ...string) {
 	f.Helper()
 	rest := text
 	for _, pattern := range patterns {
@@ -58,7 +58,7 @@ func (f fleet) shows(text string, patterns ...string) {
 }
 
 // generates checks the names of all that `generate --app root.yaml` prints.
-func (f fleet) generates(want string, flags ...string) {
+func (f testFleet) generates(want string, flags ...string) {
 	f.Helper()
 	var list struct {
 		Items []struct{ Metadata struct{ Name string } }

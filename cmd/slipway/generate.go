@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"os"
 	"os/signal"
 	"syscall"
@@ -9,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/outputdir"
 	"github.com/slipway/slipway/internal/render"
 )
 
@@ -33,7 +33,7 @@ With --app, render Applications and ApplicationSets as Argo CD would.`,
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
 		var result *render.Result
 		var err error
-		if len(flags.options.Apps) == 0 {
+		if len(flags.apps) == 0 {
 			result, err = generateDir(cmd, ui, flags, args)
 		} else {
 			result, err = generateApps(cmd, ui, flags, *outputDir)
@@ -58,7 +58,7 @@ func generateDir(cmd *cobra.Command, ui *console, flags *treeFlags, args []strin
 	if err != nil {
 		return nil, err
 	}
-	if req.Placeholders && os.Getenv(generators.AppName) != "" {
+	if req.App.Placeholders && os.Getenv(generators.AppName) != "" {
 		return nil, render.ErrPlaceholders
 	}
 	return ui.render(cmd.Context(), req)
@@ -66,22 +66,26 @@ func generateDir(cmd *cobra.Command, ui *console, flags *treeFlags, args []strin
 
 // generateApps returns nothing to print if it has written to outputDir.
 func generateApps(cmd *cobra.Command, ui *console, flags *treeFlags, outputDir string) (*render.Result, error) {
-	run, err := flags.open(cmd, ui, nil)
+	run, err := flags.start(cmd, ui, nil, "")
 	if err != nil {
 		return nil, err
 	}
-	tree, err := run.Render(cmd.Context())
+	rendered, generated, err := run.loader.Generate(cmd.Context())
 	run.close()
-	if err := cmp.Or(err, tree.Err(run.SkipUnsupported)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	ui.warn(tree.Warnings())
+	apps := rendered.Apps.Selected()
+	if err := apps.Err(); err != nil {
+		return nil, err
+	}
+	ui.warn(apps.Warnings())
 	if outputDir != "" {
-		return nil, tree.WriteFolders(outputDir)
+		return nil, outputdir.Write(outputDir, generated)
 	}
 	all := &render.Result{}
-	for n := range tree.All() {
-		all.Manifests = append(all.Manifests, n.Manifests...)
+	for _, app := range generated {
+		all.Manifests = append(all.Manifests, app.Manifests...)
 	}
 	return all, nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,9 +11,14 @@ import (
 
 // layers lists the packages from the top down. Each may import only later ones.
 var layers = []string{
-	"cmd/slipway", "cmd/slipway/startup", "plugin/server", "plugin/server/cmp", "internal/review", "internal/argocd", "internal/argocd/appset", "internal/schema", "plugin/worker", "plugin",
+	"cmd/slipway", "cmd/slipway/startup", "plugin/server", "plugin/server/cmp",
+	"internal/schedule", "plugin/worker", "internal/watchdog", "plugin",
+	// The review comes after the scheduler and the worker, so it cannot import them.
+	"internal/outputdir", "internal/review/view", "internal/review/diff", "internal/review/check", "internal/review/fleet",
+	"internal/review/source", "internal/argocd", "internal/argocd/appset", "internal/schema",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
-	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo", "internal/manifest", "internal/limit", "internal/printable", "internal/cause",
+	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",
+	"internal/manifest", "internal/limit", "internal/printable", "internal/phrase", "internal/cause",
 }
 
 // aGenerator stands for every generator's folder. One may build on another.
@@ -53,5 +59,18 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 	if len(seen) != len(layers) {
 		t.Errorf("the binary has %d of the %d layers", len(seen), len(layers))
+	}
+}
+
+// These packages get all their input as arguments, which is what lets their tests be quick.
+func TestComparingAndCheckingImportNoIO(t *testing.T) {
+	forbidden := regexp.MustCompile(`^(os|io/fs|net|syscall)(/|$)|/internal/(git|fetch|cache|repo|review/source)$`)
+	for _, name := range []string{"diff", "check", "view"} {
+		imports := testenv.Output(t, testenv.Root(), nil, "go", "list", "-f", `{{join .Imports " "}}`, "./internal/review/"+name)
+		for imported := range strings.FieldsSeq(imports) {
+			if forbidden.MatchString(imported) {
+				t.Errorf("internal/review/%s imports %s", name, imported)
+			}
+		}
 	}
 }

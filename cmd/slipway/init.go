@@ -16,11 +16,8 @@ func newInit(ui *console) *cobra.Command {
 the next generate with the same input.`,
 		Example: `  slipway init testdata/examples/autotools/apps/web --verbose`,
 	}
-	// One set of flags serves both commands.
-	addOutputFlag(cmd, "", manifestFormats...)
-	cobra.CheckErr(cmd.Flags().MarkHidden("output"))
 	return onApp(cmd, func(ctx context.Context, req render.Request) ([]byte, error) {
-		req.Init = true
+		req.Host.Phase = render.Init
 		_, err := ui.render(ctx, req)
 		return nil, err
 	})

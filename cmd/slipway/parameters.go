@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/plugin/worker"
+	"github.com/slipway/slipway/internal/watchdog"
 )
 
 func newParameters() *cobra.Command {
@@ -22,7 +22,7 @@ UI. This is the dynamic parameters command for Argo CD's plugin server.`,
 		if err := muteLibraries(); err != nil {
 			return nil, err
 		}
-		form, err := worker.FormHere(ctx, req)
+		form, err := watchdog.Run(ctx, req, render.Form)
 		text, _ := json.MarshalIndent(form, "", "  ") // Strings always encode.
 		return append(text, '\n'), err
 	})

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
-	"github.com/slipway/slipway/internal/review"
+	"github.com/slipway/slipway/internal/review/view"
 )
 
 func newTree(ui *console) *cobra.Command {
@@ -22,20 +20,24 @@ and the objects that two apps both claim.`,
 	cobra.CheckErr(cmd.MarkFlagRequired("app"))
 	cmd.PreRunE = flags.check
 	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
-		run, err := flags.open(cmd, ui, nil)
+		run, err := flags.start(cmd, ui, nil, "")
 		if err != nil {
 			return err
 		}
-		tree, err := run.Render(cmd.Context())
+		rendered, err := run.loader.Load(cmd.Context())
 		run.close()
 		if err != nil {
 			return err
 		}
-		text, err := tree.View(format.value, review.TerminalStyle())
-		if err == nil {
-			_, err = cmd.OutOrStdout().Write(text)
+		apps := rendered.Apps.Selected()
+		text, err := view.Tree(apps, format.value, outputStyle())
+		if err != nil {
+			return err
 		}
-		return cmp.Or(err, tree.Err(run.SkipUnsupported))
+		if _, err := cmd.OutOrStdout().Write(text); err != nil {
+			return err
+		}
+		return apps.Err()
 	})
 	return cmd
 }

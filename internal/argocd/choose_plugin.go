@@ -19,22 +19,25 @@ import (
 // first that takes it. A source with no plugin block may be taken by none.
 func (r RepoServer) choosePlugin(ctx context.Context, req Request, block *pluginSource) (_ Request, found bool, err error) {
 	given := cmp.Or(block, &pluginSource{})
+	dir := req.Render.App.Path
 	for _, p := range r.Plugins {
 		isNamed := given.Name == p.Name || slices.Contains(p.Aliases, given.Name)
 		if !isNamed && (given.Name != "" || !p.Discovery) {
 			continue
 		}
 		candidate := req.withPluginEnv(given)
-		p.Configure(&candidate.Request)
+		p.Configure(&candidate.Render)
 		takes := true
 		if p.Discovery {
-			takes, err = r.Discover(ctx, candidate.Request)
+			takes, err = r.Discover(ctx, candidate.Render)
 		}
 		switch {
 		case takes:
 			return candidate, true, nil
+		case given.Name != "" && err != nil:
+			return req, false, err
 		case given.Name != "":
-			return req, false, cmp.Or(err, fmt.Errorf("the discovery rule of the plugin %s does not match %s, so Argo CD will not use it", p.Name, req.Path))
+			return req, false, fmt.Errorf("the discovery rule of the plugin %s does not match %s, so Argo CD will not use it", p.Name, dir)
 		}
 		// Argo CD goes on to the next plugin after a failure too.
 	}
@@ -42,7 +45,7 @@ func (r RepoServer) choosePlugin(ctx context.Context, req Request, block *plugin
 	switch {
 	case block == nil:
 		return req, false, nil
-	case name == "" && !req.Repository.Files.IsFile(path.Join(req.Path, generators.SettingsFile)):
+	case name == "" && !req.Repository.Files.IsFile(path.Join(dir, generators.SettingsFile)):
 		return req, false, fmt.Errorf("the plugin that discovery would choose %w", ErrOtherPlugin)
 	case name != "" && name != "slipway" && !strings.HasPrefix(name, "slipway-"):
 		return req, false, fmt.Errorf("the plugin %s %w, such as\n%s", name, ErrOtherPlugin, examplePlugin(name))
@@ -64,13 +67,15 @@ func examplePlugin(name string) string {
 	return fmt.Sprintf("  {kind: %s, metadata: {name: %s}, spec: {generate: {command: [%s]}}}", pluginKind, name, command)
 }
 
+// withPluginEnv returns the request with the variables that Argo CD makes of a plugin block.
 func (req Request) withPluginEnv(block *pluginSource) Request {
-	build := req.Env
-	req.Env = maps.Clone(build)
+	build := req.Render.App.Env
+	env := maps.Clone(build)
 	for _, entry := range block.Env {
-		req.Env[generators.PluginEnvPrefix+entry.Name] = generators.ExpandAsArgoCD(entry.Value, func(name string) string { return build[name] })
+		env[generators.PluginEnvPrefix+entry.Name] = generators.ExpandAsArgoCD(entry.Value, func(name string) string { return build[name] })
 	}
 	parameters, _ := json.Marshal(block.Parameters) // They were parsed as JSON.
-	req.Env[settings.ParametersVariable] = string(parameters)
+	env[settings.ParametersVariable] = string(parameters)
+	req.Render.App.Env = env
 	return req
 }

@@ -25,35 +25,35 @@ func Locate(dir, root string) (render.Request, error) {
 	if err != nil {
 		return render.Request{}, err
 	}
-	req := render.Request{Env: map[string]string{}}
+	req := render.Request{App: render.App{Env: map[string]string{}}}
 	for _, entry := range os.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "ARGOCD_") || strings.HasPrefix(name, "KUBE_") || strings.HasPrefix(name, "GIT_SS") {
-			req.Env[name] = value
+			req.App.Env[name] = value
 		}
 	}
-	_, underArgoCD := req.Env[generators.AppName]
+	_, underArgoCD := req.App.Env[generators.AppName]
 	before, after, inRequest := strings.Cut(dir, stockWorkDir)
 	switch {
 	case root != "":
-		req.Root, err = realDir(root)
+		req.Files.Root, err = realDir(root)
 		if err != nil {
 			return render.Request{}, err
 		}
 	case underArgoCD && inRequest:
 		id, _, _ := strings.Cut(after, "/")
-		req.Root = before + stockWorkDir + id
+		req.Files.Root = before + stockWorkDir + id
 	default:
-		req.Root = cmp.Or(git.Top(dir), dir)
+		req.Files.Root = cmp.Or(git.Top(dir), dir)
 	}
-	req.Path, err = filepath.Rel(req.Root, dir)
-	if err != nil || !filepath.IsLocal(req.Path) {
-		return render.Request{}, fmt.Errorf("%s is not inside the repository at %s", dir, req.Root)
+	req.App.Path, err = filepath.Rel(req.Files.Root, dir)
+	if err != nil || !filepath.IsLocal(req.App.Path) {
+		return render.Request{}, fmt.Errorf("%s is not inside the repository at %s", dir, req.Files.Root)
 	}
 	if !underArgoCD {
-		req.Path = cmp.Or(PathIn(req.Root, given), req.Path)
+		req.App.Path = cmp.Or(PathIn(req.Files.Root, given), req.App.Path)
 		describeCheckout(&req)
 	} else if inRequest {
-		Place(&req, followLinks(req, dir, req.Env[generators.SourcePath]))
+		Place(&req.App, followLinks(req, dir, req.App.Env[generators.SourcePath]))
 	}
 	return req, nil
 }
@@ -76,8 +76,8 @@ func PathIn(root, dir string) string {
 func followLinks(req render.Request, dir, sourcePath string) string {
 	parts := strings.Split(path.Join(".", sourcePath), "/")
 	for i := range parts {
-		if reached, _ := realDir(filepath.Join(req.Root, path.Join(parts[i:]...))); reached == dir {
-			return path.Join(path.Join(parts[:i]...), req.Path)
+		if reached, _ := realDir(filepath.Join(req.Files.Root, path.Join(parts[i:]...))); reached == dir {
+			return path.Join(path.Join(parts[:i]...), req.App.Path)
 		}
 	}
 	return sourcePath
@@ -85,15 +85,15 @@ func followLinks(req render.Request, dir, sourcePath string) string {
 
 // Place works out what part of the repository Argo CD sent. With
 // manifest-generate-paths, Path is only the end of the Application's own path.
-func Place(r *render.Request, sourcePath string) {
-	whole, sent := path.Join(".", sourcePath), path.Clean(r.Path)
+func Place(app *render.App, sourcePath string) {
+	whole, sent := path.Join(".", sourcePath), path.Clean(app.Path)
 	if !filepath.IsLocal(whole) || whole == sent {
 		return
 	}
 	if sent == "." {
-		r.Path, r.SentPath = whole, whole
+		app.Path, app.SentPath = whole, whole
 	} else if prefix, ok := strings.CutSuffix(whole, "/"+sent); ok {
-		r.Path, r.SentPath = whole, prefix
+		app.Path, app.SentPath = whole, prefix
 	}
 }
 
@@ -117,22 +117,22 @@ func realDir(dir string) (string, error) {
 // describeCheckout fills in the variables that Argo CD would have set.
 func describeCheckout(req *render.Request) {
 	var revision, url string
-	if git.Top(req.Root) != "" {
+	if git.Top(req.Files.Root) != "" {
 		found := make(chan string)
-		go func() { found <- git.Ask(req.Root, "config", "--get", "remote.origin.url") }()
-		revision = git.Commit(req.Root, "HEAD")
+		go func() { found <- git.Ask(req.Files.Root, "config", "--get", "remote.origin.url") }()
+		revision = git.Commit(req.Files.Root, "HEAD")
 		url = <-found
 	}
 	defaults := map[string]string{
 		generators.AppNamespace:   "default",
 		generators.ProjectName:    "default",
 		generators.RepoURL:        url,
-		generators.SourcePath:     req.Path,
+		generators.SourcePath:     req.App.Path,
 		generators.TargetRevision: "HEAD",
 	}
-	SetRevision(defaults, cmp.Or(req.Env[generators.Revision], revision))
+	SetRevision(defaults, cmp.Or(req.App.Env[generators.Revision], revision))
 	for name, value := range defaults {
-		req.Env[name] = cmp.Or(req.Env[name], value)
+		req.App.Env[name] = cmp.Or(req.App.Env[name], value)
 	}
 }
 

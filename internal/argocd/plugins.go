@@ -41,25 +41,26 @@ type GenerateFlags struct {
 	Env map[string]string
 }
 
-// Apply changes req as the flags say, but for Params.
+// Apply changes req as the flags say. It leaves out Params, which are a plugin's defaults or a command's own settings.
 func (f GenerateFlags) Apply(req *render.Request) {
-	req.Offline, req.NoCache = req.Offline || f.Offline, req.NoCache || f.NoCache
+	req.App.Offline = req.App.Offline || f.Offline
+	req.Host.NoCache = req.Host.NoCache || f.NoCache
 	if f.Timeout != nil {
-		req.Policy.Timeout = *f.Timeout
+		req.App.Policy.Timeout = *f.Timeout
 	}
 	for name, value := range f.Env {
-		req.Env[name] = cmp.Or(value, req.Env[name])
+		req.App.Env[name] = cmp.Or(value, req.App.Env[name])
 	}
 }
 
 // FlagParser reads the arguments of `slipway generate`.
 type FlagParser func(args []string) (GenerateFlags, error)
 
-// Configure makes req one for this plugin.
+// Configure makes req a request to this plugin.
 func (p Plugin) Configure(req *render.Request) {
-	req.Plugin = p.Plugin
+	req.App.Plugin = p.Plugin
 	if p.Hosted() {
-		req.Dialect, req.Params = generators.Dialect{NoSettingsFile: true, NoParameters: true}, nil
+		req.App.Dialect, req.App.Params = generators.Dialect{NoSettingsFile: true, NoParameters: true}, nil
 	}
 	p.Flags.Apply(req)
 }

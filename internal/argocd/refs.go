@@ -57,11 +57,11 @@ func (r RepoServer) resolveRef(ctx context.Context, req *Request, entry string, 
 	if err := req.checkRef(p, at); err != nil {
 		return nil, fmt.Errorf("%s: %w", entry, err)
 	}
-	matches, err := p.Files.Glob(".", "/"+generators.NewEnv(req.Env, native).Expand(rest))
+	matches, err := p.Files.Glob(".", "/"+generators.NewEnv(req.Render.App.Env, native).Expand(rest))
 	for _, m := range matches {
 		if err == nil && m.Kind == repo.File {
 			name := asLiteral.Replace(path.Join(refsDir, ref, m.Name))
-			req.Extra[strings.ReplaceAll(name, "$$", "$")], err = p.Files.ReadFile(m.Name)
+			req.Render.App.ExtraFiles[strings.ReplaceAll(name, "$$", "$")], err = p.Files.ReadFile(m.Name)
 			at.Path = m.Name
 			names, req.Refs = append(names, "/"+name), append(req.Refs, RefFile{p, at})
 		}
@@ -75,8 +75,10 @@ func (r RepoServer) resolveRef(ctx context.Context, req *Request, entry string, 
 // checkRef refuses a second revision of one repository, as the repo-server has one checkout of each.
 func (req *Request) checkRef(p *Repository, at Location) error {
 	sameRepository := func(url string) bool { return normalURL(url) == normalURL(at.RepoURL) }
-	if sameRepository(req.Env[generators.RepoURL]) && p.Revision != req.Repository.Revision ||
-		slices.ContainsFunc(req.Refs, func(f RefFile) bool { return sameRepository(f.RepoURL) && f.TargetRevision != at.TargetRevision }) {
+	if sameRepository(req.Render.App.Env[generators.RepoURL]) && p.Revision != req.Repository.Revision ||
+		slices.ContainsFunc(req.Refs, func(f RefFile) bool {
+			return sameRepository(f.Location.RepoURL) && f.Location.TargetRevision != at.TargetRevision
+		}) {
 		return errors.New("Argo CD cannot use two revisions of one repository for a source; give them the same targetRevision") //nolint:staticcheck // It is a name.
 	}
 	return nil

@@ -11,7 +11,6 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
@@ -22,44 +21,44 @@ import (
 // ErrOtherPlugin marks a source that only another sidecar can render.
 var ErrOtherPlugin = errors.New("is not slipway; give --plugins the file of its ConfigManagementPlugin")
 
-// Repository is one at a revision: a directory, a commit in that directory's
-// history, or else a snapshot.
+// Repository is a repository at one revision.
 type Repository struct {
-	Dir, Commit string
-	// Hidden is what Git ignores in the directory.
-	Hidden   []string
-	Snapshot *archive.Snapshot
+	// Location tells a render where the files are: in a directory, in a commit of that directory, or in a snapshot.
+	Location render.Files
 	Revision string
 	Tree     repo.Tree
 	// Files reads Tree, and records what is read outside a render.
 	Files *repo.FS
 }
 
-// Request is one source, ready to render.
+// NewRepository returns the Repository whose files are in tree, and which a render finds at location.
+func NewRepository(tree repo.Tree, location render.Files, revision string) *Repository {
+	return &Repository{Location: location, Revision: revision, Tree: tree, Files: repo.New(tree)}
+}
+
+// Request is one source of an Application, ready to render.
 type Request struct {
-	render.Request
+	Render     render.Request
 	Repository *Repository
 	// Native means that the source names no plugin.
 	Native bool
-	// Refs are the values files that it takes from other sources.
+	// Refs are the values files that the source takes from other sources.
 	Refs []RefFile
 }
 
 // RefFile is a file that $ref/name leads to.
 type RefFile struct {
 	Repository *Repository
-	Location
+	Location   Location
 }
 
-// Request returns base, for a directory of the repository.
+// Request returns a dry run's request for a directory of the repository. Base gives the policy and the host.
 func (r *Repository) Request(base render.Request, dir string, env map[string]string) Request {
-	base.Root, base.Path, base.Env, base.SentPath, base.DryRun = r.Dir, dir, env, "", true
-	base.Commit, base.Hidden = r.Commit, r.Hidden
 	SetRevision(env, r.Revision)
-	if r.Snapshot != nil {
-		base.Files = r.Snapshot
-	}
-	return Request{Request: base, Repository: r}
+	base.App.Path, base.App.SentPath, base.App.Env = dir, "", env
+	base.Files = r.Location
+	base.Host.Phase = render.DryRun
+	return Request{Render: base, Repository: r}
 }
 
 // Repositories opens what sources name.
@@ -67,26 +66,27 @@ type Repositories interface {
 	// Open returns a Git repository, or an OCI artifact, at a revision.
 	Open(ctx context.Context, url, revision string) (*Repository, error)
 	Chart(ctx context.Context, ref fetch.Ref) (*Repository, error)
-	// Tags returns none for a repository that has one state at every revision.
+	// Tags returns no tags for a repository that is read from the same directory at every revision.
 	Tags(ctx context.Context, url string) ([]string, error)
-	// UnderReview reports whether the working tree stands for that branch.
+	// UnderReview reports whether the working tree is read in place of that branch.
 	UnderReview(url, branch string) bool
 }
 
 // RepoServer makes the requests that Argo CD's repo-server would.
 type RepoServer struct {
 	// Base has the policy and the cluster's capabilities.
-	Base   render.Request
-	Config Config
-	Repositories
-	// Plugins are the sidecars besides slipway. Discover asks the one in a request whether it takes the app.
-	Plugins  []Plugin
+	Base         render.Request
+	Config       Config
+	Repositories Repositories
+	// Plugins are the sidecars besides slipway.
+	Plugins []Plugin
+	// Discover asks the request's plugin whether it takes the app.
 	Discover func(ctx context.Context, req render.Request) (bool, error)
 }
 
 // Requests returns one for each source of the Application of that name.
 func (r RepoServer) Requests(ctx context.Context, name string, spec Spec) ([]Request, error) {
-	raws, err := spec.sources(r.UnderReview)
+	raws, err := spec.sources(r.Repositories.UnderReview)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,10 @@ func (r RepoServer) open(ctx context.Context, name string, spec Spec, s source) 
 		err = fmt.Errorf("the chart %s has no targetRevision", s.Chart)
 	case s.Chart != "":
 		dir = "."
-		repository, err = r.Chart(ctx, fetch.Ref{Kind: fetch.Chart, URL: s.RepoURL, Name: s.Chart, Version: s.TargetRevision, LooseTags: true, PassCredentials: s.Helm != nil && s.Helm.PassCredentials})
+		repository, err = r.Repositories.Chart(ctx, fetch.Ref{
+			Kind: fetch.Chart, URL: s.RepoURL, Name: s.Chart, Version: s.TargetRevision,
+			LooseTags: true, PassCredentials: s.Helm != nil && s.Helm.PassCredentials,
+		})
 	default:
 		repository, err = r.At(ctx, s.RepoURL, s.TargetRevision, s.TagPrefix)
 	}
@@ -150,7 +153,7 @@ func (r RepoServer) open(ctx context.Context, name string, spec Spec, s source) 
 	return repository.Request(r.Base, dir, map[string]string{
 		generators.AppName: name, generators.AppNamespace: spec.Destination.Namespace, generators.ProjectName: spec.Project,
 		generators.RepoURL: s.RepoURL, generators.SourcePath: s.Path, generators.TargetRevision: s.TargetRevision,
-		generators.KubeVersion: r.Base.Env[generators.KubeVersion], generators.KubeAPIVersions: r.Base.Env[generators.KubeAPIVersions],
+		generators.KubeVersion: r.Base.App.Env[generators.KubeVersion], generators.KubeAPIVersions: r.Base.App.Env[generators.KubeAPIVersions],
 	}), nil
 }
 
@@ -161,12 +164,12 @@ func (r RepoServer) At(ctx context.Context, url, revision, prefix string) (*Repo
 	_, notVersion := semver.NewVersion(revision)
 	_, notRange := semver.NewConstraint(revision)
 	if notVersion == nil {
-		return r.Open(ctx, url, prefix+revision)
+		return r.Repositories.Open(ctx, url, prefix+revision)
 	}
 	if notRange != nil || revision == "" {
-		return r.Open(ctx, url, revision)
+		return r.Repositories.Open(ctx, url, revision)
 	}
-	tags, err := r.Tags(ctx, url)
+	tags, err := r.Repositories.Tags(ctx, url)
 	if err != nil {
 		return nil, err
 	}
@@ -180,16 +183,16 @@ func (r RepoServer) At(ctx context.Context, url, revision, prefix string) (*Repo
 	if newest, err := fetch.Newest(versions, revision); err == nil {
 		revision = prefix + newest
 	}
-	return r.Open(ctx, url, revision)
+	return r.Repositories.Open(ctx, url, revision)
 }
 
 // configure turns a source's fields into settings.
 func (r RepoServer) configure(ctx context.Context, req Request, raw manifest.Map, refs []source) (Request, error) {
-	s, err := withOverrides(raw, req.Repository.Files, req.Path, req.AppName())
+	s, err := withOverrides(raw, req.Repository.Files, req.Render.App.Path, req.Render.AppName())
 	if err != nil {
 		return req, err
 	}
-	generator, err := s.nativeType(req.Repository.Files, req.Path)
+	generator, err := s.nativeType(req.Repository.Files, req.Render.App.Path)
 	if err != nil {
 		return req, err
 	}
@@ -206,10 +209,12 @@ func (r RepoServer) configure(ctx context.Context, req Request, raw manifest.Map
 		generator, s.Helm, s.Kustomize = "directory", nil, nil
 	}
 	if s.Helm != nil && refs != nil {
-		req.Extra = map[string][]byte{}
+		req.Render.App.ExtraFiles = map[string][]byte{}
 		err = r.resolveRefs(ctx, &req, s.Helm, refs)
 	}
-	req.Native, req.Dialect, req.Env[settings.ParametersVariable] = true, native, s.nativeParameters(generator)
-	req.Dialect.NoJsonnet = r.Config.Off("jsonnet.enable")
+	req.Native = true
+	req.Render.App.Env[settings.ParametersVariable] = s.nativeParameters(generator)
+	req.Render.App.Dialect = native
+	req.Render.App.Dialect.NoJsonnet = r.Config.Off("jsonnet.enable")
 	return req, err
 }

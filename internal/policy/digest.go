@@ -35,3 +35,22 @@ func contentOf(name string) string {
 	data, _ := os.ReadFile(name)
 	return string(data)
 }
+
+// ForCacheKey returns the policy without the fields that cannot change the manifests of a
+// repository's app. Every other field, including any new one, is part of the render cache's key.
+func ForCacheKey(p Policy, repoURL string) Policy {
+	// Only the verdict on this repository matters.
+	allowsBuild := p.allowsBuild(repoURL)
+	p.AllowBuild = nil
+	if allowsBuild {
+		p.AllowBuild = []string{"*"}
+	}
+	// A cache entry records the hosts and logins that the file gave to its render.
+	p.File = ""
+	// These say when to give up or to check again.
+	p.Timeout, p.DownloadIdleTimeout, p.VersionCheckInterval = 0, 0, 0
+	// These say where slipway keeps its own files, which may differ between replicas.
+	p.CacheDir, p.CacheSize, p.DownloadCacheSize = "", 0, 0
+	p.Sandbox.Protect = nil
+	return p
+}

@@ -73,11 +73,6 @@ func (p *Policy) allowsBuild(url string) bool {
 	})
 }
 
-// Fingerprint stands for the part of a policy that can change a result.
-func Fingerprint(p Policy, url string) string {
-	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path, p.PlainJsonnet, p.PlainKustomize, p.HelmVersion, p.Limits, p.Sandbox.Mode, p.Sandbox.Network, p.Sandbox.Read, p.Sandbox.HideLandlockFrom)
-}
-
 // normalURL makes the spellings of one repository equal, as Argo CD does.
 func normalURL(url string) string {
 	return strings.TrimSuffix(strings.TrimRight(strings.ToLower(url), "/"), ".git")

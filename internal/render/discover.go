@@ -14,28 +14,28 @@ import (
 // Discover reports whether the request's plugin takes the app. slipway's own rule
 // is that the app has a settings file.
 func Discover(ctx context.Context, req Request) (bool, error) {
-	w, err := Open(req)
+	w, err := open(req)
 	if err != nil {
 		return false, err
 	}
-	defer w.Close()
-	rule := req.Plugin
+	defer w.close()
+	rule := req.App.Plugin
 	switch {
 	case rule.FileName != "":
-		return matchesFileName(w.files, w.req.Path, strings.Split(path.Clean("./"+rule.FileName), "/"))
+		return matchesFileName(w.files, w.req.App.Path, strings.Split(path.Clean("./"+rule.FileName), "/"))
 	case rule.Glob != "":
-		return matchesGlob(w.files, w.req.Path, path.Clean("./"+rule.Glob))
+		return matchesGlob(w.files, w.req.App.Path, path.Clean("./"+rule.Glob))
 	case len(rule.Find) > 0:
 		printed, err := w.output(ctx, rule.Find)
 		return strings.TrimSuffix(string(printed), "\n") != "", err
 	}
-	kind, err := w.files.Kind(repo.Join(w.req.Path, generators.SettingsFile))
+	kind, err := w.files.Kind(repo.Join(w.req.App.Path, generators.SettingsFile))
 	return kind == repo.File, err
 }
 
 // output runs one of the plugin's commands.
-func (w *Workspace) output(ctx context.Context, argv []string) ([]byte, error) {
-	w.operatorsCommand = true
+func (w *workspace) output(ctx context.Context, argv []string) ([]byte, error) {
+	w.trustedCommand = true
 	in, err := w.input()
 	if err != nil {
 		return nil, err

@@ -4,12 +4,24 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/fetch"
 )
 
+// OpenRemote returns a way to download outside a render, with the request's permissions and
+// download cache. It may also fetch the file:// URLs in localRepositories. Call done after use.
+func OpenRemote(req Request, localRepositories []string) (_ *generators.Remote, done func(), err error) {
+	w, err := open(req)
+	if err != nil {
+		return nil, nil, err
+	}
+	w.localRepositories = localRepositories
+	return w.remote, w.close, nil
+}
+
 // Get implements fetch.Getter.
-func (w *Workspace) Get(ctx context.Context, ref fetch.Ref) (fetch.Download, error) {
+func (w *workspace) Get(ctx context.Context, ref fetch.Ref) (fetch.Download, error) {
 	w.fetched.Store(true)
 	fetcher, err := w.fetcher()
 	if err != nil {
@@ -18,22 +30,29 @@ func (w *Workspace) Get(ctx context.Context, ref fetch.Ref) (fetch.Download, err
 	return fetcher.Get(ctx, ref)
 }
 
-func (w *Workspace) makeFetcher() (f *fetch.Fetcher, err error) {
-	p := w.req.Policy
+func (w *workspace) makeFetcher() (f *fetch.Fetcher, err error) {
+	rules, host := w.req.App.Policy, w.req.Host
 	f = &fetch.Fetcher{
-		Offline: w.req.Offline, TempDir: w.tempDir, MaxDownload: p.Limits.Download, CheckInterval: p.VersionCheckInterval,
-		IdleTimeout: p.DownloadIdleTimeout, Arrived: w.req.Arrived, Deadline: w.req.Deadline, Afresh: w.Remote.Afresh.Load, Wait: w.wait,
-		Progress: func(text string) { w.req.Observe(Event{Progress: cmp.Or(text, " ")}) },
-		Warn:     func(text string) { w.req.Observe(Event{Trouble: text}) },
+		Offline:           w.req.App.Offline,
+		LocalRepositories: w.localRepositories,
+		TempDir:           w.tempDir,
+		MaxDownload:       rules.Limits.Download,
+		CheckInterval:     rules.VersionCheckInterval,
+		IdleTimeout:       rules.DownloadIdleTimeout,
+		Arrived:           host.Arrived,
+		Deadline:          host.Deadline,
+		Afresh:            w.remote.Afresh.Load,
+		Recheck:           host.Repeated != nil && host.Repeated(),
+		Wait:              w.beforeDownload,
+		Progress:          func(text string) { host.Observe(Event{Progress: cmp.Or(text, " ")}) },
+		Warn:              func(text string) { host.Observe(Event{Trouble: text}) },
 	}
-	f.LocalRepositories = w.req.LocalRepositories
-	f.Recheck = w.req.Repeated != nil && w.req.Repeated()
-	f.Access, err = w.project.Access(w.req.Env)
+	f.Access, err = w.project.Access(w.req.App.Env)
 	if err != nil {
 		return nil, err
 	}
 	w.onClose(f.Close)
-	f.Store, err = Downloads(p)
+	f.Store, err = Downloads(rules)
 	if err == nil {
 		return f, nil
 	}
@@ -43,21 +62,21 @@ func (w *Workspace) makeFetcher() (f *fetch.Fetcher, err error) {
 	return f, err
 }
 
-func (w *Workspace) wait(host string) (done func(), err error) {
-	if w.req.Wait == nil {
+func (w *workspace) beforeDownload(host string) (done func(), err error) {
+	if w.req.Host.BeforeDownload == nil {
 		return func() {}, nil
 	}
-	done, err = w.req.Wait(host)
+	done, err = w.req.Host.BeforeDownload(host)
 	if err != nil {
-		w.refusal.Store(&err)
+		w.denial.Store(&err)
 	}
 	return done, err
 }
 
-// refused returns Wait's error. A build may have gone on without its download,
-// so nothing that was made since can be trusted.
-func (w *Workspace) refused() error {
-	if err := w.refusal.Load(); err != nil {
+// deniedDownload returns the error of Host.BeforeDownload, if there was one. A build may
+// have gone on without its download, so nothing that was rendered since can be trusted.
+func (w *workspace) deniedDownload() error {
+	if err := w.denial.Load(); err != nil {
 		return *err
 	}
 	return nil

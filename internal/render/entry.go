@@ -10,15 +10,15 @@ import (
 	"github.com/slipway/slipway/internal/fetch"
 )
 
-// entry is a draft with all that its render read. It is used only while that is unchanged.
+// entry is a cached draft, with a list of all that its render read. It is used only while those inputs are unchanged.
 type entry struct {
 	Inputs Inputs
-	// Scope is that of the render's downloads, if it had any, and Moving is what
-	// those that are not pinned resolved to.
-	Scope  string
+	// Scope identifies the hosts and logins that the render could use. It is empty if the render downloaded nothing.
+	Scope string
+	// Moving says what each branch, tag and version range resolved to.
 	Moving []fetch.Resolution
 	Draft  draft
-	// Sizes are those of the manifests' JSON, which follows the encoded entry.
+	// Sizes holds the length of each manifest's JSON. The JSON itself follows the encoded entry.
 	Sizes []int
 }
 

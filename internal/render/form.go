@@ -13,33 +13,33 @@ import (
 
 // Form returns the parameters that apply to the app, for Argo CD's UI. It renders nothing.
 func Form(ctx context.Context, req Request) (form []settings.Field, err error) {
-	w, err := Open(req)
+	w, err := open(req)
 	if err != nil {
 		return nil, err
 	}
-	defer w.Close()
-	switch plugin := req.Plugin; {
+	defer w.close()
+	switch plugin := req.App.Plugin; {
 	case len(plugin.Dynamic) > 0:
 		form, err = w.announced(ctx)
 	case !plugin.Hosted():
 		form, err = w.settingsForm()
 	}
-	return append(form, req.Plugin.Static...), err
+	return append(form, req.App.Plugin.Static...), err
 }
 
-func (w *Workspace) announced(ctx context.Context) (form []settings.Field, err error) {
-	printed, err := w.output(ctx, w.req.Plugin.Dynamic)
+func (w *workspace) announced(ctx context.Context) (form []settings.Field, err error) {
+	printed, err := w.output(ctx, w.req.App.Plugin.Dynamic)
 	if err != nil {
 		return nil, err
 	}
 	if err := json.Unmarshal(printed, &form); err != nil {
-		return nil, fmt.Errorf("the plugin %s: its parameters command printed no JSON list of parameters: %w", w.req.Plugin.Name, err)
+		return nil, fmt.Errorf("the plugin %s: its parameters command printed no JSON list of parameters: %w", w.req.App.Plugin.Name, err)
 	}
 	return form, nil
 }
 
 // settingsForm takes a problem in the app for no error, as the form is where the user fixes it.
-func (w *Workspace) settingsForm() (form []settings.Field, err error) {
+func (w *workspace) settingsForm() (form []settings.Field, err error) {
 	in, err := w.input()
 	if err != nil {
 		return nil, err

@@ -19,10 +19,10 @@ type postSteps struct {
 func (l postSteps) pending() bool { return l.PinDigests || len(l.Filters) > 0 }
 
 // finish does those steps. Init leaves them to generate, and so returns no manifests.
-func (w *Workspace) finish(ctx context.Context, in *generators.Input, d draft) (Result, error) {
+func (w *workspace) finish(ctx context.Context, in *generators.Input, d draft) (Result, error) {
 	r := d.Result
 	r.Decrypted = r.Decrypted || len(d.Post.Filters) > 0 // Most filters fetch secrets.
-	if w.req.Init {
+	if w.req.Host.Phase == Init {
 		r.Manifests = nil
 		return r, nil
 	}
@@ -45,7 +45,7 @@ func (w *Workspace) finish(ctx context.Context, in *generators.Input, d draft) (
 	return r, err
 }
 
-func (w *Workspace) filter(ctx context.Context, in *generators.Input, name string, objects []manifest.Object, allowEmpty bool) (_ []manifest.Object, err error) {
+func (w *workspace) filter(ctx context.Context, in *generators.Input, name string, objects []manifest.Object, allowEmpty bool) (_ []manifest.Object, err error) {
 	in.Step("filter " + name)
 	f := patch.Filter{Name: name, Self: w.self(), AllowEmpty: allowEmpty}
 	f.Argv, err = w.project.Filter(name)

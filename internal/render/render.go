@@ -3,7 +3,6 @@
 package render
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/slipway/slipway/generators"
@@ -12,29 +11,27 @@ import (
 )
 
 // Run returns all of an app's manifests, or an error. It works in the calling process.
+// The caller applies the policy's time limit, through ctx or by ending the process.
 func Run(ctx context.Context, req Request) (*Result, error) {
-	ctx, cancel := req.Policy.WithTimeout(ctx)
-	defer cancel()
 	if deadline, ok := ctx.Deadline(); ok {
-		req.Deadline = deadline
+		req.Host.Deadline = deadline
 	}
-	w, err := Open(req)
+	w, err := open(req)
 	if err != nil {
 		return nil, err
 	}
-	defer w.Close()
+	defer w.close()
 
 	d, cached := w.lookUp(ctx)
 	in, err := w.input()
-	if err := cmp.Or(err, w.refused()); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := w.deniedDownload(); err != nil {
 		return nil, err
 	}
 	if !cached {
-		d, err = pipeline(ctx, in, w.layers)
-		err = cmp.Or(w.refused(), err)
-		if err == nil {
-			d, err = w.store(d)
-		}
+		d, err = w.renderAndStore(ctx, in)
 	}
 	if err == nil && d.Post.pending() {
 		d.Result, err = w.finish(ctx, in, d)
@@ -42,13 +39,24 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, cause.Reword(err, in.Redact(err.Error()))
 	}
-	if req.WantInputs || req.Placeholders {
+	if req.Host.Phase == DryRun {
 		d.Result.Secrets, d.Result.StandIns = in.Secrets()
 	}
-	if req.Placeholders {
+	if req.App.Placeholders {
 		err = markStandIns(d.Result.Manifests)
 	}
 	return &d.Result, err
+}
+
+func (w *workspace) renderAndStore(ctx context.Context, in *generators.Input) (draft, error) {
+	d, err := pipeline(ctx, in, w.layers)
+	if denied := w.deniedDownload(); denied != nil {
+		return draft{}, denied
+	}
+	if err != nil {
+		return draft{}, err
+	}
+	return w.store(d)
 }
 
 // draft is as much of a render as may be cached.

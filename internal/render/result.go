@@ -15,16 +15,19 @@ type Result struct {
 	Generator          string
 	Warnings, Volatile []string
 	Reused             bool
-	// Stored is true if the render cache has it, and FromRedis if it has just come from there.
+	// Stored is true if the render cache has the result, and FromRedis if the result has just come from Redis.
 	Stored, FromRedis bool
 	// Decrypted is true if the manifests may hold values that were encrypted.
 	Decrypted bool
-	// Secrets holds those values. StandIns has the stand-in of each that was left
-	// encrypted, by its file and key. Only a dry run asks for them.
-	Secrets  []string
-	StandIns map[string]string
-	// Needs lists what Argo CD must be set to allow, for it to render this natively.
-	Needs       []string
+	// Needs lists the Kustomize options that Argo CD must allow in order to render this app natively.
+	Needs []string
+
+	// The remaining fields are set only in a dry run.
+
+	// Secrets holds the decrypted values.
+	Secrets []string
+	// StandIns holds the placeholder of each value that was left encrypted, by its file and key.
+	StandIns    map[string]string
 	Inputs      *Inputs
 	Explanation *Explanation
 }

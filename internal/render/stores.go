@@ -18,8 +18,8 @@ func Downloads(p policy.Policy) (cache.Disk, error) {
 	return cache.OpenDisk(p.CacheDir, "downloads", int64(p.DownloadCacheSize))
 }
 
-// Clear empties both, and returns what it removed. Given an app, it removes only
-// that app's renders. Apps share downloads, so those stay, but are checked again.
+// Clear empties both caches, and returns what it removed. Given an app, it removes only
+// that app's renders. Apps share downloads, so the downloads stay, but are checked again.
 func Clear(p policy.Policy, app string) (renders, downloads cache.Usage, err error) {
 	rendered, rendersErr := Renders(p)
 	downloaded, downloadsErr := Downloads(p)

@@ -24,84 +24,91 @@ import (
 	"github.com/slipway/slipway/internal/sops"
 )
 
-// Workspace is what a request opens: its repository, scratch space and
+// workspace is what a request opens: its repository, scratch space and
 // connections. The pipeline sees it only as a generators.Input.
-type Workspace struct {
-	Remote *generators.Remote
-
+type workspace struct {
 	req     Request
 	vars    map[string]string
 	layers  settings.Layers
 	project *policy.Project
 	tree    repo.Tree
-	// files and env record what is read.
-	files *repo.FS
-	env   *generators.Env
-	// operatorsCommand means that only a plugin's command runs, which needs no leave to build.
-	operatorsCommand bool
+	// files, env and remote record what the render reads.
+	files  *repo.FS
+	env    *generators.Env
+	remote *generators.Remote
+	// trustedCommand means that the command is the operator's, so SLIPWAY_ALLOW_BUILD does not apply.
+	trustedCommand bool
+	// localRepositories holds the file:// URLs that may be fetched.
+	localRepositories []string
 
-	// These are made when first needed, which for most apps is never.
+	// tempDir and fetcher are made on first use, which most apps never reach.
 	tempDir func() (string, error)
 	fetcher func() (*fetch.Fetcher, error)
 	fetched atomic.Bool
-	// refusal is set if the request's Wait has refused.
-	refusal atomic.Pointer[error]
+	// denial holds the error of Host.BeforeDownload, if it has returned one.
+	denial atomic.Pointer[error]
 
 	mu       sync.Mutex
 	cleanUps []func()
 }
 
-// Open opens a request's repository. Close the Workspace after use.
-func Open(req Request) (*Workspace, error) {
-	w := &Workspace{operatorsCommand: req.Plugin.Hosted()}
-	req.Path = cleanPath(req.Path)
-	if req.Observe == nil {
-		req.Observe = func(Event) {}
-	}
-	req.Arrived = cmp.Or(req.Arrived, time.Now())
-	if req.Placeholders && req.Policy.Enforced {
+// open opens a request's repository. Close the workspace after use.
+func open(req Request) (*workspace, error) {
+	if req.App.Placeholders && req.App.Policy.Enforced {
 		return nil, ErrPlaceholders
 	}
-	w.tree = req.Files
-	if w.tree == nil && req.Commit != "" {
-		var err error
-		w.tree, err = git.OpenTree(req.Root, req.Commit)
-		if err != nil {
-			return nil, err
-		}
+	req.App.Path = cleanPath(req.App.Path)
+	req.Host.Arrived = cmp.Or(req.Host.Arrived, time.Now())
+	if req.Host.Observe == nil {
+		req.Host.Observe = func(Event) {}
 	}
-	if w.tree == nil {
-		if req.Root == "" {
-			return nil, errors.New("the request names no repository")
-		}
-		disk, err := repo.OpenDisk(req.Root)
-		if err != nil {
-			return nil, fmt.Errorf("cannot open the repository: %w", err)
-		}
-		w.onClose(func() { disk.Close() })
-		w.tree, req.Root = repo.Without(disk, req.Hidden), disk.Dir()
+	w := &workspace{req: req, trustedCommand: req.App.Plugin.Hosted()}
+	tree, err := w.openTree()
+	if err != nil {
+		return nil, err
 	}
-	w.req, w.tree = req, repo.Narrowed(repo.WithFiles(w.tree, req.Extra), req.SentPath)
-	w.vars, w.layers = req.variables()
-	w.project = policy.ForProject(req.Policy, w.vars[generators.ProjectName], w.vars[generators.RepoURL])
-	w.files, w.env = repo.New(w.tree), generators.NewEnv(w.vars, req.Dialect)
-	w.tempDir, w.fetcher = sync.OnceValues(w.makeTempDir), sync.OnceValues(w.makeFetcher)
-	w.Remote = generators.NewRemote(w, req.TempDir)
-	w.Remote.Afresh.Store(req.NoCache)
-	w.onClose(w.Remote.Close)
+	w.tree = repo.Narrowed(repo.WithFiles(tree, req.App.ExtraFiles), req.App.SentPath)
+	w.vars, w.layers = w.req.variables()
+	w.project = policy.ForProject(req.App.Policy, w.vars[generators.ProjectName], w.vars[generators.RepoURL])
+	w.files = repo.New(w.tree)
+	w.env = generators.NewEnv(w.vars, req.App.Dialect)
+	w.tempDir = sync.OnceValues(w.makeTempDir)
+	w.fetcher = sync.OnceValues(w.makeFetcher)
+	w.remote = generators.NewRemote(w, req.Host.TempDir)
+	w.remote.Afresh.Store(req.Host.NoCache)
+	w.onClose(w.remote.Close)
 	return w, nil
+}
+
+func (w *workspace) openTree() (repo.Tree, error) {
+	files := &w.req.Files
+	switch {
+	case files.Tree != nil:
+		return files.Tree, nil
+	case files.Commit != "":
+		return git.OpenTree(files.Root, files.Commit)
+	case files.Root == "":
+		return nil, errors.New("the request names no repository")
+	}
+	disk, err := repo.OpenDisk(files.Root)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the repository: %w", err)
+	}
+	w.onClose(func() { disk.Close() })
+	files.Root = disk.Dir()
+	return repo.Without(disk, files.Ignored), nil
 }
 
 func cleanPath(name string) string { return path.Join(".", filepath.ToSlash(name)) }
 
-func (w *Workspace) onClose(cleanUp func()) {
+func (w *workspace) onClose(cleanUp func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.cleanUps = append(w.cleanUps, cleanUp)
 }
 
-// Close frees all that was opened.
-func (w *Workspace) Close() {
+// close frees all that was opened.
+func (w *workspace) close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, cleanUp := range slices.Backward(w.cleanUps) {
@@ -109,39 +116,39 @@ func (w *Workspace) Close() {
 	}
 }
 
-func (w *Workspace) input() (*generators.Input, error) {
-	dir, info, err := w.files.Resolve(w.req.Path)
+func (w *workspace) input() (*generators.Input, error) {
+	dir, info, err := w.files.Resolve(w.req.App.Path)
 	if err != nil {
 		return nil, err
 	}
 	if info.Kind != repo.Dir {
-		return nil, fmt.Errorf("%s: is a file; name the app's directory", w.req.Path)
+		return nil, fmt.Errorf("%s: is a file; name the app's directory", w.req.App.Path)
 	}
-	p := &w.req.Policy
+	p := &w.req.App.Policy
 	in := &generators.Input{
-		Repo: w.files, Dir: dir, Env: w.env, Remote: w.Remote, Host: w.host, Named: map[string]bool{}, Dialect: w.req.Dialect,
+		Repo: w.files, Dir: dir, Env: w.env, Remote: w.remote, Host: w.host, Named: map[string]bool{}, Dialect: w.req.App.Dialect,
 		Parser: manifest.Parser{Limits: &p.Limits}, Limits: p.Limits, HelmVersion: p.HelmVersion,
 		PlainJsonnet: p.PlainJsonnet, PlainKustomize: p.PlainKustomize,
 		Report: &generators.Report{
-			Explaining: w.req.Explain,
-			OnStep:     func(name string) { w.req.Observe(Event{Step: name}) },
-			OnOutput:   func(text string) { w.req.Observe(Event{Output: text}) },
+			Explaining: w.req.App.Explain,
+			OnStep:     func(name string) { w.req.Host.Observe(Event{Step: name}) },
+			OnOutput:   func(text string) { w.req.Host.Observe(Event{Output: text}) },
 		},
 	}
-	in.Plugin = w.req.Plugin
+	in.Plugin = w.req.App.Plugin
 	in.Keys = sync.OnceValue(func() *sops.Keyring {
 		keys := w.project.Keys()
-		keys.Offline, keys.Placeholders = w.req.Offline, w.req.Placeholders
+		keys.Offline, keys.Placeholders = w.req.App.Offline, w.req.App.Placeholders
 		return keys
 	})
 	return in, nil
 }
 
-func (w *Workspace) makeTempDir() (string, error) {
-	if w.req.TempDir != "" {
-		return w.req.TempDir, nil
+func (w *workspace) makeTempDir() (string, error) {
+	if w.req.Host.TempDir != "" {
+		return w.req.Host.TempDir, nil
 	}
-	dir, remove, err := cache.Scratch(w.req.WorkDir)
+	dir, remove, err := cache.Scratch(w.req.Host.WorkDir)
 	if err == nil {
 		w.onClose(remove)
 	}
@@ -149,28 +156,29 @@ func (w *Workspace) makeTempDir() (string, error) {
 }
 
 // self returns the slipway binary, or "".
-func (w *Workspace) self() string {
-	found, err := exec.LookPath(cmp.Or(w.req.Self, "slipway"))
+func (w *workspace) self() string {
+	found, err := exec.LookPath(cmp.Or(w.req.Host.Self, "slipway"))
 	if err != nil {
-		return w.req.Self
+		return w.req.Host.Self
 	}
 	return found
 }
 
-func (w *Workspace) host() (h generators.Host, err error) {
-	h = generators.Host{Self: w.self(), Path: w.req.Policy.Path}
-	plugin := w.req.Plugin
-	if err := w.project.CheckBuild(); err != nil && !w.operatorsCommand {
+func (w *workspace) host() (h generators.Host, err error) {
+	h = generators.Host{Self: w.self(), Path: w.req.App.Policy.Path}
+	plugin := w.req.App.Plugin
+	if err := w.project.CheckBuild(); err != nil && !w.trustedCommand {
 		return h, err
 	}
 	h.Sandbox, err = w.project.Sandbox()
 	if err != nil {
 		return h, err
 	}
-	h.Sandbox.Network, h.Sandbox.Read = h.Sandbox.Network || plugin.Network, slices.Concat(h.Sandbox.Read, plugin.Read)
-	h.NoDownloads = w.req.Policy.Enforced && !h.Sandbox.Network && h.Sandbox.Mode != sandbox.Off
-	h.Sandbox.Network = h.Sandbox.Network && !w.req.Offline
-	if w.req.Policy.Enforced {
+	h.Sandbox.Network = h.Sandbox.Network || plugin.Network
+	h.Sandbox.Read = slices.Concat(h.Sandbox.Read, plugin.Read)
+	h.NoDownloads = w.req.App.Policy.Enforced && !h.Sandbox.Network && h.Sandbox.Mode != sandbox.Off
+	h.Sandbox.Network = h.Sandbox.Network && !w.req.App.Offline
+	if w.req.App.Policy.Enforced {
 		h.Withheld = policy.Withheld(plugin.Env)
 	}
 	shortfall, err := h.Sandbox.Check()
@@ -178,7 +186,7 @@ func (w *Workspace) host() (h generators.Host, err error) {
 		return h, err
 	}
 	if shortfall != "" {
-		w.req.Observe(Event{Trouble: shortfall})
+		w.req.Host.Observe(Event{Trouble: shortfall})
 	}
 	h.TempDir, err = w.tempDir()
 	return h, err

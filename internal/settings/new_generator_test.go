@@ -47,7 +47,7 @@ func TestAGeneratorIsOneLineInTheList(t *testing.T) {
 	root := testenv.Write(t, t.TempDir(), map[string]string{
 		"app/notes.txt": "hello", "app/slipway.yaml": "notes: {name: memo}", "plain/a.yaml": testenv.ConfigMap("a"),
 	})
-	req := render.Request{Root: root, Path: "app", DryRun: true}
+	req := render.Request{App: render.App{Path: "app"}, Files: render.Files{Root: root}, Host: render.Host{Phase: render.DryRun}}
 	result, err := render.Run(t.Context(), req)
 	testenv.Must(t, err)
 	want := render.Manifest{Source: "app/notes.txt", JSON: `{"apiVersion":"v1","data":{"text":"hello"},"kind":"ConfigMap","metadata":{"name":"memo"}}`}
@@ -72,7 +72,8 @@ func TestAGeneratorIsOneLineInTheList(t *testing.T) {
 	}
 
 	for param, hint := range map[string]string{"notes.nmae=a": "did you mean notes.name?", "notes.name=a": "has no effect, as this app uses the directory generator"} {
-		_, err := render.Run(t.Context(), render.Request{Root: root, Path: "plain", Params: []string{param}, DryRun: true})
+		req.App = render.App{Path: "plain", Params: []string{param}}
+		_, err := render.Run(t.Context(), req)
 		if err == nil || !strings.Contains(err.Error(), hint) {
 			t.Errorf("%s: got %v, want %q", param, err, hint)
 		}

@@ -17,7 +17,7 @@ const minRedacted = 4
 type Redactor struct {
 	mu     sync.Mutex
 	values []string
-	// texts holds the spellings of those values that Replace has seen.
+	// texts holds the spellings of the values before the index spelt.
 	texts []string
 	spelt int
 }
@@ -36,42 +36,63 @@ func (r *Redactor) Values() []string {
 	return slices.Clone(r.values)
 }
 
-// Redact is Replace with the mark that messages have.
-func (r *Redactor) Redact(message string) string { return r.Replace(message, "[decrypted]") }
+// Redact puts a mark in place of each value in message.
+func (r *Redactor) Redact(message string) string {
+	return r.ReplaceFunc(message, func(string) string { return "[decrypted]" })
+}
 
-// Replace puts a mark in place of each value in message, in the spellings that tools give it.
-func (r *Redactor) Replace(message, mark string) string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.values) == 0 {
-		return message
+// Contains reports whether text holds a value, in any of the spellings that tools give it.
+func (r *Redactor) Contains(text string) bool {
+	return slices.ContainsFunc(r.allSpellings(), func(spelling string) bool { return strings.Contains(text, spelling) })
+}
+
+// ReplaceFunc replaces each run of text that spells one or more values by what replace returns for that run.
+func (r *Redactor) ReplaceFunc(text string, replace func(secret string) string) string {
+	if !r.Contains(text) {
+		return text
 	}
-	for ; r.spelt < len(r.values); r.spelt++ {
-		r.texts = append(r.texts, slices.Compact(spellings(r.values[r.spelt]))...)
-	}
-	// Marking first deals with values that overlap.
-	hidden := make([]bool, len(message))
-	for _, text := range r.texts {
-		for from := 0; len(text) >= minRedacted; {
-			i := strings.Index(message[from:], text)
+	// Marking the bytes first deals with values that overlap.
+	isSecret := make([]bool, len(text))
+	for _, spelling := range r.allSpellings() {
+		for from := 0; ; {
+			i := strings.Index(text[from:], spelling)
 			if i < 0 {
 				break
 			}
-			for j := range len(text) {
-				hidden[from+i+j] = true
+			for j := range len(spelling) {
+				isSecret[from+i+j] = true
 			}
-			from += i + len(text)
+			from += i + len(spelling)
 		}
 	}
 	var out strings.Builder
-	for i := range len(message) {
-		if !hidden[i] {
-			out.WriteByte(message[i])
-		} else if i == 0 || !hidden[i-1] {
-			out.WriteString(mark)
+	for start := 0; start < len(text); {
+		end := start + 1
+		for end < len(text) && isSecret[end] == isSecret[start] {
+			end++
 		}
+		if isSecret[start] {
+			out.WriteString(replace(text[start:end]))
+		} else {
+			out.WriteString(text[start:end])
+		}
+		start = end
 	}
 	return out.String()
+}
+
+// allSpellings works out a value's spellings on first use, since most renders redact nothing.
+func (r *Redactor) allSpellings() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for ; r.spelt < len(r.values); r.spelt++ {
+		for _, spelling := range slices.Compact(spellings(r.values[r.spelt])) {
+			if len(spelling) >= minRedacted {
+				r.texts = append(r.texts, spelling)
+			}
+		}
+	}
+	return r.texts
 }
 
 // base64Line is where Kustomize breaks a Secret's data.

@@ -84,6 +84,6 @@ func TestAVersionThatWasPublishedAgain(t *testing.T) {
 	cacheCommand(t, s, "renders +0 entries.*downloads +0 entries", "status")
 }
 
-func TestAVariableNamedCacheStillWorks(t *testing.T) {
-	sidecar.Start(t).Want(t, buildApp(`test "$ARGOCD_ENV_cache" = memcached`).Set("cache", "memcached"), "built")
+func TestCacheInPluginEnvIsAlwaysTheSetting(t *testing.T) {
+	sidecar.Start(t).WantError(t, plainApp().Set("cache", "memcached"), "cache", "true or false")
 }

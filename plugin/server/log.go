@@ -9,7 +9,7 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/plugin/worker"
+	"github.com/slipway/slipway/internal/schedule"
 )
 
 // call is one request, as far as it got.
@@ -19,7 +19,7 @@ type call struct {
 	request  render.Request
 	files    *archive.Snapshot
 	received time.Duration
-	trace    worker.Trace
+	trace    schedule.Trace
 	result   *render.Result
 }
 
@@ -28,7 +28,7 @@ func (c *call) phases() map[string]time.Duration {
 	if c.trace.Source != "" {
 		phases["lookup"] = c.trace.Lookup
 	}
-	if c.trace.Source != "" && c.trace.Source != worker.Hit {
+	if c.trace.Source != "" && c.trace.Source != schedule.Hit {
 		phases["wait"], phases["render"] = c.trace.Wait, c.trace.Render
 	}
 	return phases
@@ -36,7 +36,7 @@ func (c *call) phases() map[string]time.Duration {
 
 // record writes the call's one log line, and counts it.
 func (s *service) record(c *call, err error) {
-	env := c.request.Env
+	env := c.request.App.Env
 	fields := logrus.Fields{"app": env[generators.AppName], "project": env[generators.ProjectName], "revision": env[generators.RevisionShort8]}
 	phases := c.phases()
 	for phase, took := range phases {
@@ -65,9 +65,9 @@ func (s *service) record(c *call, err error) {
 	s.metrics.count(c, phases, err)
 }
 
-// recordLate logs the end of a render that went on after its deadline.
-func (s *service) recordLate(req render.Request, took time.Duration, err error) {
-	line := s.log.WithFields(logrus.Fields{"app": req.Env[generators.AppName], "project": req.Env[generators.ProjectName], "total_ms": took.Milliseconds()})
+// recordBackground logs the end of a render that went on after its deadline.
+func (s *service) recordBackground(req render.Request, took time.Duration, err error) {
+	line := s.log.WithFields(logrus.Fields{"app": req.App.Env[generators.AppName], "project": req.App.Env[generators.ProjectName], "total_ms": took.Milliseconds()})
 	if err != nil {
 		line.WithError(err).Error("failed after the deadline")
 		return
@@ -81,6 +81,6 @@ func (s *service) observe(c *call, e render.Event) {
 		level = logrus.WarnLevel
 	}
 	if s.log.IsLevelEnabled(level) && e.Progress == "" {
-		s.log.WithField("app", c.request.Env[generators.AppName]).Log(level, strings.TrimSpace(e.Step+e.Output+e.Trouble))
+		s.log.WithField("app", c.request.App.Env[generators.AppName]).Log(level, strings.TrimSpace(e.Step+e.Output+e.Trouble))
 	}
 }

@@ -35,16 +35,16 @@ func newMetrics(s *service) *metrics {
 	}, []string{"method", "phase"})
 	m.redis = add.NewCounterVec(prometheus.CounterOpts{Name: "slipway_redis_operations_total", Help: "Calls to the shared cache."}, []string{"operation", "outcome"})
 	add.NewCounterFunc(prometheus.CounterOpts{Name: "slipway_workers_replaced_total", Help: "Workers replaced after a crash or deadline."},
-		func() float64 { return float64(s.pool.Load().Replaced) })
+		func() float64 { return float64(s.workers.Replaced()) })
 	gauge := func(name, help string, value func() int64) {
 		add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
 	}
 	gauge("slipway_requests_in_flight", "Requests not yet answered.", s.running.Load)
-	gauge("slipway_workers_busy", "Workers that use the CPU.", func() int64 { return int64(s.pool.Load().Busy) })
-	gauge("slipway_requests_waiting", "Requests that wait for a worker.", func() int64 { return int64(s.pool.Load().Queued) })
-	gauge("slipway_requests_downloading", "Requests that wait for a host.", func() int64 { return int64(s.pool.Load().Downloading) })
-	gauge("slipway_background_renders", "Renders that go on after their deadline.", func() int64 { return int64(s.pool.Load().Background) })
-	gauge("slipway_reply_memory_bytes", "Large results held in memory.", func() int64 { return s.pool.Load().ReplyBytes })
+	gauge("slipway_workers_busy", "Workers that use the CPU.", func() int64 { return int64(s.scheduler.Load().Busy) })
+	gauge("slipway_requests_waiting", "Requests that wait for a worker.", func() int64 { return int64(s.scheduler.Load().Queued) })
+	gauge("slipway_requests_downloading", "Requests that wait for a host.", func() int64 { return int64(s.scheduler.Load().Downloading) })
+	gauge("slipway_background_renders", "Renders that go on after their deadline.", func() int64 { return int64(s.scheduler.Load().Background) })
+	gauge("slipway_reply_memory_bytes", "Large results held in memory.", func() int64 { return s.scheduler.Load().ReplyBytes })
 	gauge("slipway_archive_memory_bytes", "Repository contents held in memory.", s.store.Held)
 	return m
 }

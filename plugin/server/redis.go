@@ -23,7 +23,7 @@ func (s *service) useRedis(ctx context.Context) {
 		}
 	}
 	go s.config.Redis.OnClear(ctx, func(app string) {
-		s.pool.Forget(app)
+		s.scheduler.Forget(app)
 		if _, _, err := render.Clear(s.config.Policy, app); err != nil {
 			s.log.WithError(err).Error("cannot clear the cache")
 			return

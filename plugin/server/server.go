@@ -20,6 +20,8 @@ import (
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/schedule"
+	"github.com/slipway/slipway/internal/watchdog"
 	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/server/cmp"
 	"github.com/slipway/slipway/plugin/worker"
@@ -36,22 +38,24 @@ func Run(ctx context.Context, c Config, log *logrus.Logger) error {
 	if _, err := spill.Dir(); err != nil {
 		return err
 	}
-	s := &service{config: c, log: log, idle: worker.TuneMemory(), store: &archive.Store{Dir: spill.Dir, Budget: int64(c.ArchiveMemory)}}
+	s := &service{config: c, log: log, idle: watchdog.TuneMemory(), store: &archive.Store{Dir: spill.Dir, Budget: int64(c.ArchiveMemory)}}
 	s.metrics = newMetrics(s)
 	// This outlasts ctx, for the requests that are still running then.
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	var err error
-	s.pool, err = worker.NewPool(worker.Options{
-		Workers: c.Workers, SpareWorker: true, WorkDir: c.WorkDir, ReplyMemory: int64(c.ReplyMemory),
-		Background: c.Background, Finished: s.recordLate, Redis: c.Redis,
-	})
+	s.workers, err = worker.NewPool(c.Workers, c.WorkDir)
 	if err != nil {
 		return err
 	}
-	defer s.pool.Close()
+	defer s.workers.Close()
+	s.scheduler = schedule.New(s.workers, schedule.Options{
+		CPUSlots: c.Workers, SpareSlot: true, ReplyMemory: int64(c.ReplyMemory),
+		MaxBackground: c.Background, BackgroundDone: s.recordBackground, Redis: c.Redis,
+	})
+	defer s.scheduler.Close()
 	go sandbox.ReapOrphans(life)
-	if err := s.pool.Warm(); err != nil {
+	if err := s.workers.Warm(); err != nil {
 		return err
 	}
 	if c.Redis != nil {

@@ -18,6 +18,8 @@ import (
 	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/printable"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/schedule"
+	"github.com/slipway/slipway/internal/watchdog"
 	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/server/cmp"
 	"github.com/slipway/slipway/plugin/worker"
@@ -28,13 +30,14 @@ const maxError = 4000
 
 // service is what all the sockets share.
 type service struct {
-	config  Config
-	log     *logrus.Logger
-	pool    *worker.Pool
-	store   *archive.Store
-	metrics *metrics
-	idle    *worker.Idle
-	running atomic.Int64
+	config    Config
+	log       *logrus.Logger
+	workers   *worker.Pool
+	scheduler *schedule.Scheduler
+	store     *archive.Store
+	metrics   *metrics
+	idle      *watchdog.Idle
+	running   atomic.Int64
 }
 
 // socket answers for one plugin.
@@ -60,14 +63,15 @@ func (s *socket) MatchRepository(stream grpc.ClientStreamingServer[cmp.Upload, c
 		}
 	}
 	return handle(s, "match", stream, func(ctx context.Context, c *call) (*cmp.Match, error) {
-		found, err := s.pool.Discover(ctx, c.request)
+		found, err := s.scheduler.Discover(ctx, c.request)
 		return &cmp.Match{Supported: found, DiscoveryEnabled: found || s.plugin.Discovers()}, err
 	})
 }
 
 func (s *socket) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Manifests]) error {
 	return handle(s, "generate", stream, func(ctx context.Context, c *call) (*encoded, error) {
-		answer, trace, err := s.pool.Answer(ctx, c.request, c.files)
+		upload := schedule.Upload{Digest: c.files.Digest, Hold: c.files.Hold, Release: c.files.Close}
+		answer, trace, err := s.scheduler.Answer(ctx, c.request, upload)
 		c.result, c.trace = answer.Result, trace
 		if err != nil {
 			return nil, err
@@ -83,7 +87,7 @@ func (s *socket) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, 
 
 func (s *socket) GetParametersAnnouncement(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Form]) error {
 	return handle(s, "parameters", stream, func(ctx context.Context, c *call) (*cmp.Form, error) {
-		parameters, err := s.pool.Form(ctx, c.request)
+		parameters, err := s.scheduler.Form(ctx, c.request)
 		form := &cmp.Form{}
 		for _, p := range parameters {
 			form.Fields = append(form.Fields, &cmp.Field{
@@ -102,9 +106,11 @@ func handle[Reply cmp.Match | cmp.Form | encoded](s *socket, method string, stre
 	defer s.idle.Busy()()
 	ctx, cancel := aheadOfCaller(stream.Context(), method)
 	defer cancel()
-	c := &call{method: method, began: time.Now(), request: render.Request{Policy: s.config.Policy, Version: plugin.Version(), WorkDir: s.config.WorkDir}}
-	c.request.Arrived = c.began
-	c.request.Observe = func(e render.Event) { s.observe(c, e) }
+	c := &call{method: method, began: time.Now()}
+	c.request = render.Request{
+		App:  render.App{Policy: s.config.Policy, Version: plugin.Version()},
+		Host: render.Host{WorkDir: s.config.WorkDir, Arrived: c.began, Observe: func(e render.Event) { s.observe(c, e) }},
+	}
 	var err error
 	c.files, err = s.receive(stream, &c.request)
 	c.received = time.Since(c.began)
@@ -136,8 +142,8 @@ func aheadOfCaller(ctx context.Context, method string) (context.Context, context
 	left := time.Until(deadline)
 	ahead := min(500*time.Millisecond, left/8)
 	if method != "generate" { // These wait for their worker to stop.
-		ahead = min(worker.StopTime+ahead, left/2)
+		ahead = min(watchdog.StopTime+ahead, left/2)
 	}
-	return context.WithTimeoutCause(ctx, left-ahead, cause.Reword(worker.ErrDeadline,
+	return context.WithTimeoutCause(ctx, left-ahead, cause.Reword(schedule.ErrDeadline,
 		"gave up ahead of Argo CD's deadline of "+left.Round(time.Second).String()+"; raise it with --repo-server-timeout-seconds on the controller and the API server"))
 }

@@ -11,12 +11,13 @@ import (
 	"path"
 	"strings"
 
+	"google.golang.org/grpc"
+
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/plugin/server/cmp"
-	"google.golang.org/grpc"
 )
 
 // uploads is a call's stream.
@@ -90,7 +91,7 @@ func (s *service) receive(stream uploads, req *render.Request) (*archive.Snapsho
 	case !strings.EqualFold(hex.EncodeToString(body.sum.Sum(nil)), header.GetChecksum()):
 		err = errors.New("the repository's archive does not match its checksum")
 	default:
-		err = snapshot.CheckLinks(req.SentPath)
+		err = snapshot.CheckLinks(req.App.SentPath)
 	}
 	if err != nil {
 		if snapshot != nil {
@@ -98,7 +99,7 @@ func (s *service) receive(stream uploads, req *render.Request) (*archive.Snapsho
 		}
 		return nil, err
 	}
-	req.Files = snapshot
+	req.Files.Tree = snapshot
 	return snapshot, nil
 }
 
@@ -111,15 +112,15 @@ func readHeader(stream uploads, req *render.Request) (*cmp.Header, error) {
 	if header == nil {
 		return nil, errors.New("the request does not start with its metadata")
 	}
-	req.Env = make(map[string]string, len(header.GetEnv()))
+	req.App.Env = make(map[string]string, len(header.GetEnv()))
 	for _, v := range header.GetEnv() {
-		req.Env[v.GetName()] = v.GetValue()
+		req.App.Env[v.GetName()] = v.GetValue()
 	}
-	req.Path = path.Clean(header.GetPath())
-	if !fs.ValidPath(req.Path) {
+	req.App.Path = path.Clean(header.GetPath())
+	if !fs.ValidPath(req.App.Path) {
 		return nil, fmt.Errorf("the app's path %q leads outside the repository", header.GetPath())
 	}
-	argocd.Place(req, req.Env[generators.SourcePath])
+	argocd.Place(&req.App, req.App.Env[generators.SourcePath])
 	return header, nil
 }
 

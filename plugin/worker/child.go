@@ -1,150 +1,133 @@
-// Package worker holds renders to their limits of time and memory. Helm, Kustomize
-// and Jsonnet cannot be stopped, so a render that passes a limit ends its process:
-// a child of the server, or a command that renders one app. It is not a public API.
 package worker
 
 import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"net"
-	"net/http"
-	"net/url"
 	"sync"
 
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/sandbox"
-	"github.com/slipway/slipway/internal/settings"
+	"github.com/slipway/slipway/internal/watchdog"
 )
 
-// Name is the name under which the slipway binary runs Serve.
-const Name = "slipway-worker"
+// child is the worker's end of the connection.
+type child struct {
+	// ctx ends when the parent hangs up or stops a task.
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	files   *net.UnixConn
+	tasks   chan parentMessage
+	answers chan answer
 
-// order is a message to a worker: a task, the reason to stop the one it has,
-// or the answer to a question.
-type order struct {
-	Request render.Request
-	// WantForm and WantMatch ask for the app's parameters, or whether the plugin
-	// takes it, in place of its manifests.
-	WantForm, WantMatch bool
-	// Nodes index the repository, whose content comes as a descriptor.
-	Nodes   []archive.Node
-	Stop    string
-	Yes, No bool
+	mu  sync.Mutex
+	enc *gob.Encoder
 }
 
-// reply is a message from a worker. A task ends with the first that is no Event or Question.
-type reply struct {
-	Event    *render.Event
-	Question *question
-	Result   *render.Result
-	// Spilled comes in place of a Result for which the parent has no memory yet.
-	Spilled *spilled
-	Form    []settings.Field
-	Match   bool
-	Error   string
-}
-
-// Serve does the parent's tasks one at a time, until the parent hangs up or
-// stops one. Work that was stopped may still be running, so it then returns.
+// Serve does the parent's tasks one at a time. It returns when the parent hangs up,
+// and also when the parent stops a task, since that task's work may still be running.
 func Serve() error {
 	conn, connErr := sandbox.ParentSocket(0)
 	files, filesErr := sandbox.ParentSocket(1)
 	if err := errors.Join(connErr, filesErr, sandbox.AdoptOrphans()); err != nil {
 		return err
 	}
-	idle := becomeWorker()
-	ctx, stop := context.WithCancelCause(context.Background())
-	defer stop(nil)
-	go sandbox.ReapOrphans(ctx) // Git leaves some.
-	tasks, answers := make(chan order), make(chan bool, 1)
-	go func() {
-		defer close(tasks)
-		for dec := gob.NewDecoder(conn); ; {
-			var o order
-			if err := dec.Decode(&o); err != nil || o.Stop != "" {
-				stop(errors.New(o.Stop))
-				return
-			}
-			if o.Yes || o.No {
-				answers <- o.Yes
-			} else {
-				tasks <- o
-			}
+	idle := watchdog.PrepareProcess()
+	c := &child{files: files, tasks: make(chan parentMessage), answers: make(chan answer, 1), enc: gob.NewEncoder(conn)}
+	c.ctx, c.stop = context.WithCancelCause(context.Background())
+	defer c.stop(nil)
+	go sandbox.ReapOrphans(c.ctx) // Git leaves orphaned processes.
+	go c.receive(gob.NewDecoder(conn))
+
+	for message := range c.tasks {
+		done := idle.Busy()
+		unwatch := watchdog.ExitOverMemory(message.Task.Request.App.Policy.Limits.Memory)
+		outcome, err := c.perform(*message.Task, message.Nodes)
+		if err != nil {
+			c.send(workerMessage{Error: err.Error()})
+		} else {
+			c.send(workerMessage{Outcome: outcome})
 		}
-	}()
-	var mu sync.Mutex
-	enc := gob.NewEncoder(conn)
-	send := func(r reply) {
-		mu.Lock()
-		defer mu.Unlock()
-		if err := enc.Encode(r); err != nil {
-			stop(err)
-		}
-	}
-	ask := func(q question) bool {
-		send(reply{Question: &q})
-		select {
-		case yes := <-answers:
-			return yes
-		case <-ctx.Done():
-			return false
-		}
-	}
-	for task := range tasks {
-		waits := &waits{ask: ask}
-		task.Request.Wait, task.Request.Repeated = waits.begin, waits.repeated
-		task.Request.Observe = func(e render.Event) { send(reply{Event: &e}) }
-		done, unwatch := idle.Busy(), holdTo(task.Request.Policy.Limits.Memory)
-		r := perform(ctx, task, files)
-		waits.close()
-		if r.Result != nil && r.Result.Size() > smallReply && !ask(question{Reply: r.Result.Size()}) {
-			r = spillReply(r.Result, task.Request.TempDir)
-		}
-		send(r)
 		unwatch()
 		done()
 	}
 	return nil
 }
 
-func spillReply(result *render.Result, dir string) reply {
-	onDisk, err := spill(result, dir)
-	if err != nil {
-		return reply{Error: err.Error()}
-	}
-	return reply{Spilled: onDisk}
-}
-
-func becomeWorker() *Idle {
-	// Only the fetcher may connect, whatever a library takes for a URL.
-	http.DefaultTransport = &http.Transport{Proxy: func(*http.Request) (*url.URL, error) { return nil, errors.ErrUnsupported }}
-	becomeExpendable()
-	return TuneMemory()
-}
-
-func perform(ctx context.Context, task order, files *net.UnixConn) (r reply) {
-	if task.Nodes != nil {
-		content, err := sandbox.ReceiveFile(files)
-		if err != nil {
-			return reply{Error: "cannot pass the repository to a worker: " + err.Error()}
+func (c *child) receive(dec *gob.Decoder) {
+	defer close(c.tasks)
+	for {
+		var message parentMessage
+		if err := dec.Decode(&message); err != nil || message.Stop != "" {
+			c.stop(errors.New(message.Stop))
+			return
 		}
-		snapshot := archive.Open(task.Nodes, content)
+		if message.Answer != noAnswer {
+			c.answers <- message.Answer
+		} else {
+			c.tasks <- message
+		}
+	}
+}
+
+func (c *child) send(message workerMessage) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.enc.Encode(message); err != nil {
+		c.stop(err)
+	}
+}
+
+func (c *child) ask(q question) bool {
+	c.send(workerMessage{Question: &q})
+	select {
+	case a := <-c.answers:
+		return a == granted
+	case <-c.ctx.Done():
+		return false
+	}
+}
+
+func (c *child) perform(task Task, nodes []archive.Node) (Outcome, error) {
+	outcome, err := c.call(task, nodes)
+	if err != nil || outcome.Result == nil {
+		return outcome, err
+	}
+	size := outcome.Result.Size()
+	if size <= SmallReply || c.ask(question{Topic: reserveReply, Size: size}) {
+		return outcome, nil
+	}
+	spilled, err := spill(outcome.Result, task.Request.Host.TempDir)
+	return Outcome{Spilled: spilled}, err
+}
+
+func (c *child) call(task Task, nodes []archive.Node) (outcome Outcome, err error) {
+	req := task.Request
+	if nodes != nil {
+		content, err := sandbox.ReceiveFile(c.files)
+		if err != nil {
+			return outcome, fmt.Errorf("cannot pass the repository to a worker: %w", err)
+		}
+		snapshot := archive.Open(nodes, content)
 		defer snapshot.Close()
-		task.Request.Files = snapshot
+		req.Files.Tree = snapshot
 	}
-	var err error
-	switch {
-	case task.WantForm:
-		r.Form, err = render.Form(ctx, task.Request)
-	case task.WantMatch:
-		r.Match, err = render.Discover(ctx, task.Request)
-	default:
-		r.Result, err = render.Run(ctx, task.Request)
+	network := &downloads{ask: c.ask}
+	defer network.close()
+	req.Host.BeforeDownload = network.begin
+	req.Host.Repeated = network.repeated
+	req.Host.Observe = func(e render.Event) { c.send(workerMessage{Event: &e}) }
+
+	switch task.Kind {
+	case Render:
+		outcome.Result, err = render.Run(c.ctx, req)
+	case Form:
+		outcome.Form, err = render.Form(c.ctx, req)
+	case Discover:
+		outcome.Match, err = render.Discover(c.ctx, req)
 	}
-	if err != nil {
-		return reply{Error: err.Error()}
-	}
-	return r
+	return outcome, err
 }

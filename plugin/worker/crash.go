@@ -8,9 +8,10 @@ import (
 	"sync"
 
 	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/watchdog"
 )
 
-// maxLine is as much of a worker's line as an error repeats.
+// maxLine is the most bytes of a worker's line that an error quotes.
 const maxLine = 300
 
 var (
@@ -18,15 +19,15 @@ var (
 	outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|pthread_create failed`)
 )
 
-// lastWords watches a worker's standard error for the reason of a crash. The
+// crashLog watches a worker's standard error for the reason of a crash. The
 // rest, such as the libraries' notices and Go's stack dump, is dropped.
-type lastWords struct {
+type crashLog struct {
 	mu    sync.Mutex
 	line  []byte
 	fatal string
 }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *crashLog) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for piece := range bytes.Lines(p) {
@@ -42,20 +43,20 @@ func (w *lastWords) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (w *lastWords) reset() {
+func (w *crashLog) reset() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.fatal = ""
 }
 
-func (w *lastWords) explain(state *os.ProcessState, memory limit.Size) string {
+func (w *crashLog) explain(state *os.ProcessState, memory limit.Size) string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
-	case strings.Contains(w.fatal, string(stackOverflow)):
-		return explainMemory(stackOverflow, memory).Error()
+	case strings.Contains(w.fatal, string(watchdog.StackOverflow)):
+		return watchdog.StackOverflow.Explain(memory).Error()
 	case outOfMemory.MatchString(w.fatal) && memory > 0:
-		return explainMemory(heapExhausted, memory).Error()
+		return watchdog.HeapExhausted.Explain(memory).Error()
 	case w.fatal != "":
 		return "the renderer crashed: " + w.fatal
 	}

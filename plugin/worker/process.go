@@ -16,31 +16,36 @@ import (
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/sandbox"
+	"github.com/slipway/slipway/internal/watchdog"
 )
 
-// StopTime is the longest that a worker takes to stop before it is killed.
-const StopTime = sandbox.Grace + 400*time.Millisecond
-
-// process is the parent's side of one worker.
+// process is the parent's end of one worker.
 type process struct {
 	cmd *exec.Cmd
-	// files is apart from conn, as a buffered read would drop a descriptor.
+	// files carries file descriptors. It is separate from conn, as a buffered read would drop a descriptor.
 	conn, files *net.UnixConn
 	enc         *gob.Encoder
 	dec         *gob.Decoder
-	stderr      *lastWords
+	stderr      *crashLog
 	self        string
 	tempDir     string
 	cleanUp     func()
 	exited      chan struct{}
-	// spent is set once the worker must not be given another task.
-	spent bool
-	// unreached is set if it died before it had been given the whole task.
-	unreached bool
+	state       processState
 }
 
+type processState int
+
+const (
+	healthy processState = iota
+	// interrupted means that the worker crashed or was told to stop during a task. It may have left child processes.
+	interrupted
+	// diedIdle means that the worker was dead before it had received the task, so the task is not the cause.
+	diedIdle
+)
+
 func start(workDir string) (*process, error) {
-	p := &process{stderr: &lastWords{}, exited: make(chan struct{})}
+	p := &process{stderr: &crashLog{}, exited: make(chan struct{})}
 	var err error
 	p.tempDir, p.cleanUp, err = cache.Scratch(workDir)
 	if err != nil {
@@ -64,7 +69,7 @@ func (p *process) launch() error {
 	}
 	p.cmd = &exec.Cmd{
 		Path: binary, Args: []string{Name}, Stderr: p.stderr,
-		// It must outlive a signal to our group, in order to end its build.
+		// The worker must outlive a signal to the parent's process group, in order to end its build.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		WaitDelay:   time.Second,
 	}
@@ -94,73 +99,99 @@ func (p *process) usable() bool {
 	case <-p.exited:
 		return false
 	default:
-		return !p.spent && cache.IsUsable(p.tempDir)
+		return p.state == healthy && cache.IsUsable(p.tempDir)
 	}
 }
 
-func (p *process) send(task order) error {
-	if snapshot, ok := task.Request.Files.(*archive.Snapshot); ok {
+func (p *process) send(task Task) error {
+	message := parentMessage{Task: &task}
+	if snapshot, ok := task.Request.Files.Tree.(*archive.Snapshot); ok {
 		var content *os.File
-		task.Nodes, content = snapshot.Share()
-		task.Request.Files = nil
+		message.Nodes, content = snapshot.Share()
+		task.Request.Files.Tree = nil
 		if err := sandbox.SendFile(p.files, content); err != nil {
 			return err
 		}
 	}
-	return p.enc.Encode(task)
+	return p.enc.Encode(message)
 }
 
-// do gives the worker one task, under the policy's time limit, and has consent answer its questions.
-func (p *process) do(ctx context.Context, task order, consent func(context.Context, question) bool) (reply, error) {
-	ctx, cancel := task.Request.Policy.WithTimeout(ctx)
+// do gives the worker one task. The parent applies the time limit, so that it knows when the worker must be replaced.
+func (p *process) do(ctx context.Context, task Task, supervisor Supervisor) (Outcome, error) {
+	app, host := task.Request.App, &task.Request.Host
+	ctx, cancel := app.Policy.WithTimeout(ctx)
 	defer cancel()
-	observe, memory := task.Request.Observe, task.Request.Policy.Limits.Memory
-	task.Request.Policy.Timeout = 0 // Keeping the clock here tells us when the worker is spent.
-	task.Request.Deadline, _ = ctx.Deadline()
-	task.Request.Self, task.Request.TempDir = p.self, p.tempDir
+	host.Deadline, _ = ctx.Deadline()
+	host.Self, host.TempDir = p.self, p.tempDir
 	p.stderr.reset()
 
-	step := task.Request.Path
+	step := app.Path
 	if err := p.send(task); err != nil {
-		p.unreached = true
-		return reply{}, p.died(ctx, step, memory)
+		p.state = diedIdle
+		return Outcome{}, p.killAndExplain(ctx, step, app.Policy.Limits.Memory)
 	}
-	keep := context.AfterFunc(ctx, func() {
-		_ = p.conn.SetDeadline(time.Now().Add(StopTime)) // A failure shows in the next read.
-		_ = p.enc.Encode(order{Stop: context.Cause(ctx).Error()})
-	})
-	defer func() { p.spent = !keep() || p.spent }()
+	defer p.stopWhenDone(ctx)()
 	for {
-		var r reply
-		switch err := p.dec.Decode(&r); {
+		var message workerMessage
+		switch err := p.dec.Decode(&message); {
 		case err != nil:
-			return reply{}, p.died(ctx, step, memory)
-		case r.Error != "":
-			return reply{}, errors.New(r.Error)
-		case r.Question != nil:
-			yes := consent(ctx, *r.Question)
-			_ = p.enc.Encode(order{Yes: yes, No: !yes}) // A failure shows in the next read.
-			continue
-		case r.Spilled != nil:
-			return r, r.Spilled.open()
-		case r.Event == nil:
-			return r, nil
-		}
-		step = cmp.Or(r.Event.Step, step)
-		if observe != nil {
-			observe(*r.Event)
+			p.state = interrupted
+			return Outcome{}, p.killAndExplain(ctx, step, app.Policy.Limits.Memory)
+		case message.Error != "":
+			return Outcome{}, errors.New(message.Error)
+		case message.Event != nil:
+			step = cmp.Or(message.Event.Step, step)
+			if host.Observe != nil {
+				host.Observe(*message.Event)
+			}
+		case message.Question != nil:
+			reply := parentMessage{Answer: denied}
+			if decide(ctx, *message.Question, supervisor, host.Repeated) {
+				reply.Answer = granted
+			}
+			_ = p.enc.Encode(reply) // A failure shows in the next read.
+		case message.Outcome.Spilled != nil:
+			return message.Outcome, message.Outcome.Spilled.open()
+		default:
+			return message.Outcome, nil
 		}
 	}
 }
 
-// died ends a worker that no longer answers, and says why it did not.
-func (p *process) died(ctx context.Context, step string, memory limit.Size) error {
-	p.spent = true
+// stopWhenDone tells the worker to stop if ctx ends before finished is called.
+func (p *process) stopWhenDone(ctx context.Context) (finished func()) {
+	unwatch := context.AfterFunc(ctx, func() {
+		_ = p.conn.SetDeadline(time.Now().Add(watchdog.StopTime)) // A failure shows in the next read.
+		_ = p.enc.Encode(parentMessage{Stop: context.Cause(ctx).Error()})
+	})
+	return func() {
+		if !unwatch() {
+			p.state = interrupted
+		}
+	}
+}
+
+func decide(ctx context.Context, q question, supervisor Supervisor, repeated func() bool) bool {
+	switch q.Topic {
+	case beginDownload:
+		return supervisor.BeginDownload(q.Host)
+	case endDownload:
+		supervisor.EndDownload(ctx)
+		return true
+	case reserveReply:
+		return supervisor.ReserveReply(q.Size)
+	default:
+		return repeated != nil && repeated()
+	}
+}
+
+// killAndExplain ends a worker that no longer answers, and returns the task's error.
+func (p *process) killAndExplain(ctx context.Context, step string, memoryLimit limit.Size) error {
 	p.kill()
 	if ctx.Err() != nil {
 		return fmt.Errorf("%s: %w", step, context.Cause(ctx))
 	}
-	return fmt.Errorf("%s: %s", step, p.stderr.explain(p.cmd.ProcessState, memory))
+	return fmt.Errorf("%s: %s", step, p.stderr.explain(p.cmd.ProcessState, memoryLimit))
 }
 
 func (p *process) kill() {
@@ -170,7 +201,7 @@ func (p *process) kill() {
 
 func (p *process) close() {
 	p.kill()
-	if p.spent {
+	if p.state != healthy {
 		sandbox.KillOrphans()
 	}
 	p.release()

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/review/fleet"
+	"github.com/slipway/slipway/internal/review/source"
+	"github.com/slipway/slipway/internal/schedule"
+	"github.com/slipway/slipway/plugin/worker"
+)
+
+// maxWorkers keeps a large machine from spending its time starting workers.
+const maxWorkers = 16
+
+// dryRun holds what tree, diff, check and `generate --app` open: the checkout, the workers and the progress line.
+type dryRun struct {
+	base     render.Request
+	loader   *fleet.Loader
+	line     *progress
+	cleanUps []func()
+}
+
+// start opens a dry run. Revision is what the working tree will be compared with, or "".
+func (t *treeFlags) start(cmd *cobra.Command, ui *console, dirs []string, revision string) (_ *dryRun, err error) {
+	options, err := t.fleetOptions(cmd, dirs)
+	if err != nil {
+		return nil, err
+	}
+	run := &dryRun{base: options.Base}
+	defer func() {
+		if err != nil {
+			run.close()
+		}
+	}()
+	run.showProgress(&options, ui)
+
+	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: t.repoMap, Revision: revision})
+	if err != nil {
+		return nil, err
+	}
+	run.cleanUps = append(run.cleanUps, sources.Close)
+	for _, name := range t.apps {
+		root, err := sources.Root(name, cmd.InOrStdin())
+		if err != nil {
+			return nil, err
+		}
+		options.Roots = append(options.Roots, root)
+	}
+
+	size := min(max(runtime.GOMAXPROCS(0), 2), maxWorkers)
+	workers, err := worker.NewPool(size, options.Base.Host.WorkDir)
+	if err != nil {
+		return nil, err
+	}
+	scheduler := schedule.New(workers, schedule.Options{CPUSlots: size})
+	run.cleanUps = append(run.cleanUps, workers.Close, scheduler.Close)
+	options.Parallel = 2 * size // This keeps the workers busy while other apps look in the cache or download.
+
+	run.loader = fleet.NewLoader(sources, scheduler, options)
+	run.line = ui.startProgress()
+	return run, nil
+}
+
+func (r *dryRun) showProgress(options *fleet.Options, ui *console) {
+	options.Progress = func(done, known int, name string) {
+		r.line.show(fmt.Sprintf("%d of %d apps: %s", done, known, name))
+		ui.log.Debug("render " + name)
+	}
+	options.Base.Host.Observe = func(e render.Event) {
+		if text := strings.TrimSpace(e.Progress); text != "" {
+			r.line.show(text)
+		}
+		if e.Step != "" {
+			ui.log.Info(e.Step)
+		}
+	}
+}
+
+// close ends the workers, and clears the progress line so that the result can be printed.
+func (r *dryRun) close() {
+	r.line.stop()
+	for _, cleanUp := range slices.Backward(r.cleanUps) {
+		cleanUp()
+	}
+}

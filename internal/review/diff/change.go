@@ -1,0 +1,105 @@
+package diff
+
+import (
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/review/fleet"
+)
+
+// Action is what happens to an object.
+type Action int
+
+// The actions, in the order in which a report lists them.
+const (
+	Deleted Action = iota
+	Changed
+	Added
+)
+
+func (a Action) String() string { return [...]string{"deleted", "changed", "added"}[a] }
+
+// MarshalText implements encoding.TextMarshaler.
+func (a Action) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// Change is one object that differs.
+type Change struct {
+	Action      Action `json:"action"`
+	App         string `json:"app"`
+	Cluster     string `json:"cluster,omitempty"`
+	Group       string `json:"group"`
+	Kind        string `json:"kind"`
+	Namespace   string `json:"namespace"`
+	Name        string `json:"name"`
+	RenamedFrom string `json:"renamedFrom,omitempty"`
+	// Danger says what else is lost when the object is deleted.
+	Danger string        `json:"danger,omitempty"`
+	Images []ImageChange `json:"images,omitempty"`
+	// Immutable lists the changed fields that the cluster will refuse.
+	Immutable []string `json:"immutable,omitempty"`
+	// Unstable lists the fields that differ on every render, and so were not compared.
+	Unstable []string `json:"unstable,omitempty"`
+	// Diff holds unified hunks of the object's YAML, and Lines holds every line of both sides.
+	Diff  string `json:"diff"`
+	Lines []Line `json:"-"`
+}
+
+// Object names the object, as in "Deployment shop/web".
+func (c Change) Object() string {
+	return fleet.ID{Kind: c.Kind, Namespace: c.Namespace, Name: c.Name}.String()
+}
+
+func (c Change) String() string { return c.Object() + " (" + c.App + ")" }
+
+var dangers = map[string]string{
+	"/Namespace": "this deletes everything in the namespace",
+	"apiextensions.k8s.io/CustomResourceDefinition": "this deletes every object of that kind",
+	"/PersistentVolumeClaim":                        "this may delete the volume's data",
+	"cluster.x-k8s.io/Cluster":                      "this deletes the cluster",
+}
+
+// versions holds one object on each side, and in a second render of the later side. A missing version is the zero Object.
+type versions struct{ before, after, secondRender fleet.Object }
+
+// describe says how an object differs. RenamedFrom is the object's earlier name, or "".
+func describe(id fleet.ID, renamedFrom string, v versions, ignore ignored) Change {
+	change := Change{
+		Cluster:     fleet.Display(id.Cluster),
+		Group:       id.Group,
+		Kind:        id.Kind,
+		Namespace:   fleet.Display(id.Namespace),
+		Name:        fleet.Display(id.Name),
+		RenamedFrom: fleet.Display(renamedFrom),
+	}
+	before, after := v.before.Data(), v.after.Data()
+	if renamedFrom != "" {
+		manifest.Ensure(before, "metadata")["name"] = manifest.Get(after, "metadata", "name")
+	}
+	if again := v.secondRender.Data(); after != nil && again != nil {
+		change.Unstable = markUnstable("", before, after, again)
+	}
+	kind := id.Group + "/" + id.Kind
+	switch {
+	case before == nil:
+		change.Action = Added
+	case after == nil:
+		change.Action = Deleted
+		change.Danger = dangers[kind]
+	default:
+		change.Action = Changed
+		ignore.remove("", before)
+		ignore.remove("", after)
+		change.Images = imageChanges(before, after)
+		if renamedFrom == "" {
+			change.Immutable = immutableChanges(kind, before, after, v.after.Conceal)
+		}
+	}
+	change.Lines = displayLines(diffLines(yamlOf(before), yamlOf(after)))
+	change.Diff = Hunks(change.Lines)
+	return change
+}
+
+func yamlOf(data manifest.Map) string {
+	if data == nil {
+		return ""
+	}
+	return string(manifest.AppendYAML(nil, data))
+}

@@ -1,0 +1,92 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+)
+
+// Line is one line of a diff.
+type Line struct {
+	Op Op
+	// Text ends in a newline.
+	Text string
+	// before and after count the lines above this line, on each side.
+	before, after int
+}
+
+// Op says which sides have a line. It is the line's first character in the unified format.
+type Op byte
+
+// The ops.
+const (
+	Keep   Op = ' '
+	Remove Op = '-'
+	Add    Op = '+'
+)
+
+// contextLines is how many unchanged lines are shown on each side of a change.
+const contextLines = 3
+
+// diffLines returns all the lines of both texts, with the fewest marked as changed.
+func diffLines(before, after string) (lines []Line) {
+	differ := diffmatchpatch.New()
+	differ.DiffTimeout = 0 // With a time limit, the library takes short cuts.
+	x, y, _ := differ.DiffLinesToRunes(before, after)
+	oldLines, newLines := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	var oldAt, newAt int
+	for _, d := range differ.DiffMainRunes(x, y, false) {
+		for range utf8.RuneCountInString(d.Text) {
+			switch d.Type {
+			case diffmatchpatch.DiffDelete:
+				lines = append(lines, Line{Remove, oldLines[oldAt], oldAt, newAt})
+				oldAt++
+			case diffmatchpatch.DiffInsert:
+				lines = append(lines, Line{Add, newLines[newAt], oldAt, newAt})
+				newAt++
+			case diffmatchpatch.DiffEqual:
+				lines = append(lines, Line{Keep, newLines[newAt], oldAt, newAt})
+				oldAt++
+				newAt++
+			}
+		}
+	}
+	return lines
+}
+
+// Hunks returns the changed lines and those near them, in the unified format.
+func Hunks(lines []Line) string {
+	var out strings.Builder
+	for i := 0; i < len(lines); i++ {
+		if lines[i].Op == Keep {
+			continue
+		}
+		start, lastChange := max(0, i-contextLines), i
+		for ; i < len(lines) && i-lastChange <= 2*contextLines+1; i++ {
+			if lines[i].Op != Keep {
+				lastChange = i
+			}
+		}
+		hunk := lines[start:min(len(lines), lastChange+contextLines+1)]
+		fmt.Fprintf(&out, "@@ -%s +%s @@\n", lineRange(hunk, hunk[0].before, Remove), lineRange(hunk, hunk[0].after, Add))
+		for _, line := range hunk {
+			out.WriteString(string(line.Op) + line.Text)
+		}
+		i = lastChange
+	}
+	return out.String()
+}
+
+// lineRange returns "START,COUNT" for the side of a hunk that has the lines of this op.
+func lineRange(hunk []Line, linesAbove int, side Op) string {
+	count := 0
+	for _, line := range hunk {
+		if line.Op == Keep || line.Op == side {
+			count++
+		}
+	}
+	return fmt.Sprintf("%d,%d", linesAbove+min(count, 1), count)
+}

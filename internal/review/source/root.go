@@ -1,0 +1,42 @@
+package source
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// Root is one --app: a place to look for the apps at the top of the tree.
+type Root struct {
+	// Label is what the user called the root.
+	Label string
+	// Path is the root's file or directory in the checkout. Such a root is read at each side's
+	// revision. Path is empty for a root outside the checkout, which has Directory or else Content.
+	Path      string
+	Directory repo.Tree
+	Content   []byte
+}
+
+// Root opens a file or a directory, or reads stdin if the name is "-".
+func (s *Sources) Root(name string, stdin io.Reader) (Root, error) {
+	if name == "-" {
+		content, err := io.ReadAll(stdin)
+		return Root{Label: "standard input", Content: content}, err
+	}
+	if path := argocd.PathIn(s.workingTree.Location.Root, name); path != "" {
+		if kind, _ := s.workingTree.Files.Kind(path); kind != repo.Missing {
+			return Root{Label: name, Path: path}, nil
+		}
+	}
+	if content, err := os.ReadFile(name); err == nil {
+		return Root{Label: name, Content: content}, nil
+	}
+	disk, err := s.openDisk(name)
+	if err != nil {
+		return Root{}, fmt.Errorf("%s: %w", name, repo.Cause(err))
+	}
+	return Root{Label: name, Directory: disk}, nil
+}

@@ -1,0 +1,164 @@
+// Package source opens what a dry run reads: the user's checkout, its earlier revisions, and other repositories.
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// Options say what to open.
+type Options struct {
+	// Base is the request for the checkout. Its policy applies to every download.
+	Base render.Request
+	// RepoMap gives the directories to read in place of repositories' URLs.
+	RepoMap map[string]string
+	// Revision is what the working tree is compared with, or "" if there is no comparison.
+	Revision string
+}
+
+// Sources holds the checkout, and each other repository that has been opened.
+// It is safe for concurrent use, except for Root and Close.
+type Sources struct {
+	options     Options
+	checkout    checkout
+	workingTree *argocd.Repository
+	// mapped holds the directories of Options.RepoMap, by URL.
+	mapped map[string]*argocd.Repository
+	remote *generators.Remote
+	// local reads the checkout's own history, which --offline does not forbid.
+	local    *generators.Remote
+	cleanUps []func()
+
+	mu sync.Mutex
+	// opened makes sure that each remote reference is opened only once.
+	opened map[fetch.Ref]func() (*argocd.Repository, error)
+	// others says where each Git repository came from, except the working tree and the mapped directories.
+	others map[*argocd.Repository]argocd.Location
+}
+
+// Open opens the checkout. Close the Sources after use.
+func Open(options Options) (*Sources, error) {
+	s := &Sources{
+		options: options,
+		mapped:  map[string]*argocd.Repository{},
+		opened:  map[fetch.Ref]func() (*argocd.Repository, error){},
+		others:  map[*argocd.Repository]argocd.Location{},
+	}
+	if err := s.open(); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Sources) open() (err error) {
+	base := s.options.Base
+	var reading sync.WaitGroup
+	reading.Go(func() { s.checkout = readCheckout(base.Files.Root, s.options.Revision) })
+	s.workingTree, err = s.openDirectory(base.Files.Root, base.App.Env[generators.Revision])
+	reading.Wait()
+	if err != nil {
+		return err
+	}
+	for url, dir := range s.options.RepoMap {
+		s.mapped[url], err = s.openDirectory(dir, git.Commit(dir, "HEAD"))
+		if err != nil {
+			return fmt.Errorf("--repo-map: %w", err)
+		}
+	}
+	s.remote, err = s.openRemote(base.App.Offline)
+	if err != nil {
+		return err
+	}
+	s.local, err = s.openRemote(false)
+	return err
+}
+
+func (s *Sources) openDirectory(dir, revision string) (*argocd.Repository, error) {
+	disk, err := s.openDisk(dir)
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := ignoredIn(disk.Dir(), s.options.Revision)
+	if err != nil {
+		return nil, err
+	}
+	// The directory that the user named is rendered even if Git ignores it.
+	ignored = slices.DeleteFunc(ignored, func(name string) bool { return repo.Within(name, s.options.Base.App.Path) })
+	return argocd.NewRepository(repo.Without(disk, ignored), render.Files{Root: disk.Dir(), Ignored: ignored}, revision), nil
+}
+
+func (s *Sources) openDisk(dir string) (*repo.Disk, error) {
+	disk, err := repo.OpenDisk(dir)
+	if err == nil {
+		s.cleanUps = append(s.cleanUps, func() { disk.Close() })
+	}
+	return disk, err
+}
+
+func (s *Sources) openRemote(offline bool) (*generators.Remote, error) {
+	req := s.options.Base
+	req.App.Offline = offline
+	remote, done, err := render.OpenRemote(req, s.checkout.urls)
+	if err == nil {
+		s.cleanUps = append(s.cleanUps, done)
+	}
+	return remote, err
+}
+
+// Close frees all that was opened or fetched.
+func (s *Sources) Close() {
+	for _, cleanUp := range slices.Backward(s.cleanUps) {
+		cleanUp()
+	}
+}
+
+// WorkingTree returns the checkout as it is now, without the files that Git ignores.
+func (s *Sources) WorkingTree() *argocd.Repository { return s.workingTree }
+
+// IsCheckout reports whether a URL names the user's checkout, or one of its remotes.
+func (s *Sources) IsCheckout(url string) bool { return s.checkout.hasURL(url) }
+
+// Commit resolves a revision of the checkout.
+func (s *Sources) Commit(revision string) (string, error) {
+	dir := s.workingTree.Location.Root
+	commit := git.Commit(dir, revision)
+	if commit == "" {
+		return "", fmt.Errorf("%s: Git knows no such revision in %s", revision, dir)
+	}
+	if git.Top(dir) != dir {
+		return "", fmt.Errorf("%s is not the top of its Git checkout", dir)
+	}
+	return commit, nil
+}
+
+// ChangedSince returns the files and submodules that may differ between a commit and the working tree, sorted.
+func (s *Sources) ChangedSince(commit string) ([]string, error) {
+	return s.checkout.changedSince(commit)
+}
+
+// At returns the checkout at a commit. It does not touch the working tree.
+func (s *Sources) At(ctx context.Context, commit string) (*argocd.Repository, error) {
+	root := s.checkout.root
+	objects, err := git.OpenTree(root, commit)
+	if err != nil {
+		return nil, err
+	}
+	if objects.IsPlain() {
+		return argocd.NewRepository(objects, render.Files{Root: root, Commit: commit}, commit), nil
+	}
+	snapshot, _, err := s.local.Tree(ctx, fetch.Ref{Kind: fetch.Git, URL: "file://" + root, Version: commit, Submodules: true})
+	if err != nil {
+		return nil, err
+	}
+	return fromSnapshot(snapshot, commit), nil
+}

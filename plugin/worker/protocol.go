@@ -1,0 +1,97 @@
+// Package worker renders in child processes, which can be killed when a render passes
+// a limit. It holds both ends of the protocol between parent and child. It is not a public API.
+package worker
+
+import (
+	"context"
+
+	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/settings"
+)
+
+// Name is the name under which the slipway binary runs Serve.
+const Name = "slipway-worker"
+
+// Task is one piece of work for a worker.
+type Task struct {
+	Kind    TaskKind
+	Request render.Request
+}
+
+// TaskKind says which function of package render a Task calls.
+type TaskKind int
+
+// The kinds.
+const (
+	Render TaskKind = iota
+	Form
+	Discover
+)
+
+// Outcome is what a Task gave. The field that is set depends on its kind.
+type Outcome struct {
+	Result *render.Result
+	// Spilled comes in place of a Result for which the Supervisor had no memory.
+	Spilled *Spilled
+	Form    []settings.Field
+	Match   bool
+}
+
+// Supervisor decides, in the parent, what the worker of one Task may do.
+type Supervisor interface {
+	// BeginDownload reports whether the worker may wait for a remote host. If not, the task fails.
+	BeginDownload(host string) bool
+	// EndDownload blocks until the worker may use the CPU again.
+	EndDownload(ctx context.Context)
+	// ReserveReply reports whether the worker may send a result of this size now. If not, the result is Spilled.
+	ReserveReply(size int64) bool
+	// WorkerFreed is called once, when the worker is idle again or has been replaced. That may be after the task has ended.
+	WorkerFreed()
+}
+
+// SmallReply is the size up to which a worker sends a result without asking.
+const SmallReply = 256 << 10
+
+// parentMessage goes from the parent to a worker. One of Task, Answer and Stop is set.
+type parentMessage struct {
+	Task *Task
+	// Nodes index the Task's repository, whose content comes as a file descriptor.
+	Nodes  []archive.Node
+	Answer answer
+	// Stop is the reason to abandon the running task.
+	Stop string
+}
+
+// answer is the parent's reply to a question.
+type answer int
+
+const (
+	noAnswer answer = iota
+	granted
+	denied
+)
+
+// workerMessage goes from a worker to the parent. One field is set, and an Outcome or an Error ends the task.
+type workerMessage struct {
+	Event    *render.Event
+	Question *question
+	Outcome  Outcome
+	Error    string
+}
+
+// question is a worker's call of its Supervisor, or of the request's Host.Repeated.
+type question struct {
+	Topic topic
+	Host  string
+	Size  int64
+}
+
+type topic int
+
+const (
+	beginDownload topic = iota
+	endDownload
+	reserveReply
+	isRepeated
+)

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package worker
-
-// onRefusedMemory has nothing to do: only Linux holds Go's heap to RLIMIT_DATA.
-func onRefusedMemory(string) {}
