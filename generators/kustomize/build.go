@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,10 +10,10 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/patch"
 )
@@ -33,46 +32,6 @@ type build struct {
 	asFlux bool
 	// ownSchema is set once a kustomization is known to name an OpenAPI schema.
 	ownSchema bool
-}
-
-// objects builds with the shortcuts of schemas.go and batches.go. If one was taken
-// and anything fails, the plain build gives the answer.
-func (b *build) objects() ([]manifest.Object, error) {
-	// A schema that is set aside is not measured against the limit on nesting.
-	if b.in.PlainKustomize || limit.Over(limit.Defaults.YAMLDepth, b.in.Limits.YAMLDepth) {
-		return b.try(nil, (*fileSystem).atOnce)
-	}
-	aside := schemas{}
-	objects, err := b.try(aside, func(f *fileSystem) ([]manifest.Object, error) {
-		f.wantsBatches = !b.trackOrigins && b.chartOutput == nil && b.generator.reorder == ""
-		return f.atOnce()
-	})
-	if errors.Is(err, errManyObjects) {
-		objects, err = b.try(aside, (*fileSystem).inBatches)
-		b.in.Debugf("%s: batches: %v", b.top, cmp.Or(err, errors.New("used")))
-		if err != nil {
-			objects, err = b.try(aside, (*fileSystem).atOnce)
-		}
-	}
-	if err != nil && len(aside) > 0 {
-		b.in.Debugf("%s: building again with the CRD schemas", b.top)
-		return b.try(nil, (*fileSystem).atOnce)
-	}
-	return objects, err
-}
-
-// try builds in one way. It sets schemas aside unless aside is nil.
-func (b *build) try(aside schemas, way func(*fileSystem) ([]manifest.Object, error)) (objects []manifest.Object, err error) {
-	err = b.run(func(f *fileSystem) (err error) {
-		clear(aside)
-		f.schemas = aside
-		objects, err = way(f)
-		if err != nil || len(aside) == 0 {
-			return err
-		}
-		return aside.putBack(objects, int(f.placeholders.Load()))
-	})
-	return objects, err
 }
 
 // run gives work a new file system, and Kustomize's one OpenAPI schema to itself.
@@ -99,16 +58,26 @@ func (b *build) run(work func(*fileSystem) error) (err error) {
 	return work(newFileSystem(b))
 }
 
-func (f *fileSystem) atOnce() ([]manifest.Object, error) {
-	resources, err := f.buildTop()
+// buildWhole builds the app in one run of Kustomize.
+func (f *fileSystem) buildWhole() ([]manifest.Object, error) {
+	resources, err := f.buildResources(f)
 	if err != nil {
 		return nil, err
 	}
-	return f.objects(resources.Resources())
+	return f.objects(resources)
 }
 
-func (f *fileSystem) buildTop() (resmap.ResMap, error) {
-	resources, err := f.kustomize(mounted(f.in.Dir))
+func (f *fileSystem) buildResources(files filesys.FileSystem) ([]*resource.Resource, error) {
+	resources, err := f.buildTop(files)
+	if err != nil {
+		return nil, err
+	}
+	return resources.Resources(), nil
+}
+
+// buildTop runs Kustomize on the app's directory in files, which is either f or a batch's view of f.
+func (f *fileSystem) buildTop(files filesys.FileSystem) (resmap.ResMap, error) {
+	resources, err := f.kustomize(files, mounted(f.in.Dir))
 	// Kustomize takes some failed reads for absence, so ours count first.
 	if f.refusal != nil {
 		return nil, f.refusal
@@ -125,13 +94,13 @@ func (f *fileSystem) buildTop() (resmap.ResMap, error) {
 	return resources, nil
 }
 
-func (f *fileSystem) kustomize(dir string) (resmap.ResMap, error) {
+func (f *fileSystem) kustomize(files filesys.FileSystem, dir string) (resmap.ResMap, error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = cmp.Or(f.generator.reorder, krusty.ReorderOptionUnspecified)
 	if f.generator.LoadRestrictor == "none" {
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}
-	return krusty.MakeKustomizer(options).Run(f, dir)
+	return krusty.MakeKustomizer(options).Run(files, dir)
 }
 
 func (f *fileSystem) objects(resources []*resource.Resource) ([]manifest.Object, error) {
@@ -141,7 +110,9 @@ func (f *fileSystem) objects(resources []*resource.Resource) ([]manifest.Object,
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s/%s: %s", f.sources[r], r.GetKind(), r.GetName(), tidy(err))
 		}
-		f.placeholders.Add(int64(bytes.Count(text, []byte(placeholderPrefix))))
+		if f.schemas != nil {
+			f.schemas.CountPlaceholders(text)
+		}
 		return f.in.Parser.Parse(f.sources[r], text)
 	})
 }

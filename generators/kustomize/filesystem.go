@@ -1,19 +1,18 @@
 package kustomize
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/slipway/slipway/generators/kustomize/shortcut"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -44,12 +43,11 @@ type fileSystem struct {
 	// sources names the file of each object that was built.
 	sources map[*resource.Resource]string
 
-	// schemas is nil unless they are set aside, and placeholders counts those in the output.
-	schemas      schemas
-	placeholders atomic.Int64
-	// wantsBatches ends the build once it has read many objects.
-	wantsBatches bool
-	objectsRead  int
+	// schemas holds the CRD schemas that Kustomize does not see. It is nil in a plain build.
+	schemas  *shortcut.Schemas
+	batching batching
+	// objectsRead is roughly how many objects Kustomize has read so far.
+	objectsRead int
 }
 
 // volume is one tree in the file system.
@@ -156,14 +154,7 @@ func (f *fileSystem) ReadFile(abs string) ([]byte, error) {
 	if !v.isResource[name] {
 		return data, nil
 	}
-	f.objectsRead += 1 + bytes.Count(data, []byte("\n---"))
-	if f.wantsBatches && f.objectsRead > manyObjects {
-		return nil, f.refuse(errManyObjects)
-	}
-	if f.schemas != nil && len(f.building) == 0 {
-		return f.schemas.setAside(data), nil
-	}
-	return data, nil
+	return f.withShortcuts(data)
 }
 
 func (v *volume) read(name string) ([]byte, error) {

@@ -49,7 +49,9 @@ func (v *volume) kustomization(name string) ([]byte, error) {
 	}
 	data, _ := v.files.ReadFile(name) // It has just been read.
 	warnOfSkipped(v.in, v.label+name, manifest.Clean(data), 0)
-	v.wantsBatches = v.wantsBatches && allowsBatches(k)
+	if err := v.checkBatching(k); err != nil {
+		return nil, err
+	}
 	if len(k.OpenAPI) > 0 && !v.ownSchema {
 		return nil, errOwnSchema
 	}

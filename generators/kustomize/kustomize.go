@@ -106,7 +106,7 @@ type File struct{ Name, Text string }
 func (g Generator) Files(ctx context.Context, in *generators.Input) ([]File, error) {
 	var resources resmap.ResMap
 	err := (&build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir)}).run(func(f *fileSystem) (err error) {
-		resources, err = f.buildTop()
+		resources, err = f.buildTop(f)
 		return err
 	})
 	if err != nil {

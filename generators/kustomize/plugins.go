@@ -165,7 +165,7 @@ func (v *volume) buildConfigs(dir, namespace, base string) ([]pluginConfig, erro
 		return nil, err
 	}
 	v.passNamespace(base, namespace)
-	built, err := v.kustomize(v.abs(wrapper))
+	built, err := v.kustomize(v.fileSystem, v.abs(wrapper))
 	if err != nil {
 		return nil, v.refusal
 	}

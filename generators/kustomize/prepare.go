@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/slipway/slipway/generators/kustomize/shortcut"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/sops"
 )
@@ -87,7 +88,7 @@ func (v *volume) keptSource(dir, entry string) string {
 	}
 	_, encrypted := sops.Detect(name, data)
 	text, err := v.readable(name, data)
-	if err == nil && bytes.Equal(text, data) && !encrypted && !bytes.Contains(data, []byte(schemaKey)) && !isKustomizationName(file) {
+	if err == nil && bytes.Equal(text, data) && !encrypted && !shortcut.MayHoldSchema(data) && !isKustomizationName(file) {
 		return entry
 	}
 	// Beside the original, the same load restriction holds for it.

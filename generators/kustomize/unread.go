@@ -8,22 +8,20 @@ import (
 	yaml3 "go.yaml.in/yaml/v3"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/generators/kustomize/shortcut"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
 // Kustomize reads only a part of some files, and says nothing. The objects stay
 // as it gives them, and the functions here warn of what it skips.
 
-var (
-	separator     = regexp.MustCompile(`\n---.*\n`)
-	indentedStart = regexp.MustCompile(`^(\s*(#.*)?\n|---.*\n)* +[^\s#]`)
-)
+var indentedStart = regexp.MustCompile(`^(\s*(#.*)?\n|---.*\n)* +[^\s#]`)
 
 // warnOfSkippedObjects is for a file that Kustomize cuts at each "---". Only a
 // document that starts indented can end early, so the others are not parsed.
 func (v *volume) warnOfSkippedObjects(name string, text []byte) {
 	start := 0
-	for _, cut := range append(separator.FindAllIndex(text, -1), []int{len(text), len(text)}) {
+	for _, cut := range append(shortcut.DocumentSeparator.FindAllIndex(text, -1), []int{len(text), len(text)}) {
 		doc := text[start:cut[0]]
 		if indentedStart.Match(doc) {
 			warnOfSkipped(v.in, v.label+name, doc, bytes.Count(text[:start], []byte("\n")))
