@@ -46,6 +46,10 @@ type Generator interface {
 // Detector is a generator that can be chosen without being named.
 type Detector interface {
 	// Detect says why evidence of this strength shows that the app is its own, or returns "".
+	//
+	// Detect is a query: it changes no generator and nothing in the Input, and it reports no
+	// warning. Only its reads are recorded, as any are. A generator that must act differently
+	// when it was detected rather than named asks Input.Detected.
 	Detect(in *Input, evidence Evidence) (why string, err error)
 }
 
@@ -64,6 +68,7 @@ const (
 
 // Describer is a generator for which the zero Description does not fit.
 type Describer interface {
+	// Describe is a query, as Detector.Detect is.
 	Describe(in *Input) Description
 }
 
@@ -92,7 +97,7 @@ type Preparer interface {
 
 // FileNamer has settings that name files, which are then no manifests.
 type FileNamer interface {
-	// NamedFiles returns paths and globs as they were written.
+	// NamedFiles returns paths and globs as they were written. It does not change the generator.
 	NamedFiles() []string
 }
 
@@ -103,6 +108,6 @@ type Verifier interface {
 
 // FormFiller shows the form more than a setting's declaration can.
 type FormFiller interface {
-	// Fields returns what stands in for the field of one of its settings.
+	// Fields returns what stands in for the field of one of its settings. It is a query, as Detector.Detect is.
 	Fields(in *Input, field settings.Field) []settings.Field
 }

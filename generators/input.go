@@ -103,6 +103,14 @@ func (in *Input) WithDefaultHelm(version HelmVersion) *Input {
 	return &other
 }
 
+// Quiet returns the same Input with a Report that nothing reads. A query
+// uses that Input to call code that may warn, and leaves the warning to Generate.
+func (in *Input) Quiet() *Input {
+	other := *in
+	other.Report = &Report{}
+	return &other
+}
+
 // Path resolves a path from a setting to a name in Repo.
 func (in *Input) Path(name string) string { return repo.Join(in.Dir, name) }
 
@@ -124,6 +132,16 @@ func (in *Input) IsNamed(name string) bool {
 // HasSettings reports whether any setting of a generator is given.
 func (in *Input) HasSettings(group string) bool {
 	return slices.ContainsFunc(in.Given, func(a settings.Assignment) bool { return settings.Group(a.Name) == group })
+}
+
+// Detected reports whether the generator is chosen by detection, as the setting generator names none.
+func (in *Input) Detected() bool {
+	for _, a := range slices.Backward(in.Given) {
+		if a.Name == "generator" {
+			return a.Value.Value == ""
+		}
+	}
+	return true
 }
 
 // Peer returns another generator with the app's settings, for one that builds on it.

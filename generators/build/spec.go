@@ -71,7 +71,7 @@ func (g *Generator) Detect(in *generators.Input, evidence generators.Evidence) (
 		}
 	case evidence == generators.Guess && in.Has(makefiles...) && !in.HasSettings(directory.Spec.Name):
 		// A Makefile beside manifests is a helper, and is never run unasked.
-		if found, err := in.ManifestFiles(func(string) bool { return false }); len(found) == 0 {
+		if found, err := in.Quiet().ManifestFiles(func(string) bool { return false }); len(found) == 0 {
 			return "there is a Makefile, and no manifest", err
 		}
 	}

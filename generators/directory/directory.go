@@ -28,14 +28,15 @@ type Generator struct {
 	Include                string
 	Exclude                string
 	DisableExtensionFilter bool
-
-	// guessed means that no setting named the generator.
-	guessed bool
 }
 
 // Generate implements generators.Generator.
 func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
 	in.Step("read " + in.Dir)
+	detected := in.Detected()
+	if detected && in.File == "" {
+		warnOfMisnamedMarkers(in)
+	}
 	names, err := g.files(in)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 		if in.NoJsonnet && path.Ext(name) == ".jsonnet" {
 			return nil, nil
 		}
-		if g.guessed && path.Ext(name) != ".jsonnet" && hasYttComment(data) {
+		if detected && path.Ext(name) != ".jsonnet" && hasYttComment(data) {
 			return nil, ytt.refuse(name)
 		}
 		if path.Ext(name) == ".jsonnet" && !generators.Skipped(data) {

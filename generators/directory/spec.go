@@ -1,7 +1,6 @@
 package directory
 
 import (
-	"cmp"
 	"errors"
 	"regexp"
 
@@ -27,20 +26,23 @@ func (g *Generator) Settings() settings.Table {
 // Detect implements generators.Detector.
 func (g *Generator) Detect(in *generators.Input, evidence generators.Evidence) (string, error) {
 	if evidence == generators.Request && in.File != "" {
-		g.guessed = true
 		return "the source names a file", nil
 	}
 	if evidence != generators.NothingElse {
 		return "", nil
 	}
-	entries, err := in.Repo.ReadDir(in.Dir)
+	return "there is no configure, kustomization, chart or Jsonnet project", g.refuseOtherTools(in)
+}
+
+// warnOfMisnamedMarkers points out a file that was probably meant to choose another generator.
+func warnOfMisnamedMarkers(in *generators.Input) {
+	const warning = "%s: is not named Chart.yaml or kustomization.yaml, so the app is read as plain manifests; rename it, or set generator"
+	entries, _ := in.Repo.ReadDir(in.Dir) // Listing the manifests reports a directory that cannot be read.
 	for _, e := range entries {
 		if e.Kind != repo.Dir && isMisnamedMarker(in, e.Name) {
-			in.Warnf("%s: is not named Chart.yaml or kustomization.yaml, so the app is read as plain manifests; rename it, or set generator", in.Path(e.Name))
+			in.Warnf(warning, in.Path(e.Name))
 		}
 	}
-	g.guessed = true
-	return "there is no configure, kustomization, chart or Jsonnet project", cmp.Or(err, g.refuseOtherTools(in))
 }
 
 // misnamedMarker matches typos in the names that mark a chart or a kustomization.

@@ -97,7 +97,7 @@ func (g *Generator) NamedFiles() (names []string) {
 func (g *Generator) Fields(in *generators.Input, field settings.Field) []settings.Field {
 	if field.Name == "helm.parameters" {
 		committed := field.Map
-		field.Map = defaults(in)
+		field.Map = defaults(in.Quiet())
 		maps.Copy(field.Map, committed)
 	}
 	return []settings.Field{field}

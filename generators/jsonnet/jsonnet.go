@@ -29,9 +29,6 @@ type Generator struct {
 	TLACode map[string]string
 	// Environment picks one of several inline Tanka environments.
 	Environment string
-
-	// guessedMain means that nobody said main.jsonnet is the whole app.
-	guessedMain bool
 }
 
 // Generate implements generators.Generator.

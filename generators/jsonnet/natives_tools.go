@@ -111,7 +111,7 @@ func helmTemplate(ctx context.Context, in *generators.Input, chart string, args 
 }
 
 func kustomizeBuild(ctx context.Context, in *generators.Input, dir string, _ []string, _ toolOptions) ([]nativeValue, error) {
-	objects, err := kustomize.Generator{}.Generate(ctx, in.At(in.Repo, dir))
+	objects, err := kustomize.Generator{}.Build(ctx, in.At(in.Repo, dir))
 	if err != nil {
 		return nil, err
 	}

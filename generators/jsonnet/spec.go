@@ -37,7 +37,6 @@ func (g *Generator) Detect(in *generators.Input, evidence generators.Evidence) (
 	}
 	if evidence == generators.Marker && in.Has(MainFile) {
 		if _, inProject := in.Repo.FindUp(in.Dir, ProjectFile); inProject || in.Has(specFile) {
-			g.guessedMain = true
 			return "there is main.jsonnet, with spec.json or jsonnetfile.json", nil
 		}
 		return "", refuseUnknownProject(in)
@@ -51,7 +50,7 @@ func refuseUnknownProject(in *generators.Input) error {
 	if in.Repo.Sent() == "." || in.HasSettings("directory") {
 		return nil
 	}
-	others, err := in.ManifestFiles(func(name string) bool { return path.Base(name) == MainFile })
+	others, err := in.Quiet().ManifestFiles(func(name string) bool { return path.Base(name) == MainFile })
 	if err != nil || len(others) == 0 {
 		return err
 	}
@@ -59,9 +58,9 @@ func refuseUnknownProject(in *generators.Input) error {
 		others[0], MainFile, ProjectFile, in.Repo.Sent(), repo.ErrNotSent)
 }
 
-// Verify makes sure that taking main.jsonnet alone drops nothing.
+// Verify makes sure that taking main.jsonnet alone drops nothing, unless a setting says that it is the whole app.
 func (g *Generator) Verify(in *generators.Input, _ []manifest.Object) error {
-	if !g.guessedMain {
+	if g.Main != "" || !in.Detected() {
 		return nil
 	}
 	found, err := in.ManifestFiles(func(name string) bool { return path.Base(name) == specFile || in.Repo.WasRead(name) })

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -18,10 +19,20 @@ import (
 // only in memory.
 const chartOutputFile = "slipway-chart-output.yaml"
 
+// chartToRender returns the app's chart if the kustomization is to take in its output, or else nil.
+// An app that names the generator kustomize gets only what `kustomize build` gives.
+func chartToRender(in *generators.Input) *helm.Generator {
+	chart := generators.Peer[*helm.Generator](in)
+	if !in.Detected() || !chart.HasChart(in) || hasHelmCharts(in, Find(in.Repo, in.Dir)) {
+		return nil
+	}
+	return chart
+}
+
 // hasHelmCharts reports whether a kustomization inflates charts itself.
-func hasHelmCharts(in *generators.Input, name string) (bool, error) {
-	k, err := Read(in.Parser, in.Repo, name)
-	return len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0 || namesChartGenerator(in, path.Dir(name), k.Generators, nil), err
+func hasHelmCharts(in *generators.Input, name string) bool {
+	k, _ := Read(in.Parser, in.Repo, name) // Detect reports a broken kustomization.
+	return len(k.HelmCharts)+len(k.HelmChartInflationGenerator) > 0 || namesChartGenerator(in, path.Dir(name), k.Generators, nil)
 }
 
 // namesChartGenerator looks for a HelmChartInflationGenerator in entries that
@@ -45,8 +56,8 @@ func namesChartGenerator(in *generators.Input, dir string, entries, parents []st
 	})
 }
 
-func (b *build) renderChart() error {
-	objects, err := b.generator.chart.Generate(b.ctx, b.in)
+func (b *build) renderChart(chart *helm.Generator) error {
+	objects, err := chart.Generate(b.ctx, b.in)
 	if err != nil {
 		return err
 	}

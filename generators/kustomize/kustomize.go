@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/generators/helm"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -30,8 +31,6 @@ type Generator struct {
 	Version string
 
 	reorder krusty.ReorderOption
-	// chart, if set, makes objects that the kustomization takes in.
-	chart generators.Generator
 }
 
 // Find returns the kustomization file in dir, or "".
@@ -47,12 +46,22 @@ func Find(files *repo.FS, dir string) string {
 
 // Generate implements generators.Generator.
 func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
+	return g.generate(ctx, in, chartToRender(in))
+}
+
+// Build is Generate for another generator's use. It ignores any chart beside the kustomization.
+func (g Generator) Build(ctx context.Context, in *generators.Input) ([]manifest.Object, error) {
+	return g.generate(ctx, in, nil)
+}
+
+// generate builds the kustomization, with the output of chart among its resources unless chart is nil.
+func (g Generator) generate(ctx context.Context, in *generators.Input, chart *helm.Generator) ([]manifest.Object, error) {
 	b := &build{ctx: ctx, in: in, generator: g, top: Find(in.Repo, in.Dir)}
 	if g.Version != "" && g.Version != Version {
 		in.Warnf("kustomize.version asks for %s, but the built-in %s is used", g.Version, Version)
 	}
-	if g.chart != nil {
-		if err := b.renderChart(); err != nil {
+	if chart != nil {
+		if err := b.renderChart(chart); err != nil {
 			return nil, err
 		}
 	}

@@ -46,23 +46,21 @@ func (g *Generator) Detect(in *generators.Input, evidence generators.Evidence) (
 	if evidence != generators.Wrapper {
 		return "", nil
 	}
-	file, chart := Find(in.Repo, in.Dir), generators.Peer[*helm.Generator](in)
+	file := Find(in.Repo, in.Dir)
 	switch {
 	case file == "":
 		return "", nil
-	case !chart.HasChart(in):
+	case !generators.Peer[*helm.Generator](in).HasChart(in):
 		return "there is " + file, nil
 	}
-	inflates, err := hasHelmCharts(in, file)
-	if !inflates {
-		g.chart = chart
-	}
+	// Whether the chart is rendered first depends on the kustomization, which must therefore be readable.
+	_, err := Read(in.Parser, in.Repo, file)
 	return "there is a chart, and " + file, err
 }
 
 // Describe implements generators.Describer.
-func (g *Generator) Describe(*generators.Input) generators.Description {
-	if g.chart != nil {
+func (g *Generator) Describe(in *generators.Input) generators.Description {
+	if chartToRender(in) != nil {
 		return generators.Description{Title: "helm+kustomize", Takes: generators.Taking("kustomize", "helm")}
 	}
 	return generators.Description{}

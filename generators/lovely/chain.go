@@ -62,7 +62,7 @@ func (r *run) render(ctx context.Context, app subApp) (_ []manifest.Object, err 
 			return nil, err
 		}
 		if !hasPlugins {
-			return generators.Until(ctx, in, func() ([]manifest.Object, error) { return g.Generate(ctx, r.at(app.dir)) })
+			return generators.Until(ctx, in, func() ([]manifest.Object, error) { return g.Build(ctx, r.at(app.dir)) })
 		}
 		var files []kustomize.File
 		files, err = generators.Until(ctx, in, func() ([]kustomize.File, error) { return g.Files(ctx, r.at(app.dir)) })
