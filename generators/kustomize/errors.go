@@ -33,8 +33,18 @@ func (f *fileSystem) explain(err error) error {
 		}
 	}
 	message = virtualName.ReplaceAllStringFunc(message, func(name string) string { return cmp.Or(f.standIns[name].source, "(generated)") })
-	return fmt.Errorf("%s: %s", f.top, tidy(errors.New(fetch.WithoutLogin(message))))
+	explained := fmt.Errorf("%s: %s", f.top, tidy(errors.New(fetch.WithoutLogin(message))))
+	if restrictorRefusal.MatchString(message) {
+		return restrictedError{explained}
+	}
+	return explained
 }
+
+// restrictedError means that the load restrictor has refused a file above a kustomization's directory.
+type restrictedError struct{ error }
+
+// restrictorRefusal matches Kustomize's error for that file, which has no type.
+var restrictorRefusal = regexp.MustCompile(`security; (file '[^']*' is not in or below '[^']*')`)
 
 var clashes = []*regexp.Regexp{
 	regexp.MustCompile(`already registered id: (?P<kind>\w+)\.[^/]*/(?P<name>\S+)\.[^.\s]+`),
@@ -110,7 +120,7 @@ var rewordings = []struct {
 	{regexp.MustCompile(`accumulating resources: (accumulation err='accumulating resources from '[^']*': ('[^']*' must resolve to a file|[^']*: is a directory)': )?`), ""},
 	{regexp.MustCompile(`(?s)^(.*)accumulation err='(.*)': must build at directory.*`), "$1$2"},
 	{regexp.MustCompile(`recursed accumulation of path '([^']*)'`), "in $1"},
-	{regexp.MustCompile(`security; (file '[^']*' is not in or below '[^']*')`), "$1; move it, or set kustomize.loadRestrictor to none"},
+	{restrictorRefusal, "$1; move it, or set kustomize.loadRestrictor to none"},
 	{regexp.MustCompile(`(?s)loading generator plugins: failed to load generator: |loading transformer plugins: failed to load transformer: `), ""},
 	// Kustomize quotes whole objects, patches and literals, which may hold secrets.
 	{regexp.MustCompile(`(?s)(map\[|\{"|\[patch: "|\napiVersion:|\[\]interface).*`), "…"},

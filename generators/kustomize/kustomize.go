@@ -67,7 +67,7 @@ func (g Generator) generate(ctx context.Context, in *generators.Input, chart *he
 	}
 	in.Step("kustomize build " + in.Dir)
 	objects, err := b.objects()
-	if in.BareKustomize && err != nil && strings.Contains(err.Error(), "kustomize.loadRestrictor") {
+	if _, restricted := errors.AsType[restrictedError](err); restricted && in.BareKustomize {
 		in.Need("--load-restrictor")
 		b.generator.LoadRestrictor = "none"
 		objects, err = b.objects()

@@ -80,7 +80,7 @@ func (g *gitRemote) online(ctx context.Context, command []string, args ...string
 				out, err = run()
 			}
 		}
-		if err != nil && gitThrottled.MatchString(err.Error()) {
+		if _, busy := errors.AsType[busyServer](err); busy {
 			// Git does not show the Retry-After.
 			_, again := g.probe(ctx)
 			if _, asked := errors.AsType[throttled](again); asked {
@@ -124,10 +124,13 @@ var (
 	gitLogin     = regexp.MustCompile(`could not read (Username|Password)|Authentication failed|returned error: 40[13]|Permission denied \(`)
 	gitDNS       = regexp.MustCompile(`Could not resolve host`)
 	gitTransient = regexp.MustCompile(`returned error: (5\d\d|429)|Failed to connect|Connection (refused|reset|timed out|closed)|early EOF|RPC failed|Empty reply|transfer closed|too slow`)
-	gitThrottled = regexp.MustCompile(`URL returned (429|503)`)
+	gitThrottled = regexp.MustCompile(`URL returned error: (429|503)`)
 	gitProgress  = regexp.MustCompile(`(remote: )?((Enumerating|Counting|Compressing|Receiving|Unpacking) objects|Resolving deltas|Total \d)[^\r\n]*`)
 	gitNoise     = regexp.MustCompile(`(?s)fatal: Could not read from remote repository.*|fatal: |error: `)
 )
+
+// busyServer is Git's report of a reply that may have had a Retry-After header.
+type busyServer struct{ error }
 
 func (g *gitRemote) explain(log string, exit error) error {
 	text := strings.Join(strings.Fields(gitNoise.ReplaceAllString(strings.ReplaceAll(log, g.dir, "…"), "")), " ")
@@ -147,6 +150,8 @@ func (g *gitRemote) explain(log string, exit error) error {
 		return fmt.Errorf("%w for %s", errNoAddress, g.at.host)
 	case strings.Contains(log, "Host key verification failed"):
 		return fmt.Errorf("the SSH key of %s is unknown or has changed; add it to the known hosts", g.at.host)
+	case gitThrottled.MatchString(log):
+		return transient{busyServer{fmt.Errorf("%s: %w", g.at.host, err)}}
 	case gitTransient.MatchString(log):
 		return transient{fmt.Errorf("%s: %w", g.at.host, err)}
 	}
