@@ -13,6 +13,7 @@ var layers = []string{
 	"cmd/slipway", "cmd/slipway/startup", "plugin/server", "plugin/server/cmp", "internal/review", "internal/argocd", "internal/argocd/appset", "internal/schema", "plugin/worker", "plugin",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
 	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo", "internal/manifest", "internal/limit", "internal/printable", "internal/cause",
+	"internal/giturl",
 }
 
 // aGenerator stands for every generator's folder. One may build on another.

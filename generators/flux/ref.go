@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -34,7 +34,7 @@ func (r gitRef) name() string {
 }
 
 func (e *expansion) hasOwnURL(spec gitSpec) bool {
-	return spec.URL != "" && fetch.SameRepository(spec.URL, e.in.Env.Get(generators.RepoURL))
+	return spec.URL != "" && giturl.Same(spec.URL, e.in.Env.Get(generators.RepoURL))
 }
 
 // followedRef returns the app's branch, tag or range, or "" if it follows HEAD or a commit.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -67,25 +67,19 @@ func readBundleFile(files *repo.FS, name string) (bundleFile, error) {
 	return file, nil
 }
 
-// gitRemote matches a URL, with or without a scheme, and scp's user@host:path.
-var gitRemote = regexp.MustCompile(`^(?:(\w+)://(?:[^/]*@)?([^/]+)/|[^/@]+@([^/:]+):|([^/:]+)/)(.+?)(?:\.git)?/?$`)
-
 func (d *dependency) locate(declaredIn string) error {
 	switch git, local := d.Source.Git, d.Source.Local; {
 	case git != nil:
-		m := gitRemote.FindStringSubmatch(git.Remote)
-		if m == nil {
+		remote, ok := giturl.AsBundler(git.Remote)
+		if !ok {
 			return fmt.Errorf("%q is no Git URL with a host and a path", fetch.WithoutLogin(git.Remote))
 		}
-		d.url = git.Remote
-		if m[4] != "" {
-			d.url = "https://" + git.Remote
-		}
+		d.url = remote.URL
 		git.Subdir = path.Clean(strings.TrimLeft(git.Subdir, "/"))
-		if !fs.ValidPath(git.Subdir) || !fs.ValidPath(m[2]+m[3]+m[4]+"/"+m[5]) {
+		if !fs.ValidPath(git.Subdir) || !fs.ValidPath(remote.Dir) {
 			return errors.New("its remote or subdir leads out of the package")
 		}
-		d.dir = path.Join(m[2]+m[3]+m[4], m[5], git.Subdir)
+		d.dir = path.Join(remote.Dir, git.Subdir)
 	case local != nil:
 		d.dir = path.Base(path.Join(declaredIn, local.Directory))
 	default:

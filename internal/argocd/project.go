@@ -3,7 +3,6 @@ package argocd
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -70,17 +70,10 @@ func denies(pattern, text string) bool {
 	return strings.HasPrefix(pattern, "!") && !matches(pattern, text)
 }
 
-var scpAddress = regexp.MustCompile(`^(!?[^/:]+@[^/:]+):`)
-
-func normalURL(url string) string {
-	url = scpAddress.ReplaceAllString(strings.ToLower(strings.TrimSpace(url)), "$1/")
-	return strings.Replace(strings.TrimSuffix(url, ".git"), "ssh://", "", 1)
-}
-
 // AllowsSource reports whether an app may use a repository.
 func (p Project) AllowsSource(url string) (allowed bool) {
 	for _, pattern := range p.SourceRepos {
-		matched := matches(normalURL(pattern), normalURL(url), '/')
+		matched := matches(giturl.AsArgoCD(pattern), giturl.AsArgoCD(url), '/')
 		if !matched && strings.HasPrefix(pattern, "!") {
 			return false
 		}

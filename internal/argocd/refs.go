@@ -10,6 +10,7 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -74,7 +75,7 @@ func (r RepoServer) resolveRef(ctx context.Context, req *Request, entry string, 
 
 // checkRef refuses a second revision of one repository, as the repo-server has one checkout of each.
 func (req *Request) checkRef(p *Repository, at Location) error {
-	sameRepository := func(url string) bool { return normalURL(url) == normalURL(at.RepoURL) }
+	sameRepository := func(url string) bool { return giturl.AsArgoCD(url) == giturl.AsArgoCD(at.RepoURL) }
 	if sameRepository(req.Env[generators.RepoURL]) && p.Revision != req.Repository.Revision ||
 		slices.ContainsFunc(req.Refs, func(f RefFile) bool { return sameRepository(f.RepoURL) && f.TargetRevision != at.TargetRevision }) {
 		return errors.New("Argo CD cannot use two revisions of one repository for a source; give them the same targetRevision") //nolint:staticcheck // It is a name.

@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/slipway/slipway/internal/giturl"
 )
 
 // Access is what one project may reach, and with which credentials.
@@ -77,8 +79,8 @@ func (a Access) names(host, port string) bool {
 		return entry != "*" && (matches(entry, host) || entry == net.JoinHostPort(host, port) || matches(entry, host+":"+port))
 	})
 	return listed || slices.ContainsFunc(a.Credentials, func(c Credential) bool {
-		at, err := parseAddress(c.URL)
-		return err == nil && at.host == host && at.port == port
+		at, err := giturl.Parse(c.URL)
+		return err == nil && at.Host == host && at.Port == port
 	})
 }
 

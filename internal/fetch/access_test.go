@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/internal/cache"
+	"github.com/slipway/slipway/internal/giturl"
 )
 
 // fakeDNS answers from a table. No test here connects to what it resolves.
@@ -76,7 +77,7 @@ func TestACredentialCoversOnlyWhatLiesBelowIt(t *testing.T) {
 		"https://GIT.test:443/a/c": "team", "https://git.test/a/b/": "repo", "oci://registry.test/a/chart": "registry", "ssh://git@git.test/a/b": "ssh",
 		"https://git.test/ab": "", "http://git.test/a/b": "", "https://git.test:8443/a": "", "https://git.test/a/../z": "", "https://git.test/a/%2e%2e/z": "", "https://git.test.other/a": "",
 	} {
-		at, err := parseAddress(url)
+		at, err := giturl.Parse(url)
 		if c, _ := f.credential(t.Context(), at); err != nil || c.Username != want {
 			t.Errorf("%s gets the login %q (%v), want %q", url, c.Username, err, want)
 		}

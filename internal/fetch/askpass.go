@@ -14,6 +14,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"github.com/slipway/slipway/internal/giturl"
 )
 
 // AppLoginVariables are those that Argo CD adds to a request under provideGitCreds.
@@ -39,8 +41,8 @@ func NewAppLogin(repoURL string, vars map[string]string) *AppLogin {
 	return nil
 }
 
-func (l *AppLogin) credential(ctx context.Context, at address) (c Credential, err error) {
-	if own, err := parseAddress(l.URL); err != nil || at.scheme == "oci" || !own.sameServer(at) {
+func (l *AppLogin) credential(ctx context.Context, at giturl.Address) (c Credential, err error) {
+	if own, err := giturl.Parse(l.URL); err != nil || at.Scheme == "oci" || !own.SameServer(at) {
 		return c, nil
 	}
 	read := func(variable string) string { data, _ := os.ReadFile(l.vars[variable]); return string(data) }

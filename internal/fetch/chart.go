@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/slipway/slipway/internal/giturl"
 )
 
 // ChartMediaType is that of a chart's layer in a registry.
@@ -72,7 +74,7 @@ func chartLayer(repository Ref, version string) Ref {
 func (f *Fetcher) indexedChart(ctx context.Context, ref Ref) (note, error) {
 	base, err := url.Parse(ref.URL)
 	if err != nil {
-		return note{}, errBadURL
+		return note{}, giturl.ErrInvalid
 	}
 	indexRef := Ref{Kind: index, URL: base.JoinPath("index.yaml").String()}
 	for isRetry := false; ; isRetry = true {
@@ -153,16 +155,16 @@ func archiveURL(base *url.URL, text string) (*url.URL, error) {
 }
 
 func (f *Fetcher) downloadChart(ctx context.Context, ref Ref, base, target *url.URL, old note) (note, error) {
-	repository, err := addressOf(base)
+	repository, err := giturl.FromURL(base)
 	if err != nil {
 		return note{}, err
 	}
-	at, err := addressOf(target)
+	at, err := giturl.FromURL(target)
 	if err != nil {
 		return note{}, err
 	}
 	c, err := f.credential(ctx, at)
-	if err == nil && c.header() == "" && (repository.sameServer(at) || ref.PassCredentials) {
+	if err == nil && c.header() == "" && (repository.SameServer(at) || ref.PassCredentials) {
 		c, err = f.credential(ctx, repository)
 	}
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/slipway/slipway/internal/giturl"
 )
 
 const (
@@ -22,10 +24,10 @@ const (
 
 // client returns a client for a request that starts at origin. The credential
 // stays with that server, wherever redirects lead.
-func (f *Fetcher) client(origin address, c Credential) *http.Client {
+func (f *Fetcher) client(origin giturl.Address, c Credential) *http.Client {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	key := fmt.Sprintf("%s %s %#v", origin.scheme, origin.endpoint(), c)
+	key := fmt.Sprintf("%s %s %#v", origin.Scheme, origin.Endpoint(), c)
 	if f.clients[key] == nil {
 		if f.clients == nil {
 			f.clients = map[string]*http.Client{}
@@ -54,7 +56,7 @@ func (f *Fetcher) client(origin address, c Credential) *http.Client {
 // router gives each server a transport of its own, with that server's CAs.
 type router struct {
 	fetcher    *Fetcher
-	origin     address
+	origin     giturl.Address
 	credential Credential
 
 	mu         sync.Mutex
@@ -62,8 +64,8 @@ type router struct {
 }
 
 func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
-	at, err := addressOf(req.URL)
-	if err != nil || at.scheme != "http" && at.scheme != "https" {
+	at, err := giturl.FromURL(req.URL)
+	if err != nil || at.Scheme != "http" && at.Scheme != "https" {
 		return nil, errors.New("only http and https URLs can be fetched")
 	}
 	transport, err := r.transport(req.Context(), at)
@@ -78,10 +80,10 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	reply, err := transport.RoundTrip(req.WithContext(ctx))
 	if err != nil {
 		stop(nil)
-		return nil, networkError(at.host, err)
+		return nil, networkError(at.Host, err)
 	}
-	reply.Body = &body{ReadCloser: reply.Body, host: at.host, idle: r.fetcher.idleTime(), ctx: ctx, stop: stop}
-	if err := throttling(at.host, reply); err != nil {
+	reply.Body = &body{ReadCloser: reply.Body, host: at.Host, idle: r.fetcher.idleTime(), ctx: ctx, stop: stop}
+	if err := throttling(at.Host, reply); err != nil {
 		reply.Body.Close()
 		return nil, err
 	}
@@ -96,15 +98,15 @@ func (r *router) CloseIdleConnections() {
 	}
 }
 
-func (r *router) transport(ctx context.Context, at address) (*http.Transport, error) {
+func (r *router) transport(ctx context.Context, at giturl.Address) (*http.Transport, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	key := at.scheme + at.endpoint()
+	key := at.Scheme + at.Endpoint()
 	if t := r.transports[key]; t != nil {
 		return t, nil
 	}
 	c := Credential{Proxy: r.credential.Proxy, NoProxy: r.credential.NoProxy}
-	if r.origin.sameServer(at) {
+	if r.origin.SameServer(at) {
 		c = r.credential
 	}
 	way, err := r.fetcher.route(ctx, at, c)
@@ -129,20 +131,20 @@ type route struct {
 	addrs []string
 }
 
-func (f *Fetcher) route(ctx context.Context, at address, c Credential) (way route, err error) {
+func (f *Fetcher) route(ctx context.Context, at giturl.Address, c Credential) (way route, err error) {
 	proxies := f.Access.Operator.proxies()
 	if c.Proxy != "" {
 		proxies.HTTPProxy, proxies.HTTPSProxy, proxies.NoProxy = c.Proxy, c.Proxy, c.NoProxy
 	}
-	way.proxy, err = proxies.ProxyFunc()(&url.URL{Scheme: at.scheme, Host: at.endpoint()})
+	way.proxy, err = proxies.ProxyFunc()(&url.URL{Scheme: at.Scheme, Host: at.Endpoint()})
 	if err != nil {
 		return way, errors.New("the proxy's URL is not valid")
 	}
 	// A host that the operator vouches for need not be known to our own DNS.
-	if way.proxy != nil && (!f.Access.Enforced || f.Access.names(at.host, at.port)) {
+	if way.proxy != nil && (!f.Access.Enforced || f.Access.names(at.Host, at.Port)) {
 		return way, nil
 	}
-	addrs, err := f.allowed(ctx, at.host, at.port)
+	addrs, err := f.allowed(ctx, at.Host, at.Port)
 	if way.proxy != nil && errors.Is(err, errNoAddress) {
 		return way, nil
 	}
@@ -167,9 +169,9 @@ func (way route) dial(ctx context.Context, network, endpoint string) (conn net.C
 	return conn, err
 }
 
-func (f *Fetcher) tlsConfig(at address, c Credential) (*tls.Config, error) {
+func (f *Fetcher) tlsConfig(at giturl.Address, c Credential) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: c.Insecure}
-	if name := cmp.Or(c.authorityFile, f.Access.Operator.authorityFile(at.host)); name != "" {
+	if name := cmp.Or(c.authorityFile, f.Access.Operator.authorityFile(at.Host)); name != "" {
 		pem, _ := os.ReadFile(name) // No certificate is found in it then.
 		config.RootCAs, _ = x509.SystemCertPool()
 		if config.RootCAs == nil {
@@ -182,7 +184,7 @@ func (f *Fetcher) tlsConfig(at address, c Credential) (*tls.Config, error) {
 	if c.ClientCert != "" {
 		pair, err := tls.X509KeyPair([]byte(c.ClientCert), []byte(c.ClientKey))
 		if err != nil {
-			return nil, fmt.Errorf("the client certificate for %s: %w", at.host, err)
+			return nil, fmt.Errorf("the client certificate for %s: %w", at.Host, err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}

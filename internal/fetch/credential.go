@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -61,7 +62,7 @@ func ReadCredentials(name string) ([]Credential, error) {
 		return nil, err
 	}
 	for _, c := range found {
-		if _, err := parseAddress(c.URL); err != nil {
+		if _, err := giturl.Parse(c.URL); err != nil {
 			return nil, fmt.Errorf("%s: a Secret has no valid url", name)
 		}
 	}
@@ -90,7 +91,7 @@ func readSecrets(name string) (found []Credential, err error) {
 }
 
 // credential returns the best login for an address. The zero one is anonymous.
-func (f *Fetcher) credential(ctx context.Context, at address) (Credential, error) {
+func (f *Fetcher) credential(ctx context.Context, at giturl.Address) (Credential, error) {
 	return f.choose(ctx, at, f.helmCredentials())
 }
 
@@ -102,16 +103,16 @@ func (f *Fetcher) helmCredentials() []Credential {
 	return slices.Concat(f.Access.Credentials, f.Access.Operator.helmLogins())
 }
 
-func (f *Fetcher) choose(ctx context.Context, at address, known []Credential) (Credential, error) {
+func (f *Fetcher) choose(ctx context.Context, at giturl.Address, known []Credential) (Credential, error) {
 	var best Credential
 	longest := -1
 	for _, c := range known {
-		if prefix, err := parseAddress(c.URL); err == nil && prefix.covers(at) && len(prefix.segments()) > longest {
-			best, longest = c, len(prefix.segments())
+		if prefix, err := giturl.Parse(c.URL); err == nil && prefix.Covers(at) && len(prefix.Segments()) > longest {
+			best, longest = c, len(prefix.Segments())
 		}
 	}
-	if password, given := at.user.Password(); given || at.user != nil && at.scheme != "ssh" && longest < 0 {
-		best.Username, best.Password = at.user.Username(), password
+	if password, given := at.User.Password(); given || at.User != nil && at.Scheme != "ssh" && longest < 0 {
+		best.Username, best.Password = at.User.Username(), password
 	} else if longest < 0 && f.Access.App != nil {
 		return f.Access.App.credential(ctx, at)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/cause"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/limit"
 )
 
@@ -63,7 +64,7 @@ type Resolution struct {
 
 // Get implements Getter.
 func (f *Fetcher) Get(ctx context.Context, ref Ref) (Download, error) {
-	isSame := func(allowed string) bool { return SameRepository(allowed, ref.URL) }
+	isSame := func(allowed string) bool { return giturl.Same(allowed, ref.URL) }
 	if isLocal(ref.URL) && !f.Access.Enforced && !slices.ContainsFunc(f.LocalRepositories, isSame) {
 		return Download{}, fmt.Errorf("%s: is on this machine, outside the checkout", ref)
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -22,8 +23,8 @@ func (g *gitRemote) aim(ctx context.Context, url string) (err error) {
 	if !access.Enforced {
 		protocols = append(protocols, "git", "file")
 	}
-	g.at, err = parseAddress(url)
-	if err != nil || !slices.Contains(protocols, g.at.scheme) {
+	g.at, err = giturl.Parse(url)
+	if err != nil || !slices.Contains(protocols, g.at.Scheme) {
 		return errors.New("is not a Git URL over " + strings.Join(protocols, ", "))
 	}
 	g.credential, err = g.fetcher.choose(ctx, g.at, access.Credentials)
@@ -49,7 +50,7 @@ func (g *gitRemote) aim(ctx context.Context, url string) (err error) {
 			return err
 		}
 	}
-	if g.at.scheme == "ssh" {
+	if g.at.Scheme == "ssh" {
 		err = g.overSSH(way)
 	} else {
 		config, err = g.overHTTP(way, config)
@@ -90,12 +91,12 @@ func (g *gitRemote) overHTTP(way route, config []string) ([]string, error) {
 			}
 			addrs = append(addrs, addr)
 		}
-		config = append(config, "http.proxy=", "http.curloptResolve="+g.at.endpoint()+":"+strings.Join(addrs, ","))
+		config = append(config, "http.proxy=", "http.curloptResolve="+g.at.Endpoint()+":"+strings.Join(addrs, ","))
 	}
 	if c.Insecure {
 		config = append(config, "http.sslVerify=false")
 	}
-	if authorities := cmp.Or(operator.authorityFile(g.at.host), operator.get("SSL_CERT_FILE")); authorities != "" {
+	if authorities := cmp.Or(operator.authorityFile(g.at.Host), operator.get("SSL_CERT_FILE")); authorities != "" {
 		config = append(config, "http.sslCAInfo="+authorities)
 	}
 	if c.ClientCert == "" {
@@ -129,9 +130,9 @@ func (g *gitRemote) overSSH(way route) error {
 	}
 	if enforced {
 		// ssh takes the first value of each option, so Argo CD's own command keeps its.
-		known := g.at.host
-		if g.at.port != "22" {
-			known = "[" + g.at.host + "]:" + g.at.port
+		known := g.at.Host
+		if g.at.Port != "22" {
+			known = "[" + g.at.Host + "]:" + g.at.Port
 		}
 		command += " -F " + os.DevNull
 		option("HostName=" + preferIPv4(way.addrs))

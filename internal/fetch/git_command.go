@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/sandbox"
 )
 
@@ -20,7 +21,7 @@ type gitRemote struct {
 	fetcher    *Fetcher
 	dir        string
 	url        string
-	at         address
+	at         giturl.Address
 	credential Credential
 	env        []string
 }
@@ -54,7 +55,7 @@ func (g *gitRemote) runWith(ctx context.Context, runner git.Runner, args []strin
 	runner.Dir, runner.Env = g.dir, g.env
 	out, err := runner.Run(ctx, args...)
 	if errors.Is(err, git.ErrSilent) {
-		return "", stalled(g.at.host, runner.Silence)
+		return "", stalled(g.at.Host, runner.Silence)
 	}
 	if failed, ok := errors.AsType[git.Error](err); ok {
 		return "", g.explain(gitProgress.ReplaceAllString(failed.Log, ""), failed)
@@ -112,7 +113,7 @@ func (g *gitRemote) follow(ctx context.Context) error {
 	}
 	moved, ok := strings.CutSuffix(url, gitProbe)
 	if !ok {
-		return g.fetcher.loginError(g.at.host, g.credential, http.StatusFound)
+		return g.fetcher.loginError(g.at.Host, g.credential, http.StatusFound)
 	}
 	return g.aim(ctx, moved)
 }
@@ -145,15 +146,15 @@ func (g *gitRemote) explain(log string, exit error) error {
 	case gitRedirect.MatchString(log):
 		return errRedirected
 	case gitLogin.MatchString(log):
-		return g.fetcher.loginError(g.at.host, g.credential, 0)
+		return g.fetcher.loginError(g.at.Host, g.credential, 0)
 	case gitDNS.MatchString(log):
-		return fmt.Errorf("%w for %s", errNoAddress, g.at.host)
+		return fmt.Errorf("%w for %s", errNoAddress, g.at.Host)
 	case strings.Contains(log, "Host key verification failed"):
-		return fmt.Errorf("the SSH key of %s is unknown or has changed; add it to the known hosts", g.at.host)
+		return fmt.Errorf("the SSH key of %s is unknown or has changed; add it to the known hosts", g.at.Host)
 	case gitThrottled.MatchString(log):
-		return transient{busyServer{fmt.Errorf("%s: %w", g.at.host, err)}}
+		return transient{busyServer{fmt.Errorf("%s: %w", g.at.Host, err)}}
 	case gitTransient.MatchString(log):
-		return transient{fmt.Errorf("%s: %w", g.at.host, err)}
+		return transient{fmt.Errorf("%s: %w", g.at.Host, err)}
 	}
 	return err
 }

@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/slipway/slipway/internal/giturl"
 )
 
 func (f *Fetcher) file(ctx context.Context, ref Ref, old note) (note, error) {
-	at, err := parseAddress(ref.URL)
+	at, err := giturl.Parse(ref.URL)
 	if err != nil {
 		return note{}, err
 	}
@@ -22,7 +24,7 @@ func (f *Fetcher) file(ctx context.Context, ref Ref, old note) (note, error) {
 }
 
 // download fetches ref.URL, unless the server says that old still holds.
-func (f *Fetcher) download(ctx context.Context, ref Ref, at address, c Credential, old note) (note, error) {
+func (f *Fetcher) download(ctx context.Context, ref Ref, at giturl.Address, c Credential, old note) (note, error) {
 	headers := map[string]string{"If-None-Match": old.ETag}
 	// A date misses a file that was replaced by an older one.
 	if !f.afresh() {
@@ -61,10 +63,12 @@ func (f *Fetcher) download(ctx context.Context, ref Ref, at address, c Credentia
 	})
 }
 
-func (f *Fetcher) request(ctx context.Context, url string, at address, c Credential, headers map[string]string) (*http.Response, error) {
+func (f *Fetcher) request(
+	ctx context.Context, url string, at giturl.Address, c Credential, headers map[string]string,
+) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, WithoutLogin(url), nil)
 	if err != nil {
-		return nil, errBadURL
+		return nil, giturl.ErrInvalid
 	}
 	headers["Authorization"] = c.header()
 	for name, value := range headers {

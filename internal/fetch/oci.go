@@ -23,6 +23,8 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	"github.com/slipway/slipway/internal/giturl"
 )
 
 // maxManifest is the size that registries themselves allow.
@@ -30,9 +32,9 @@ const maxManifest = 4 << 20
 
 // withRegistry does work on ref's repository, with retries and our own errors.
 func (f *Fetcher) withRegistry(ctx context.Context, ref Ref, work func(*remote.Repository) (note, error)) (note, error) {
-	at, err := parseAddress(ref.URL)
-	if err != nil || at.scheme != "oci" {
-		return note{}, errBadURL
+	at, err := giturl.Parse(ref.URL)
+	if err != nil || at.Scheme != "oci" {
+		return note{}, giturl.ErrInvalid
 	}
 	c, err := f.credential(ctx, at)
 	if err != nil {
@@ -49,17 +51,17 @@ func (f *Fetcher) withRegistry(ctx context.Context, ref Ref, work func(*remote.R
 	return retry(ctx, f, func() (note, error) {
 		n, err := work(repository)
 		// A registry on this machine seldom has TLS, as Docker too assumes.
-		if addr, _ := netip.ParseAddr(at.host); errors.Is(err, http.ErrSchemeMismatch) && (addr.IsLoopback() || at.host == "localhost") {
+		if addr, _ := netip.ParseAddr(at.Host); errors.Is(err, http.ErrSchemeMismatch) && (addr.IsLoopback() || at.Host == "localhost") {
 			repository.PlainHTTP = true
 			n, err = work(repository)
 		}
 		switch response, _ := errors.AsType[*errcode.ErrorResponse](err); {
 		case response != nil:
-			err = f.statusError(at.host, c, response.StatusCode)
+			err = f.statusError(at.Host, c, response.StatusCode)
 		case errors.Is(err, auth.ErrBasicCredentialNotFound):
-			err = f.loginError(at.host, c, http.StatusUnauthorized)
+			err = f.loginError(at.Host, c, http.StatusUnauthorized)
 		case errors.Is(err, errdef.ErrNotFound):
-			err = missing{fmt.Errorf("%s does not have it", at.host)}
+			err = missing{fmt.Errorf("%s does not have it", at.Host)}
 		}
 		return n, plainError(err)
 	})

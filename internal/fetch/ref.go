@@ -4,6 +4,8 @@ package fetch
 
 import (
 	"context"
+
+	"github.com/slipway/slipway/internal/giturl"
 )
 
 // Kind says what a Ref names, and so what its Download holds.
@@ -70,11 +72,11 @@ func (r Ref) String() string {
 
 // host names the server that a Ref leads to first.
 func (r Ref) host() string {
-	at, err := parseAddress(r.URL)
-	if err != nil || at.port == defaultPorts[at.scheme] {
-		return at.host
+	at, err := giturl.Parse(r.URL)
+	if err != nil || at.HasDefaultPort() {
+		return at.Host
 	}
-	return at.endpoint()
+	return at.Endpoint()
 }
 
 // Download is what a Ref stood for when it was fetched.

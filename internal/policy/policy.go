@@ -12,6 +12,7 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/cause"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/sandbox"
 )
@@ -69,7 +70,7 @@ func (p *Policy) allowsBuild(url string) bool {
 	// An approved prefix must not lead on to another repository.
 	climbs := strings.Contains(strings.ReplaceAll(strings.ToLower(url), "%2e", "."), "..")
 	return !p.Enforced || slices.ContainsFunc(p.AllowBuild, func(pattern string) bool {
-		return pattern == "*" || !climbs && urlPattern(pattern).MatchString(normalURL(url))
+		return pattern == "*" || !climbs && urlPattern(pattern).MatchString(giturl.Fold(url))
 	})
 }
 
@@ -78,15 +79,10 @@ func Fingerprint(p Policy, url string) string {
 	return fmt.Sprint(p.Enforced, p.allowsBuild(url), p.Path, p.PlainJsonnet, p.PlainKustomize, p.HelmVersion, p.Limits, p.Sandbox.Mode, p.Sandbox.Network, p.Sandbox.Read, p.Sandbox.HideLandlockFrom)
 }
 
-// normalURL makes the spellings of one repository equal, as Argo CD does.
-func normalURL(url string) string {
-	return strings.TrimSuffix(strings.TrimRight(strings.ToLower(url), "/"), ".git")
-}
-
 // urlPattern keeps a * in the host from matching a path, or else
 // https://*.example.com/* would admit https://evil.test/.example.com/x.
 func urlPattern(pattern string) *regexp.Regexp {
-	scheme, rest, hasScheme := strings.Cut(normalURL(pattern), "://")
+	scheme, rest, hasScheme := strings.Cut(giturl.Fold(pattern), "://")
 	if !hasScheme {
 		scheme, rest = "", scheme
 	} else {

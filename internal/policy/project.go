@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/sops"
 )
@@ -67,7 +68,7 @@ func (p *Project) Keys() *sops.Keyring {
 		own := rules.project(p.name)
 		keys.Env = append(Variables(own.SopsEnv), "PATH="+p.policy.Path)
 		keys.Allows = func(key string) bool {
-			return slices.ContainsFunc(own.SopsKeys, func(pattern string) bool { return urlPattern(pattern).MatchString(normalURL(key)) })
+			return slices.ContainsFunc(own.SopsKeys, func(pattern string) bool { return urlPattern(pattern).MatchString(giturl.Fold(key)) })
 		}
 		keys.Age, err = rules.texts(own.AgeKeys)
 		if err == nil {
