@@ -27,6 +27,8 @@ const (
 	chart = "{apiVersion: v2, name: a, version: 1.0.0}"
 	// miscased is a file that causes a warning when it is read for objects.
 	miscased = "ApiVersion: v1\nKind: ConfigMap\nMetadata: {name: a}\n"
+	// halfIndented causes a warning when it is read as values.
+	halfIndented = " a: 1\nb: 2\n"
 )
 
 var samples = map[string]sample{
@@ -38,7 +40,7 @@ var samples = map[string]sample{
 	"configure":         {files: map[string]string{"configure": ""}},
 	"helmfile":          {files: map[string]string{"helmfile.yaml": ""}},
 	"kustomization":     {files: map[string]string{"kustomization.yaml": "resources: []"}},
-	"chart":             {files: map[string]string{"Chart.yaml": chart, "values.yaml": "a: 1\na: 2\n---\nb: 1\n"}},
+	"chart":             {files: map[string]string{"Chart.yaml": chart, "values.yaml": halfIndented}},
 	"kustomized chart":  {files: map[string]string{"Chart.yaml": chart, "kustomization.yaml": "resources: []"}},
 	"jsonnet project":   {files: map[string]string{"main.jsonnet": "{}", "jsonnetfile.json": "{}"}},
 	"narrowed jsonnet":  {files: map[string]string{"main.jsonnet": "{}", "a.yaml": miscased}, narrowed: true},
@@ -96,7 +98,7 @@ func TestQueriesChangeNothing(t *testing.T) {
 			}
 			if !reflect.DeepEqual(in, untouched) {
 				warnings, _ := in.Notes()
-				t.Errorf("%s: a query of %s has changed the Input or a generator: %+v, warnings %q", name, spec.Name, in.Generators[i], warnings)
+				t.Errorf("%s: a query of %s changed something: generator %+v, warnings %q", name, spec.Name, in.Generators[i], warnings)
 			}
 		}
 	}
