@@ -10,6 +10,7 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -74,11 +75,12 @@ func (r RepoServer) resolveRef(ctx context.Context, req *Request, entry string, 
 
 // checkRef refuses a second revision of one repository, as the repo-server has one checkout of each.
 func (req *Request) checkRef(p *Repository, at Location) error {
-	sameRepository := func(url string) bool { return normalURL(url) == normalURL(at.RepoURL) }
-	if sameRepository(req.Render.App.Env[generators.RepoURL]) && p.Revision != req.Repository.Revision ||
-		slices.ContainsFunc(req.Refs, func(f RefFile) bool {
-			return sameRepository(f.Location.RepoURL) && f.Location.TargetRevision != at.TargetRevision
-		}) {
+	sameRepository := func(url string) bool { return giturl.AsArgoCD(url) == giturl.AsArgoCD(at.RepoURL) }
+	differsFromSource := sameRepository(req.Render.App.Env[generators.RepoURL]) && p.Revision != req.Repository.Revision
+	differsFromRef := func(f RefFile) bool {
+		return sameRepository(f.Location.RepoURL) && f.Location.TargetRevision != at.TargetRevision
+	}
+	if differsFromSource || slices.ContainsFunc(req.Refs, differsFromRef) {
 		return errors.New("Argo CD cannot use two revisions of one repository for a source; give them the same targetRevision") //nolint:staticcheck // It is a name.
 	}
 	return nil

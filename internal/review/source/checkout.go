@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/giturl"
 )
 
 // checkout is the Git repository that the user is in.
@@ -98,7 +98,7 @@ func branchOf(ref string) string {
 }
 
 func (c checkout) hasURL(url string) bool {
-	return slices.ContainsFunc(c.urls, func(own string) bool { return fetch.SameRepository(own, url) })
+	return slices.ContainsFunc(c.urls, func(own string) bool { return giturl.Same(own, url) })
 }
 
 func (c checkout) isUnderReview(revision string) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/render"
 )
 
@@ -79,7 +80,7 @@ func (r repositories) Tags(ctx context.Context, url string) ([]string, error) {
 
 func (s *Sources) mappedTo(url string) *argocd.Repository {
 	for mappedURL, repository := range s.mapped {
-		if fetch.SameRepository(mappedURL, url) {
+		if giturl.Same(mappedURL, url) {
 			return repository
 		}
 	}
