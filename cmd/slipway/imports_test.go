@@ -18,7 +18,7 @@ var layers = []string{
 	"internal/review/source", "internal/argocd", "internal/argocd/appset", "internal/schema",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
 	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",
-	"internal/manifest", "internal/limit", "internal/printable", "internal/phrase", "internal/cause", "internal/giturl",
+	"internal/manifest", "internal/limit", "internal/printable", "internal/phrase", "internal/textdiff", "internal/cause", "internal/giturl",
 }
 
 // aGenerator stands for every generator's folder. One may build on another.

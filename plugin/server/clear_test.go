@@ -85,5 +85,5 @@ func TestAVersionThatWasPublishedAgain(t *testing.T) {
 }
 
 func TestCacheInPluginEnvIsAlwaysTheSetting(t *testing.T) {
-	sidecar.Start(t).WantError(t, plainApp().Set("cache", "memcached"), "cache", "true or false")
+	sidecar.Start(t).WantError(t, plainApp().Set("cache", "memcached"), `plugin.env: cache: "memcached" is neither true nor false`)
 }

@@ -3,6 +3,7 @@ package diff
 import (
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/review/fleet"
+	"github.com/slipway/slipway/internal/textdiff"
 )
 
 // Action is what happens to an object.
@@ -38,8 +39,8 @@ type Change struct {
 	// Unstable lists the fields that differ on every render, and so were not compared.
 	Unstable []string `json:"unstable,omitempty"`
 	// Diff holds unified hunks of the object's YAML, and Lines holds every line of both sides.
-	Diff  string `json:"diff"`
-	Lines []Line `json:"-"`
+	Diff  string          `json:"diff"`
+	Lines []textdiff.Line `json:"-"`
 }
 
 // Object names the object, as in "Deployment shop/web".
@@ -60,40 +61,39 @@ var dangers = map[string]string{
 type versions struct{ before, after, secondRender fleet.Object }
 
 // describe says how an object differs. RenamedFrom is the object's earlier name, or "".
-func describe(id fleet.ID, renamedFrom string, v versions, ignore ignored) Change {
+func (c comparer) describe(id fleet.ID, renamedFrom string, v versions) Change {
 	change := Change{
 		Cluster:     fleet.Display(id.Cluster),
-		Group:       id.Group,
-		Kind:        id.Kind,
+		Group:       fleet.Display(id.Group),
+		Kind:        fleet.Display(id.Kind),
 		Namespace:   fleet.Display(id.Namespace),
 		Name:        fleet.Display(id.Name),
 		RenamedFrom: fleet.Display(renamedFrom),
 	}
 	before, after := v.before.Data(), v.after.Data()
 	if renamedFrom != "" {
-		manifest.Ensure(before, "metadata")["name"] = manifest.Get(after, "metadata", "name")
+		manifest.Ensure(before, c.word("metadata"))[c.word("name")] = c.get(after, "metadata", "name")
 	}
 	if again := v.secondRender.Data(); after != nil && again != nil {
 		change.Unstable = markUnstable("", before, after, again)
 	}
-	kind := id.Group + "/" + id.Kind
 	switch {
 	case before == nil:
 		change.Action = Added
 	case after == nil:
 		change.Action = Deleted
-		change.Danger = dangers[kind]
+		change.Danger = c.entryFor(id, dangers)
 	default:
 		change.Action = Changed
-		ignore.remove("", before)
-		ignore.remove("", after)
-		change.Images = imageChanges(before, after)
+		c.ignore.remove("", before)
+		c.ignore.remove("", after)
+		change.Images = c.imageChanges(before, after)
 		if renamedFrom == "" {
-			change.Immutable = immutableChanges(kind, before, after, v.after.Conceal)
+			change.Immutable = c.immutableChanges(id, before, after)
 		}
 	}
-	change.Lines = displayLines(diffLines(yamlOf(before), yamlOf(after)))
-	change.Diff = Hunks(change.Lines)
+	change.Lines = displayLines(textdiff.Lines(yamlOf(before), yamlOf(after)))
+	change.Diff = textdiff.Hunks(change.Lines)
 	return change
 }
 

@@ -16,10 +16,8 @@ type ImageChange struct {
 	To   string `json:"to"`
 }
 
-func imageChanges(before, after manifest.Value) (changes []ImageChange) {
-	was, is := map[string]string{}, map[string]string{}
-	findImages("", before, was)
-	findImages("", after, is)
+func (c comparer) imageChanges(before, after manifest.Map) (changes []ImageChange) {
+	was, is := c.imagesIn(before), c.imagesIn(after)
 	for _, path := range slices.Sorted(maps.Keys(is)) {
 		if was[path] == "" || was[path] == is[path] {
 			continue
@@ -32,16 +30,23 @@ func imageChanges(before, after manifest.Value) (changes []ImageChange) {
 	return changes
 }
 
-// findImages records each image by its path. A list item is named by its name if it
-// has one, so that adding a container does not change the path of another.
-func findImages(path string, v manifest.Value, images map[string]string) {
-	if image := manifest.Text(v, "image"); image != "" {
-		images[path] = image
+// imagesIn returns an object's images by their paths. In a path, a list item goes by its
+// name if it has one, so that adding a container does not change the path of another.
+func (c comparer) imagesIn(data manifest.Map) map[string]string {
+	imageKey, nameKey := c.word("image"), c.word("name")
+	images := map[string]string{}
+	var visit func(path string, v manifest.Value)
+	visit = func(path string, v manifest.Value) {
+		if image := manifest.Text(v, imageKey); image != "" {
+			images[path] = image
+		}
+		for key, item := range manifest.Fields(v) {
+			visit(path+"."+key, item)
+		}
+		for i, item := range manifest.Items(v) {
+			visit(path+"."+cmp.Or(manifest.Text(item, nameKey), strconv.Itoa(i)), item)
+		}
 	}
-	for key, item := range manifest.Fields(v) {
-		findImages(path+"."+key, item, images)
-	}
-	for i, item := range manifest.Items(v) {
-		findImages(path+"."+cmp.Or(manifest.Text(item, "name"), strconv.Itoa(i)), item, images)
-	}
+	visit("", data)
+	return images
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/review/fleet"
 )
 
 // immutable lists, by group and kind, the fields that the cluster refuses to change. A field's
@@ -25,29 +26,26 @@ var immutable = map[string]string{
 	"storage.k8s.io/StorageClass":                   "provisioner parameters reclaimPolicy=Delete volumeBindingMode=Immediate",
 }
 
-// concealFunc returns a constant as an object would hold it. Even "true" has a fingerprint if some secret equals it.
-type concealFunc func(constant manifest.Value) manifest.Value
-
-func immutableChanges(kind string, before, after manifest.Map, conceal concealFunc) (changed []string) {
-	if isRecreated(after, conceal) {
+func (c comparer) immutableChanges(id fleet.ID, before, after manifest.Map) (changed []string) {
+	if c.isRecreated(after) {
 		return nil
 	}
-	fields := immutable[kind]
-	if (kind == "/ConfigMap" || kind == "/Secret") && before["immutable"] == conceal(true) {
+	fields := c.entryFor(id, immutable)
+	if c.holdsData(id) && c.get(before, "immutable") == c.conceal(true) {
 		fields += " data binaryData stringData immutable"
 	}
 	for entry := range strings.FieldsSeq(fields) {
 		field, fallback, _ := strings.Cut(entry, "=")
 		path := strings.Split(field, ".")
-		was, is := manifest.Get(before, path...), manifest.Get(after, path...)
+		was, is := c.get(before, path...), c.get(after, path...)
 		if fallback == "?" && (was == nil || is == nil) {
 			continue
 		}
 		if was == nil {
-			was = conceal(fallback)
+			was = c.word(fallback)
 		}
 		if is == nil {
-			is = conceal(fallback)
+			is = c.word(fallback)
 		}
 		if !reflect.DeepEqual(was, is) {
 			changed = append(changed, field)
@@ -57,12 +55,10 @@ func immutableChanges(kind string, before, after manifest.Map, conceal concealFu
 }
 
 // isRecreated reports whether Argo CD deletes the object and creates it again: a hook, or an object with Force=true.
-func isRecreated(data manifest.Map, conceal concealFunc) bool {
-	annotation := func(name string) manifest.Value {
-		return manifest.Get(data, "metadata", "annotations", manifest.Text(conceal(name)))
-	}
+func (c comparer) isRecreated(data manifest.Map) bool {
+	annotation := func(name string) manifest.Value { return c.get(data, "metadata", "annotations", name) }
 	if annotation("argocd.argoproj.io/hook") != nil || annotation("helm.sh/hook") != nil {
 		return true
 	}
-	return strings.Contains(manifest.Text(annotation("argocd.argoproj.io/sync-options")), manifest.Text(conceal("Force=true")))
+	return strings.Contains(manifest.Text(annotation("argocd.argoproj.io/sync-options")), c.word("Force=true"))
 }

@@ -17,7 +17,7 @@ type differences struct {
 }
 
 // compareApp compares the objects of an app, unless it is not selected or was not rendered on both sides.
-func compareApp(p *pair, ignore ignored) (differences, error) {
+func (c comparer) compareApp(p *pair) (differences, error) {
 	if p.parentFailed || p.failed() || !p.latest().Selected {
 		return differences{}, nil
 	}
@@ -40,7 +40,7 @@ func compareApp(p *pair, ignore ignored) (differences, error) {
 	if err != nil {
 		return differences{}, fmt.Errorf("%s: %w", p.name, err)
 	}
-	found := compareObjects(p.name, indexOf(objects[0], nil), indexOf(objects[1], nil), indexOf(objects[2], nil), ignore)
+	found := c.compareObjects(p.name, indexOf(objects[0], nil), indexOf(objects[1], nil), indexOf(objects[2], nil))
 	found.changes = append(encrypted, found.changes...)
 	for i, warning := range found.warnings {
 		found.warnings[i] = p.latest().String() + ": " + warning
@@ -49,7 +49,7 @@ func compareApp(p *pair, ignore ignored) (differences, error) {
 }
 
 // compareRootFiles compares the objects of the root files, except those that are broken on either side.
-func compareRootFiles(before, after *fleet.Fleet, ignore ignored) (differences, error) {
+func (c comparer) compareRootFiles(before, after *fleet.Fleet) (differences, error) {
 	broken := slices.Concat(before.BrokenFiles, after.BrokenFiles)
 	was, is := before.RootObjects(broken...), after.RootObjects(broken...)
 	if was.Equal(is) {
@@ -68,7 +68,7 @@ func compareRootFiles(before, after *fleet.Fleet, ignore ignored) (differences, 
 			seen[o.ID] = true
 		}
 	}
-	return compareObjects("", indexOf(objects[0], ambiguous), indexOf(objects[1], ambiguous), index{}, ignore), nil
+	return c.compareObjects("", indexOf(objects[0], ambiguous), indexOf(objects[1], ambiguous), index{}), nil
 }
 
 func parseAll(outputs ...fleet.Output) (parsed [][]fleet.Object, err error) {
@@ -119,9 +119,9 @@ func (x index) has(key objectKey) bool {
 }
 
 // compareObjects compares two sides of an app. With no app's name, each change names the object's file instead.
-func compareObjects(app string, before, after, secondRender index, ignore ignored) (found differences) {
+func (c comparer) compareObjects(app string, before, after, secondRender index) (found differences) {
 	deleted := slices.DeleteFunc(slices.Clone(before.order), after.has)
-	deleted, renamedFrom := findRenamed(deleted, before, after)
+	deleted, renamedFrom := c.findRenamed(deleted, before, after)
 	for _, key := range slices.Concat(deleted, after.order) {
 		versions := versions{
 			before:       before.byKey[cmp.Or(renamedFrom[key], key)],
@@ -131,7 +131,7 @@ func compareObjects(app string, before, after, secondRender index, ignore ignore
 		if versions.before.Equal(versions.after) {
 			continue
 		}
-		change := describe(key.id, renamedFrom[key].id.Name, versions, ignore)
+		change := c.describe(key.id, renamedFrom[key].id.Name, versions)
 		change.App = cmp.Or(app, versions.after.Source, versions.before.Source)
 		if change.Diff != "" || change.RenamedFrom != "" {
 			found.changes = append(found.changes, change)
@@ -146,14 +146,14 @@ func compareObjects(app string, before, after, secondRender index, ignore ignore
 var contentHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
 // findRenamed pairs each new generated object with the deleted object that it replaces.
-func findRenamed(deleted []objectKey, before, after index) (stillDeleted []objectKey, renamedFrom map[objectKey]objectKey) {
+func (c comparer) findRenamed(deleted []objectKey, before, after index) (stillDeleted []objectKey, renamedFrom map[objectKey]objectKey) {
 	withoutHash := func(key objectKey) objectKey {
 		key.id.Name = contentHash.ReplaceAllString(key.id.Name, "-")
 		return key
 	}
 	renamedFrom = map[objectKey]objectKey{}
 	for _, key := range after.order {
-		if before.has(key) || key.id.Kind != "ConfigMap" && key.id.Kind != "Secret" {
+		if before.has(key) || !c.holdsData(key.id) {
 			continue
 		}
 		if i := slices.IndexFunc(deleted, func(old objectKey) bool { return withoutHash(old) == withoutHash(key) }); i >= 0 {

@@ -55,14 +55,14 @@ const (
 
 // Compare reports how the objects of two fleets differ. The fleets must come from one call of LoadBoth.
 func Compare(before, after *fleet.Fleet, options Options) (*Report, error) {
-	ignore := compileIgnored(options.Ignore)
+	c := newComparer(after, options.Ignore)
 	pairs := pairApps(before, after)
-	root, err := compareRootFiles(before, after, ignore)
+	root, err := c.compareRootFiles(before, after)
 	if err != nil {
 		return nil, err
 	}
 	apps, err := generators.Collect(pairs, func(p *pair) ([]differences, error) {
-		found, err := compareApp(p, ignore)
+		found, err := c.compareApp(p)
 		return []differences{found}, err
 	})
 	if err != nil {

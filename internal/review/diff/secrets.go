@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/review/fleet"
+	"github.com/slipway/slipway/internal/textdiff"
 )
 
 // hiddenChanged is shown in place of a secret that has a new value.
@@ -13,14 +14,14 @@ const hiddenChanged = "(hidden, changed)"
 
 // displayLines turns fingerprints into marks. An added line that would then look
 // the same as a removed line differs only in its secrets, and its marks say so.
-func displayLines(lines []Line) []Line {
+func displayLines(lines []textdiff.Line) []textdiff.Line {
 	removed, removedAsShown := map[string]bool{}, map[string]bool{}
 	for i, line := range lines {
 		shown := fleet.Display(line.Text)
 		switch {
-		case line.Op == Remove:
+		case line.Op == textdiff.Remove:
 			removed[line.Text], removedAsShown[shown] = true, true
-		case line.Op == Add && removedAsShown[shown] && !removed[line.Text]:
+		case line.Op == textdiff.Add && removedAsShown[shown] && !removed[line.Text]:
 			shown = fleet.DisplayAs(line.Text, hiddenChanged)
 		}
 		lines[i].Text = shown
@@ -45,9 +46,9 @@ func encryptedChanges(p *pair) (changes []Change) {
 		}
 		change := &changes[len(changes)-1]
 		change.Lines = append(change.Lines,
-			Line{Op: Remove, Text: key + ": " + fleet.Hidden + "\n"},
-			Line{Op: Add, Text: key + ": " + hiddenChanged + "\n"})
-		change.Diff = Hunks(change.Lines)
+			textdiff.Line{Op: textdiff.Remove, Text: key + ": " + fleet.Hidden + "\n"},
+			textdiff.Line{Op: textdiff.Add, Text: key + ": " + hiddenChanged + "\n"})
+		change.Diff = textdiff.Hunks(change.Lines)
 	}
 	return changes
 }

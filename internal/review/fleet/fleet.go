@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
 )
 
@@ -36,6 +37,7 @@ type Fleet struct {
 
 	// rootFiles holds the selected objects of the root files.
 	rootFiles Output
+	secrets   *secrets
 }
 
 // RootObjects returns the objects of the root files, as if they were one app's. It leaves out the named files.
@@ -46,6 +48,10 @@ func (f *Fleet) RootObjects(except ...string) Output {
 	})
 	return objects
 }
+
+// Conceal returns a scalar as it would appear in the fleet's objects, so that a key or a value
+// can be compared with a constant. Even "data" or true has a fingerprint if some secret spells it.
+func (f *Fleet) Conceal(scalar manifest.Value) manifest.Value { return f.secrets.concealScalar(scalar) }
 
 // Status says how an app's render ended.
 type Status int

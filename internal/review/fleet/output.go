@@ -46,13 +46,13 @@ func (o Output) wrap(parsed []manifest.Object, err error) ([]Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster := o.Cluster()
+	cluster, conceal := o.Cluster(), o.secrets.conceal
 	objects := make([]Object, len(parsed))
 	for i, object := range parsed {
 		id := object.Identity(o.destination.Namespace)
 		name := cmp.Or(id.Name, object.Text("metadata", "generateName")+"*")
 		objects[i] = Object{
-			ID:               ID{cluster, id.Group, id.Kind, o.secrets.conceal(id.Namespace), o.secrets.conceal(name)},
+			ID:               ID{cluster, conceal(id.Group), conceal(id.Kind), conceal(id.Namespace), conceal(name)},
 			Source:           o.secrets.hideFileName(object.Source),
 			plain:            object,
 			defaultNamespace: o.destination.Namespace,
@@ -104,9 +104,6 @@ func (o Object) Data() manifest.Map {
 	}
 	return o.secrets.concealObject(o.plain)
 }
-
-// Conceal returns a scalar as it would appear in Data, so that a field can be compared with a constant.
-func (o Object) Conceal(scalar manifest.Value) manifest.Value { return o.secrets.concealScalar(scalar) }
 
 // OtherNamespace returns the object's namespace if that is set, and is not the app's destination.
 func (o Object) OtherNamespace() string {

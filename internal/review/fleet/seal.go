@@ -17,6 +17,7 @@ func (l *Loader) seal(s *side, secrets *secrets) *Fleet {
 		Partial:     len(l.options.Only) > 0,
 		Projects:    sealer.projects(),
 		HasSettings: s.config != nil,
+		secrets:     secrets,
 		rootFiles: Output{
 			InCheckout:  true,
 			destination: argocd.Destination{Name: appset.LocalName, Namespace: s.argoNamespace},
@@ -65,7 +66,7 @@ func (s sealer) app(n *node, parent *App) *App {
 		Namespace: hide(d.namespace),
 		Name:      name,
 		ID:        s.secrets.conceal(d.id()),
-		Key:       fingerprint(d.key),
+		Key:       s.secrets.fingerprint(d.key),
 		Origin: Origin{
 			Parent: parent,
 			File:   d.file,

@@ -3,6 +3,7 @@ package fleet
 import (
 	"encoding/base64"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/internal/sops"
@@ -12,6 +13,8 @@ import (
 // an app can hand a value to its children. It is nil if nothing was decrypted.
 type secrets struct {
 	values sops.Redactor
+	// sortedLines holds each line of each value.
+	sortedLines []string
 	// checkoutFiles names the files that were read from the checkout. Their names are no secret.
 	checkoutFiles map[string]bool
 }
@@ -33,7 +36,11 @@ func secretsOf(sides ...*side) *secrets {
 	s := &secrets{checkoutFiles: map[string]bool{}}
 	for value := range decrypted {
 		s.values.Add(value)
+		for line := range strings.Lines(value) {
+			s.sortedLines = append(s.sortedLines, strings.TrimSpace(line))
+		}
 	}
+	slices.Sort(s.sortedLines)
 	for _, side := range sides {
 		s.addCheckoutFiles(side)
 	}
@@ -82,21 +89,21 @@ func (s *secrets) conceal(text string) string {
 		word := text[at[0]:at[1]]
 		decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(word, "=")) // The part that does decode is enough.
 		if s.values.Contains(string(decoded)) {
-			out.WriteString(s.values.ReplaceFunc(text[done:at[0]], fingerprintLines))
-			out.WriteString(fingerprint(word))
+			out.WriteString(s.values.ReplaceFunc(text[done:at[0]], s.fingerprintLines))
+			out.WriteString(s.fingerprint(word))
 			done = at[1]
 		}
 	}
-	out.WriteString(s.values.ReplaceFunc(text[done:], fingerprintLines))
+	out.WriteString(s.values.ReplaceFunc(text[done:], s.fingerprintLines))
 	return out.String()
 }
 
 // fingerprintLines gives each line of a secret its own fingerprint, so that a diff shows which line changed.
-func fingerprintLines(secret string) string {
+func (s *secrets) fingerprintLines(secret string) string {
 	lines := strings.Split(secret, "\n")
 	for i, line := range lines {
 		if line != "" {
-			lines[i] = fingerprint(line)
+			lines[i] = s.fingerprint(line)
 		}
 	}
 	return strings.Join(lines, "\n")

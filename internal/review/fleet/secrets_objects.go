@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/internal/manifest"
@@ -8,48 +9,46 @@ import (
 
 // concealObject returns a copy of an object's fields, with a fingerprint in place of each secret.
 func (s *secrets) concealObject(o manifest.Object) manifest.Map {
-	isSecret := o.Group() == "" && o.Kind() == "Secret"
-	data := manifest.Map{}
-	// The names of the object's own fields, and of those in its metadata and spec, come from its schema.
-	for key, value := range o.Data {
-		fields, isMap := value.(manifest.Map)
-		switch {
-		case isSecret && (key == "data" || key == "stringData"):
-			data[key] = s.concealSecretData(value)
-		case isMap && (key == "metadata" || key == "spec"):
-			data[key] = s.concealKnownFields(fields)
-		default:
-			_, data[key] = s.concealEntry(key, value)
+	data := s.concealSchemaFields(o.Data, "metadata", "spec")
+	if o.Group() != "" || o.Kind() != "Secret" {
+		return data
+	}
+	for _, field := range []string{"data", "stringData"} {
+		if value := o.Data[field]; value != nil {
+			data[s.conceal(field)] = s.concealSecretData(value)
 		}
 	}
 	const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-	if applied := manifest.Get(o.Data, "metadata", "annotations", lastApplied); isSecret && applied != nil {
+	if applied := manifest.Get(o.Data, "metadata", "annotations", lastApplied); applied != nil {
 		key, _ := s.concealEntry(lastApplied, applied)
-		manifest.Fields(data, "metadata", "annotations")[key] = quotedFingerprint(jsonOf(applied))
+		manifest.Ensure(data, s.conceal("metadata"), s.conceal("annotations"))[key] = s.quotedFingerprint(jsonOf(applied))
 	}
 	return data
+}
+
+// concealSchemaFields is concealValue for a map whose keys come from the object's schema, as do
+// the keys of the maps named in nested. Such a key stays visible when a secret has the line "KEY: VALUE".
+func (s *secrets) concealSchemaFields(fields manifest.Map, nested ...string) manifest.Map {
+	concealed := manifest.Map{}
+	for key, value := range fields {
+		if inner, isMap := value.(manifest.Map); isMap && slices.Contains(nested, key) {
+			concealed[s.conceal(key)] = s.concealSchemaFields(inner)
+		} else {
+			_, concealed[s.conceal(key)] = s.concealEntry(key, value)
+		}
+	}
+	return concealed
 }
 
 // concealSecretData replaces every value of a Secret, decrypted or not. Data that is no map is replaced whole.
 func (s *secrets) concealSecretData(data manifest.Value) manifest.Value {
 	fields, isMap := data.(manifest.Map)
-	switch {
-	case data == nil:
-		return nil
-	case !isMap:
-		return quotedFingerprint(jsonOf(data))
+	if !isMap {
+		return s.quotedFingerprint(jsonOf(data))
 	}
 	concealed := manifest.Map{}
 	for key, value := range fields {
-		concealed[s.conceal(key)] = quotedFingerprint(jsonOf(value))
-	}
-	return concealed
-}
-
-func (s *secrets) concealKnownFields(fields manifest.Map) manifest.Map {
-	concealed := manifest.Map{}
-	for key, value := range fields {
-		_, concealed[key] = s.concealEntry(key, value)
+		concealed[s.conceal(key)] = s.quotedFingerprint(jsonOf(value))
 	}
 	return concealed
 }
@@ -68,7 +67,7 @@ func (s *secrets) concealValue(value manifest.Value) manifest.Value {
 		for i, item := range value {
 			concealed[i] = s.concealValue(item)
 			if isScalar(item) && s.spansParts("- ", scalarText(item)) {
-				concealed[i] = fingerprint(jsonOf(item))
+				concealed[i] = s.fingerprint(jsonOf(item))
 			}
 		}
 		return concealed
@@ -83,9 +82,9 @@ func (s *secrets) concealEntry(key string, value manifest.Value) (string, manife
 	case s == nil:
 		return key, s.concealValue(value)
 	case isScalar(value) && s.spansParts("- ", key, ": ", scalarText(value)):
-		return fingerprint(key), fingerprint(jsonOf(value))
+		return s.fingerprint(key), s.fingerprint(jsonOf(value))
 	case !isScalar(value) && s.spansParts("- ", key, ":"):
-		return fingerprint(key), s.concealValue(value)
+		return s.fingerprint(key), s.concealValue(value)
 	}
 	return s.conceal(key), s.concealValue(value)
 }
@@ -108,7 +107,7 @@ func (s *secrets) concealScalar(value manifest.Value) manifest.Value {
 		return s.conceal(text)
 	}
 	if s != nil && s.values.Contains(jsonOf(value)) {
-		return fingerprint("not a string: " + jsonOf(value))
+		return s.fingerprint("not a string: " + jsonOf(value))
 	}
 	return value
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway/slipway/internal/phrase"
 	"github.com/slipway/slipway/internal/review/diff"
+	"github.com/slipway/slipway/internal/textdiff"
 )
 
 // section is a piece of a report: one object's diff, or an edit that several objects share.
@@ -82,17 +83,17 @@ func objectSection(c *diff.Change, folded map[int]bool) section {
 	if len(folded) == 0 {
 		return s
 	}
-	var lines []diff.Line
+	var lines []textdiff.Line
 	for i, line := range c.Lines {
-		if folded[i] && line.Op == diff.Remove {
+		if folded[i] && line.Op == textdiff.Remove {
 			continue
 		}
 		if folded[i] {
-			line.Op = diff.Keep
+			line.Op = textdiff.Keep
 		}
 		lines = append(lines, line)
 	}
-	s.diff = diff.Hunks(lines)
+	s.diff = textdiff.Hunks(lines)
 	return s
 }
 
@@ -106,10 +107,10 @@ type edit struct {
 }
 
 // editsIn splits a diff into runs of changed lines. A run that only gives keys new values becomes one edit for each key.
-func editsIn(lines []diff.Line) (edits []edit) {
+func editsIn(lines []textdiff.Line) (edits []edit) {
 	for i := 0; i < len(lines); i++ {
 		var run []int
-		for ; i < len(lines) && lines[i].Op != diff.Keep; i++ {
+		for ; i < len(lines) && lines[i].Op != textdiff.Keep; i++ {
 			run = append(run, i)
 		}
 		if !onlyChangesValues(lines, run) {
@@ -125,21 +126,21 @@ func editsIn(lines []diff.Line) (edits []edit) {
 }
 
 // onlyChangesValues reports whether a run removes some keys, and then adds the same keys in the same order.
-func onlyChangesValues(lines []diff.Line, run []int) bool {
+func onlyChangesValues(lines []textdiff.Line, run []int) bool {
 	if len(run)%2 != 0 {
 		return false
 	}
 	half := len(run) / 2
 	for j := range half {
 		removed, added := lines[run[j]], lines[run[half+j]]
-		if removed.Op != diff.Remove || added.Op != diff.Add || keyOf(removed) != keyOf(added) {
+		if removed.Op != textdiff.Remove || added.Op != textdiff.Add || keyOf(removed) != keyOf(added) {
 			return false
 		}
 	}
 	return true
 }
 
-func keyOf(line diff.Line) string {
+func keyOf(line textdiff.Line) string {
 	key, _, _ := strings.Cut(line.Text, ":")
 	return key
 }
@@ -147,12 +148,12 @@ func keyOf(line diff.Line) string {
 // checksum matches an annotation whose only purpose is to restart pods. Its key and value tell a reviewer nothing.
 var checksum = regexp.MustCompile(`(?im)^([-+] *)\S*(?:checksum|hash)\S*: "?[0-9a-f]{32,}"?$`)
 
-func newEdit(lines []diff.Line, indexes []int) edit {
-	var shown []diff.Line
+func newEdit(lines []textdiff.Line, indexes []int) edit {
+	var shown []textdiff.Line
 	depth := depthOf(lines[indexes[0]].Text)
 	for _, above := range slices.Backward(lines[:indexes[0]]) {
 		if depthOf(above.Text) < depth && strings.TrimSpace(above.Text) != "" {
-			shown = append(shown, diff.Line{Op: diff.Keep, Text: above.Text})
+			shown = append(shown, textdiff.Line{Op: textdiff.Keep, Text: above.Text})
 			break
 		}
 	}

@@ -1,4 +1,4 @@
-package diff
+package textdiff
 
 import (
 	"fmt"
@@ -23,7 +23,7 @@ func TestHunksApplyAndAreNoLongerThanGNUDiffs(t *testing.T) {
 			lines[rapid.IntRange(0, len(lines)-1).Draw(rt, "at")] = strings.Join(rapid.SliceOfN(word, 0, 3).Draw(rt, "edit"), "")
 		}
 		b := strings.Join(lines, "") + rapid.SampledFrom([]string{"", "end\n"}).Draw(rt, "end")
-		ours := Hunks(diffLines(a, b))
+		ours := Hunks(Lines(a, b))
 		testenv.Write(t, dir, map[string]string{"a": a, "b": b, "patch": "--- a/a\n+++ a/a\n" + ours})
 		theirs := testenv.Run(t, dir, nil, "diff", "--minimal", "-u", "a", "b").Stdout
 		if _, theirs, _ = strings.Cut(theirs, "\n@@"); changedLines(ours) > changedLines(theirs) {

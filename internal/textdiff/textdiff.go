@@ -1,4 +1,5 @@
-package diff
+// Package textdiff compares two texts line by line, and prints unified hunks.
+package textdiff
 
 import (
 	"fmt"
@@ -31,8 +32,8 @@ const (
 // contextLines is how many unchanged lines are shown on each side of a change.
 const contextLines = 3
 
-// diffLines returns all the lines of both texts, with the fewest marked as changed.
-func diffLines(before, after string) (lines []Line) {
+// Lines returns all the lines of both texts, with the fewest marked as changed.
+func Lines(before, after string) (lines []Line) {
 	differ := diffmatchpatch.New()
 	differ.DiffTimeout = 0 // With a time limit, the library takes short cuts.
 	x, y, _ := differ.DiffLinesToRunes(before, after)
