@@ -56,7 +56,13 @@ func (in *Input) ManifestFiles(skip func(name string) bool) (found []string, err
 		}
 		if path.Ext(name) == ".jsonnet" {
 			found = append(found, name)
-		} else if objects, err := in.Found(name, data); err != nil || len(objects) > 0 {
+			continue
+		}
+		objects, err := in.Found(name, data)
+		if errors.Is(err, manifest.ErrNUL) {
+			return nil, err // There is no telling whether the file is a manifest.
+		}
+		if err != nil || len(objects) > 0 {
 			found = append(found, name)
 		}
 	}

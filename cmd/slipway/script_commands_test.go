@@ -28,7 +28,7 @@ var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 	"listen":    scriptCommand("", 0, listenForNothing),
 	"need":      scriptCommand("PROGRAM...", 1, needPrograms),
 	"objects":   scriptCommand("[KIND/NAME...]", 0, checkObjects),
-	"resave":    scriptCommand("crlf|cr|bom|utf16le|utf16be FILE-OR-DIR...", 2, resave),
+	"resave":    scriptCommand("crlf|cr|bom|utf16le|utf16be|bare16le|bare16be FILE-OR-DIR...", 2, resave),
 	"snapshot":  scriptCommand("DIR", 1, snapshot),
 	"write":     scriptCommand("FILE [LINE...]", 1, writeLines),
 }
@@ -97,6 +97,9 @@ func resave(ts *testscript.TestScript, args []string) {
 		"bom":     unicode.UTF8BOM.NewEncoder().String,
 		"utf16le": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
 		"utf16be": unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String,
+		// These are UTF-16 with no byte order mark.
+		"bare16le": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String,
+		"bare16be": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String,
 	}[args[0]]
 	if encode == nil {
 		ts.Fatalf("unknown form %s", args[0])

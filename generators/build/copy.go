@@ -114,7 +114,10 @@ func (c copier) file(name string, executable bool) error {
 		return err
 	}
 	if !c.verbatim {
-		data = cleanSource(name, data)
+		data, err = cleanSource(name, data)
+		if err != nil {
+			return err
+		}
 	}
 	mode := fs.FileMode(0o644)
 	// The stock plugin server may have stripped the executable bits.

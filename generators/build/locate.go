@@ -60,7 +60,11 @@ func namedAbove(in *generators.Input, top string) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			if mention.Match(comment.ReplaceAll(manifest.Clean(data), nil)) {
+			text := manifest.Clean(data)
+			if err := manifest.RefuseNUL(path.Join(dir, file), text); err != nil {
+				return "", err
+			}
+			if mention.Match(comment.ReplaceAll(text, nil)) {
 				return top, nil
 			}
 		}

@@ -180,9 +180,14 @@ func readChartFile(in *generators.Input, name, rel string) ([]byte, error) {
 		}
 	case "templates":
 		data = manifest.Readable(data)
+		if strings.HasSuffix(rel, "NOTES.txt") {
+			return data, nil // It gives no objects.
+		}
+		if err := manifest.RefuseNUL(name, data); err != nil {
+			return nil, err
+		}
 		// Helm accepts anything that does not spoil the output, which is checked later.
-		err := in.Parser.Screen(name, bytes.ToValidUTF8(data, nil))
-		if err != nil && !strings.HasSuffix(rel, "NOTES.txt") {
+		if err := in.Parser.Screen(name, bytes.ToValidUTF8(data, nil)); err != nil {
 			in.Warn(err.Error())
 		}
 	case "charts":
@@ -198,7 +203,11 @@ func ignoreRules(files *repo.FS, name string) (*ignore.Rules, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	rules, err := ignore.Parse(bytes.NewReader(manifest.Readable(data)))
+	text := manifest.Readable(data)
+	if err := manifest.RefuseNUL(name, text); err != nil {
+		return nil, err
+	}
+	rules, err := ignore.Parse(bytes.NewReader(text))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -72,12 +72,21 @@ func (l schemaLoader) Load(url string) (manifest.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		return jsonschema.UnmarshalJSON(bytes.NewReader(manifest.Clean(download.Data)))
+		return parseReferenced(download.Data)
 	}
 	for _, f := range l.chart.Files {
 		if url == "file:///"+f.Name {
-			return jsonschema.UnmarshalJSON(bytes.NewReader(manifest.Clean(f.Data)))
+			return parseReferenced(f.Data)
 		}
 	}
 	return nil, errors.New("a $ref may name only a file of the chart or an HTTP URL; add the file there, or set helm.skipSchemaValidation")
+}
+
+// parseReferenced reads the target of a $ref. The schema compiler adds the target's name to an error.
+func parseReferenced(data []byte) (manifest.Value, error) {
+	text := manifest.Clean(data)
+	if err := manifest.RefuseNUL("the file", text); err != nil {
+		return nil, err
+	}
+	return jsonschema.UnmarshalJSON(bytes.NewReader(text))
 }

@@ -192,11 +192,15 @@ func plainObjects(in *generators.Input) (all []manifest.Object, err error) {
 }
 
 func plainText(in *generators.Input) (text []byte, err error) {
-	err = eachPlain(in, func(_ string, data []byte) error {
+	err = eachPlain(in, func(name string, data []byte) error {
+		data = manifest.Readable(bytes.TrimPrefix(data, []byte("\ufeff")))
+		if err := manifest.RefuseNUL(name, data); err != nil {
+			return err
+		}
 		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 			text = append(text, '\n')
 		}
-		text = append(append(text, "---\n"...), manifest.Readable(bytes.TrimPrefix(data, []byte("\ufeff")))...)
+		text = append(append(text, "---\n"...), data...)
 		return nil
 	})
 	return text, err

@@ -79,10 +79,16 @@ func (p Parser) decode(source string, text []byte) ([]Value, error) {
 	return docs, err
 }
 
+// appleDoubleMagic starts the binary file ._a.yaml, in which macOS keeps the attributes of a.yaml.
+const appleDoubleMagic = "\x00\x05\x16\x07"
+
 // ParseFound is Parse for a file that was found rather than named, and so may
 // hold something else. It returns ErrNotManifests only when nothing in the
 // file suggests an object: a broken manifest must never be skipped.
 func (p Parser) ParseFound(source string, data []byte) ([]Object, error) {
+	if bytes.HasPrefix(data, []byte(appleDoubleMagic)) {
+		return nil, fmt.Errorf("%s: %w", source, ErrNotManifests)
+	}
 	text, err := p.Text(source, data)
 	if err != nil {
 		return nil, err
@@ -125,6 +131,7 @@ func meantAsObject(doc Value) bool {
 
 // LooksLikeManifest reports whether cleaned text has the three keys of an object.
 func LooksLikeManifest(text []byte) bool {
+	text = WithoutNUL(text)
 	for _, key := range []string{"apiVersion", "kind", "metadata"} {
 		if !bytes.Contains(text, []byte(key+":")) && !bytes.Contains(text, []byte(key+`"`)) && !bytes.Contains(text, []byte(key+`\"`)) {
 			return false

@@ -48,7 +48,7 @@ var (
 // tells Binary from JSON that has the one key "data". A file in which only
 // SopsSecrets are encrypted does not count, as those are for the cluster.
 func Detect(name string, data []byte) (format Format, encrypted bool) {
-	text := manifest.Clean(data)
+	text := manifest.WithoutNUL(manifest.Clean(data))
 	if !bytes.Contains(text, []byte(cipherPrefix)) {
 		return "", false
 	}

@@ -33,7 +33,15 @@ func (d Decrypter) Decrypt(data []byte, format Format) ([]byte, error) {
 			return plain, nil
 		}
 	}
-	return d.decrypt(cleaned, format)
+	plain, err := d.decrypt(cleaned, format)
+	if err == nil {
+		return plain, nil
+	}
+	// A parser's error would not name the encoding as the cause.
+	if cause := manifest.RefuseNUL("the file", cleaned); cause != nil {
+		return nil, cause
+	}
+	return nil, err
 }
 
 func (d Decrypter) decrypt(data []byte, format Format) ([]byte, error) {
