@@ -11,6 +11,8 @@ import (
 const checkedCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.shop.example}, spec: {group: shop.example, scope: Namespaced,
   names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, required: [size, colour], properties: {
     size: {type: integer, maximum: 9}, colour: {type: string, enum: [red, blue], default: red}, port: {x-kubernetes-int-or-string: true}, when: {type: string, format: date-time},
+    open: {type: object, additionalProperties: true}, ports: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [port],
+      items: {type: object, properties: {port: {type: integer, default: 80}, name: {type: string}}}},
     free: {type: object, x-kubernetes-preserve-unknown-fields: true}, tags: {type: array, x-kubernetes-list-type: set, items: {type: string, pattern: "^[a-z]+$"}}}}}}}}]}}`
 
 func object(kind, fields string) string {
@@ -65,6 +67,10 @@ var checkedObjects = map[string]string{
 	widget("size: 1, when: today"):  "spec.when",
 	widget("size: 1, tags: [A]"):    "spec.tags[0]",
 	widget("size: 1, tags: [a, a]"): "spec.tags[1]",
+
+	widget("size: 1, open: {a: b}, ports: [{port: 81}, {name: a}]"): "",
+	widget("size: 1, ports: [{port: 80}, {name: a}]"):               "spec.ports[1]",
+	widget("size: 1, open: {a: {b: c}}"):                            "spec.open.a.b",
 }
 
 func TestCheckAgreesWithTheAPIServer(t *testing.T) {

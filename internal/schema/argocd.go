@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/slipway/slipway/internal/manifest"
-	"k8s.io/kube-openapi/pkg/validation/spec"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"sigs.k8s.io/yaml"
 )
 
@@ -18,46 +18,65 @@ import (
 var argoText []byte
 
 // argoKinds returns the schemas of Argo CD's kinds, by name.
-var argoKinds = sync.OnceValue(func() map[string]*spec.Schema {
+var argoKinds = sync.OnceValue(func() map[string]*customSchema {
 	var types manifest.Map
 	if err := yaml.Unmarshal(argoText, &types); err != nil {
 		panic(err)
 	}
-	kinds := map[string]*spec.Schema{}
+	kinds := map[string]*customSchema{}
 	for _, kind := range []string{"Application", "ApplicationSet", "AppProject"} {
-		kinds[kind] = expand(types, kind)
+		kinds[kind] = newCustomSchema(expand(types, kind))
 	}
 	return kinds
 })
 
-func expand(types manifest.Map, v manifest.Value) *spec.Schema {
+// expand turns a type in the notation of argocd.yaml into a schema.
+func expand(types manifest.Map, v manifest.Value) *structural {
+	s := &structural{}
 	switch v := v.(type) {
 	case []manifest.Value:
-		return spec.ArrayProperty(expand(types, v[0]))
+		s.Type = "array"
+		s.Items = expand(types, v[0])
 	case manifest.Map:
-		if v["*"] != nil {
-			return spec.MapProperty(expand(types, v["*"]))
+		return expandObject(types, v)
+	case string:
+		switch v {
+		case "any":
+			s.XPreserveUnknownFields = true
+		case "intOrString":
+			s.XIntOrString = true
+		case "string":
+			s.Type = "string"
+		case "bool":
+			s.Type = "boolean"
+		case "int":
+			s.Type = "integer"
+		default:
+			return expand(types, types[v])
 		}
-		s := new(spec.Schema).Typed("object", "")
-		for names, field := range v {
-			for name := range strings.FieldsSeq(names) {
-				name, required := strings.CutSuffix(name, "!")
-				s.SetProperty(name, *expand(types, field))
-				if required {
-					s.Required = append(s.Required, name)
-				}
-			}
-		}
+	default:
+		panic(fmt.Sprintf("argocd.yaml: %v is not a type", v))
+	}
+	return s
+}
+
+func expandObject(types, fields manifest.Map) *structural {
+	s := &structural{}
+	s.Type = "object"
+	if fields["*"] != nil {
+		s.AdditionalProperties = &structuralschema.StructuralOrBool{Bool: true, Structural: expand(types, fields["*"])}
 		return s
 	}
-	s := &spec.Schema{}
-	switch v {
-	case "any":
-		s.AddExtension(preserveUnknown, true)
-	case "string", "bool", "int", "intOrString":
-		s.Type = map[manifest.Value][]string{"string": {"string"}, "bool": {"boolean"}, "int": {"integer"}, "intOrString": {"integer", "string"}}[v]
-	default:
-		return expand(types, types[v.(string)])
+	s.Properties = map[string]structural{}
+	s.ValueValidation = &structuralschema.ValueValidation{}
+	for names, field := range fields {
+		for name := range strings.FieldsSeq(names) {
+			name, required := strings.CutSuffix(name, "!")
+			s.Properties[name] = *expand(types, field)
+			if required {
+				s.ValueValidation.Required = append(s.ValueValidation.Required, name)
+			}
+		}
 	}
 	return s
 }
@@ -65,13 +84,17 @@ func expand(types manifest.Map, v manifest.Value) *spec.Schema {
 // Admit does to one of Argo CD's objects what the API server does: it drops nulls
 // and unknown fields, whose paths it returns, and refuses a wrong type.
 func Admit(o manifest.Object) (unknown []string, err error) {
-	s := argoKinds()[o.Kind()]
-	prune(s, o.Data, func(p Problem) { unknown = append(unknown, p.Field) })
-	slices.Sort(unknown)
+	kind := argoKinds()[o.Kind()]
+	if kind == nil {
+		return nil, nil
+	}
+	s := kind.structural
+	unknown = prune(s, o.Data)
 	var wrong []string
-	walk(s, o.Data, "", func(s *spec.Schema, v manifest.Value, field string) {
-		if len(s.Type) > 0 && !s.Type.Contains(typeName(v)) {
-			wrong = append(wrong, fmt.Sprintf("%s is %s, and must be of type %s", field, manifest.TypeOf(v), strings.Join(s.Type, " or ")))
+	walk(s, o.Data, "", func(s *structural, v manifest.Value, field string) {
+		if hasWrongType(s, v) {
+			allowed := strings.Join(allowedTypes(s), " or ")
+			wrong = append(wrong, fmt.Sprintf("%s is %s, and must be of type %s", field, manifest.TypeOf(v), allowed))
 		}
 	})
 	if len(wrong) > 0 {

@@ -12,29 +12,30 @@ import (
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/testenv"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
 // fieldsOf lists each field's path with its type, and a mark if it is required.
-func fieldsOf(s *spec.Schema, at string) (fields []string) {
+func fieldsOf(s *structural, at string) (fields []string) {
 	if s == nil {
 		return nil
 	}
-	if has(s, preserveUnknown) {
+	if s.XPreserveUnknownFields {
 		return []string{at + " any"}
 	}
-	fields = []string{at + " " + strings.Join(s.Type, ",")}
-	for _, name := range s.Required {
-		fields = append(fields, at+"."+name+" required")
+	fields = []string{at + " " + strings.Join(allowedTypes(s), ",")}
+	if s.ValueValidation != nil {
+		for _, name := range s.ValueValidation.Required {
+			fields = append(fields, at+"."+name+" required")
+		}
 	}
 	for name, p := range s.Properties {
 		fields = append(fields, fieldsOf(&p, at+"."+name)...)
 	}
 	if s.AdditionalProperties != nil {
-		fields = append(fields, fieldsOf(s.AdditionalProperties.Schema, at+".*")...)
+		fields = append(fields, fieldsOf(s.AdditionalProperties.Structural, at+".*")...)
 	}
 	if s.Items != nil {
-		fields = append(fields, fieldsOf(s.Items.Schema, at+"[]")...)
+		fields = append(fields, fieldsOf(s.Items, at+"[]")...)
 	}
 	return fields
 }
@@ -45,7 +46,7 @@ var crdPeer = testenv.Peer{Name: "argocd-crds", Variable: "ARGOCD_MANIFESTS", Ve
 	return string(version)
 }}
 
-func specOfCRD(t *testing.T, dir, kind string) *spec.Schema {
+func specOfCRD(t *testing.T, dir, kind string) *structural {
 	data, err := os.ReadFile(filepath.Join(dir, "crds", strings.ToLower(kind)+"-crd.yaml"))
 	testenv.Must(t, err)
 	crds, err := manifest.Parse(kind, data)
@@ -68,7 +69,7 @@ func without(fields, paths []string) []string {
 func TestArgoCDsKindsMatchItsCRDs(t *testing.T) {
 	record := crdPeer.Record(t)
 	for kind, ours := range argoKinds() {
-		fields := slices.Sorted(slices.Values(fieldsOf(child(ours, "spec"), kind)))
+		fields := slices.Sorted(slices.Values(fieldsOf(child(ours.structural, "spec"), kind)))
 		var free []string
 		for _, field := range fields {
 			if at, found := strings.CutSuffix(field, " any"); found {

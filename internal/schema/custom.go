@@ -2,155 +2,89 @@ package schema
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
+	"sync"
 
-	"github.com/slipway/slipway/internal/manifest"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	openapierrors "k8s.io/kube-openapi/pkg/validation/errors"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/slipway/slipway/internal/manifest"
 )
 
-const preserveUnknown = "x-kubernetes-preserve-unknown-fields"
-
-func has(s *spec.Schema, extension string) bool { on, _ := s.Extensions.GetBool(extension); return on }
-
-func below(field, key string) string { return strings.TrimPrefix(field+"."+key, ".") }
-
-// child returns the schema of an object's field, or nil.
-func child(s *spec.Schema, key string) *spec.Schema {
-	if p, declared := s.Properties[key]; declared {
-		return &p
-	}
-	if s.AdditionalProperties != nil {
-		return s.AdditionalProperties.Schema
-	}
-	return nil
+// customSchema is the schema of one version of a custom resource.
+type customSchema struct {
+	structural *structural
+	// openAPI returns the same schema in the form that the validator takes.
+	openAPI func() *spec.Schema
 }
 
-// walk visits each value that has a schema, before those in it.
-func walk(s *spec.Schema, v manifest.Value, field string, visit func(*spec.Schema, manifest.Value, string)) {
+func newCustomSchema(s *structural) *customSchema {
+	return &customSchema{s, sync.OnceValue(func() *spec.Schema {
+		openAPI := s.ToKubeOpenAPI()
+		adaptForValidator(openAPI)
+		return openAPI
+	})}
+}
+
+// adaptForValidator turns int-or-string into a plain rule, and drops the formats that the validator does not know.
+func adaptForValidator(s *spec.Schema) {
 	if s == nil {
 		return
 	}
-	visit(s, v, field)
-	for key, item := range manifest.Fields(v) {
-		walk(child(s, key), item, below(field, key), visit)
+	if intOrString, _ := s.Extensions.GetBool("x-kubernetes-int-or-string"); intOrString {
+		s.Type = []string{"integer", "string"}
 	}
-	for i, item := range manifest.Items(v) {
-		if s.Items != nil {
-			walk(s.Items.Schema, item, fmt.Sprintf("%s[%d]", field, i), visit)
-		}
+	if !strfmt.Default.ContainsName(s.Format) || !s.Type.Contains("string") {
+		s.Format = ""
+	}
+	for key, p := range s.Properties {
+		adaptForValidator(&p)
+		s.Properties[key] = p
+	}
+	if s.AdditionalProperties != nil {
+		adaptForValidator(s.AdditionalProperties.Schema)
+	}
+	if s.Items != nil {
+		adaptForValidator(s.Items.Schema)
 	}
 }
 
-// prune drops nulls and unknown fields, and fills in defaults, as the API server
-// does before it validates. An object's type and metadata need no declaring.
-func prune(top *spec.Schema, data manifest.Value, unknown func(Problem)) {
-	var metadata []string
-	walk(top, data, "", func(s *spec.Schema, v manifest.Value, field string) {
-		if slices.ContainsFunc(metadata, func(m string) bool { return field == m || strings.HasPrefix(field, m+".") }) {
-			return
-		}
-		m, whole := manifest.Fields(v), field == "" || has(s, "x-kubernetes-embedded-resource")
-		if whole {
-			metadata = append(metadata, below(field, "metadata"))
-		}
-		if m == nil || len(s.Type) > 0 && !s.Type.Contains("object") {
-			return
-		}
-		for key, item := range m {
-			switch c := child(s, key); {
-			case whole && (key == "apiVersion" || key == "kind" || key == "metadata"):
-			case c == nil && !has(s, preserveUnknown) && (s.AdditionalProperties == nil || !s.AdditionalProperties.Allows):
-				unknown(Problem{below(field, key), UnknownField})
-				delete(m, key)
-			case c != nil && item == nil && !c.Nullable:
-				delete(m, key)
-			}
-		}
-		for key, p := range s.Properties {
-			if _, given := m[key]; !given && p.Default != nil {
-				m[key] = runtime.DeepCopyJSONValue(p.Default)
-			}
-		}
-	})
-}
-
-// parseSchema reads a CRD's, with Kubernetes' extensions turned into plain rules.
-func parseSchema(raw manifest.Value) (*spec.Schema, error) {
-	var adapt func(s *spec.Schema)
-	adapt = func(s *spec.Schema) {
-		if s == nil {
-			return
-		}
-		if has(s, "x-kubernetes-int-or-string") {
-			s.Type = []string{"integer", "string"}
-		}
-		if !strfmt.Default.ContainsName(s.Format) || !s.Type.Contains("string") {
-			s.Format = ""
-		}
-		for key, p := range s.Properties {
-			adapt(&p)
-			s.Properties[key] = p
-		}
-		if s.AdditionalProperties != nil {
-			adapt(s.AdditionalProperties.Schema)
-		}
-		if s.Items != nil && s.Items.Schema != nil {
-			adapt(s.Items.Schema)
-			if has(s, preserveUnknown) {
-				s.Items.Schema.AddExtension(preserveUnknown, true)
-			}
-		}
-	}
-	s := &spec.Schema{}
-	err := json.Unmarshal(manifest.AppendJSON(nil, raw), s)
-	adapt(s)
-	return s, err
-}
-
-// checkCustom holds an object to an OpenAPI schema. It does not evaluate CEL rules.
-func checkCustom(s *spec.Schema, text []byte) (problems []Problem) {
+// check returns the problems of an object, which is given as JSON. It does not evaluate CEL rules.
+func (s *customSchema) check(text []byte) (problems []Problem) {
 	var data manifest.Map
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &data); err != nil {
 		return []Problem{{"", err.Error()}}
 	}
-	delete(data, "status") // Applying it has no effect.
-	prune(s, data, func(p Problem) { problems = append(problems, p) })
-	for _, err := range validate.NewSchemaValidator(s, nil, "", strfmt.Default).Validate(data).Errors {
-		p := Problem{"", err.Error()}
-		if v, ok := errors.AsType[*openapierrors.Validation](err); ok {
-			_, p.Message, _ = strings.Cut(p.Message, " in body ")
-			p.Field, p.Message = strings.TrimPrefix(v.Name, "."), cmp.Or(p.Message, err.Error())
-		}
-		if p.Field != "status" && !strings.HasPrefix(p.Field, "status.") {
+	delete(data, "status") // Applying a status has no effect.
+	for _, unknown := range prune(s.structural, data) {
+		problems = append(problems, Problem{unknown, UnknownField})
+	}
+	for _, err := range validate.NewSchemaValidator(s.openAPI(), nil, "", strfmt.Default).Validate(data).Errors {
+		if p := problemOf(err); p.Field != "status" && !strings.HasPrefix(p.Field, "status.") {
 			problems = append(problems, p)
 		}
 	}
-	walk(s, data, "", func(s *spec.Schema, v manifest.Value, field string) {
-		listType, _ := s.Extensions.GetString("x-kubernetes-list-type")
-		keys, _ := s.Extensions.GetStringSlice("x-kubernetes-list-map-keys")
-		seen := map[string]bool{}
-		for i, item := range manifest.Items(v) {
-			id := []manifest.Value{item}
-			if listType == "map" {
-				id = nil
-				for _, key := range keys {
-					id = append(id, manifest.Get(item, key))
-				}
-			}
-			if seen[fmt.Sprint(id)] && (listType == "set" || listType == "map") {
-				problems = append(problems, Problem{fmt.Sprintf("%s[%d]", field, i), "repeats an earlier item"})
-			}
-			seen[fmt.Sprint(id)] = true
+	for _, err := range listtype.ValidateListSetsAndMaps(nil, s.structural, data) {
+		// Its other errors are about an item's type, which the validator has reported.
+		if err.Type == field.ErrorTypeDuplicate {
+			problems = append(problems, Problem{err.Field, "repeats an earlier item"})
 		}
-	})
+	}
 	return problems
+}
+
+// problemOf separates the field from the message in an error of the validator.
+func problemOf(err error) Problem {
+	v, ok := errors.AsType[*openapierrors.Validation](err)
+	if !ok {
+		return Problem{"", err.Error()}
+	}
+	_, message, _ := strings.Cut(err.Error(), " in body ")
+	return Problem{strings.TrimPrefix(v.Name, "."), cmp.Or(message, err.Error())}
 }

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
 // Problem is one reason for a refusal.
@@ -31,8 +30,8 @@ type Cluster struct {
 
 type crd struct {
 	namespaced bool
-	// versions has those that are served. A schema is parsed when it is first needed.
-	versions map[string]func() (*spec.Schema, error)
+	// versions has the served versions. Each schema is parsed when it is first needed, and is nil if it is invalid.
+	versions map[string]func() *customSchema
 }
 
 // Add notes a CustomResourceDefinition, unless its kind has one already.
@@ -41,16 +40,24 @@ func (c *Cluster) Add(o manifest.Object) {
 	if _, known := c.crds[kind]; known || o.Text("apiVersion") != "apiextensions.k8s.io/v1" {
 		return
 	}
-	d := crd{o.Text("spec", "scope") == "Namespaced", map[string]func() (*spec.Schema, error){}}
+	d := crd{o.Text("spec", "scope") == "Namespaced", map[string]func() *customSchema{}}
 	for _, v := range manifest.Items(o.Data, "spec", "versions") {
 		if manifest.Get(v, "served") == true {
-			d.versions[manifest.Text(v, "name")] = sync.OnceValues(func() (*spec.Schema, error) { return parseSchema(manifest.Get(v, "schema", "openAPIV3Schema")) })
+			d.versions[manifest.Text(v, "name")] = sync.OnceValue(func() *customSchema { return schemaOfVersion(v) })
 		}
 	}
 	if c.crds == nil {
 		c.crds = map[kschema.GroupKind]crd{}
 	}
 	c.crds[kind] = d
+}
+
+func schemaOfVersion(version manifest.Value) *customSchema {
+	s, err := parseSchema(manifest.Get(version, "schema", "openAPIV3Schema"))
+	if err != nil || s.Type == "" {
+		return nil
+	}
+	return newCustomSchema(s)
 }
 
 func kindOf(o manifest.Object) kschema.GroupVersionKind {
@@ -68,7 +75,7 @@ func (c *Cluster) IsNamespaced(o manifest.Object) (namespaced, known bool) {
 	return true, isBuiltIn(kindOf(o)) || argoSchema(kindOf(o)) != nil
 }
 
-func argoSchema(kind kschema.GroupVersionKind) *spec.Schema {
+func argoSchema(kind kschema.GroupVersionKind) *customSchema {
 	if kind.GroupVersion().String() != "argoproj.io/v1alpha1" {
 		return nil
 	}
@@ -84,17 +91,18 @@ func (c *Cluster) Check(o manifest.Object) (problems []Problem, known bool) {
 	case isCustom && d.versions[kind.Version] == nil:
 		return []Problem{{"apiVersion", "its CRD serves only " + strings.Join(slices.Sorted(maps.Keys(d.versions)), ", ")}}, true
 	case isCustom:
-		var err error
-		s, err = d.versions[kind.Version]()
-		if err != nil || len(s.Type) == 0 {
-			return nil, false // That is the CRD's own problem.
+		s = d.versions[kind.Version]()
+		if s == nil {
+			return nil, false // An invalid schema is a problem of the CRD, not of this object.
 		}
 	case s == nil:
 		problems, known = c.checkBuiltIn(o, text)
 	}
 	if s != nil {
 		metadata := manifest.AppendJSON(nil, manifest.Map{"metadata": o.Data["metadata"]})
-		problems, known = append(decodeStrictly(metadata, &metav1.PartialObjectMetadata{}), checkCustom(s, text)...), true
+		problems = decodeStrictly(metadata, &metav1.PartialObjectMetadata{})
+		problems = append(problems, s.check(text)...)
+		known = true
 	}
 	if known && len(problems) == 0 {
 		problems = checkMetadata(o)
