@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/slipway/slipway/internal/git"
 	"github.com/slipway/slipway/internal/sandbox"
@@ -57,7 +58,7 @@ func (g *gitRemote) runWith(ctx context.Context, runner git.Runner, args []strin
 		return "", stalled(g.at.host, runner.Silence)
 	}
 	if failed, ok := errors.AsType[git.Error](err); ok {
-		return "", g.explain(gitProgress.ReplaceAllString(failed.Log, ""), failed)
+		return "", g.explain(gitProgress().ReplaceAllString(failed.Log, ""), failed)
 	}
 	return out, err
 }
@@ -80,7 +81,7 @@ func (g *gitRemote) online(ctx context.Context, command []string, args ...string
 				out, err = run()
 			}
 		}
-		if err != nil && gitThrottled.MatchString(err.Error()) {
+		if err != nil && gitThrottled().MatchString(err.Error()) {
 			// Git does not show the Retry-After.
 			_, again := g.probe(ctx)
 			if _, asked := errors.AsType[throttled](again); asked {
@@ -120,17 +121,23 @@ func (g *gitRemote) follow(ctx context.Context) error {
 var (
 	errRedirected = errors.New("it is redirected")
 
-	gitRedirect  = regexp.MustCompile(`returned error: 30\d`)
-	gitLogin     = regexp.MustCompile(`could not read (Username|Password)|Authentication failed|returned error: 40[13]|Permission denied \(`)
-	gitDNS       = regexp.MustCompile(`Could not resolve host`)
-	gitTransient = regexp.MustCompile(`returned error: (5\d\d|429)|Failed to connect|Connection (refused|reset|timed out|closed)|early EOF|RPC failed|Empty reply|transfer closed|too slow`)
-	gitThrottled = regexp.MustCompile(`URL returned (429|503)`)
-	gitProgress  = regexp.MustCompile(`(remote: )?((Enumerating|Counting|Compressing|Receiving|Unpacking) objects|Resolving deltas|Total \d)[^\r\n]*`)
-	gitNoise     = regexp.MustCompile(`(?s)fatal: Could not read from remote repository.*|fatal: |error: `)
+	gitRedirect  = lazyRegexp(`returned error: 30\d`)
+	gitLogin     = lazyRegexp(`could not read (Username|Password)|Authentication failed|returned error: 40[13]|Permission denied \(`)
+	gitDNS       = lazyRegexp(`Could not resolve host`)
+	gitTransient = lazyRegexp(`returned error: (5\d\d|429)|Failed to connect|Connection (refused|reset|timed out|closed)|` +
+		`early EOF|RPC failed|Empty reply|transfer closed|too slow`)
+	gitThrottled = lazyRegexp(`URL returned (429|503)`)
+	gitProgress  = lazyRegexp(`(remote: )?((Enumerating|Counting|Compressing|Receiving|Unpacking) objects|Resolving deltas|Total \d)[^\r\n]*`)
+	gitNoise     = lazyRegexp(`(?s)fatal: Could not read from remote repository.*|fatal: |error: `)
 )
 
+// lazyRegexp compiles a pattern on first use, which keeps it out of every command's start-up.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 func (g *gitRemote) explain(log string, exit error) error {
-	text := strings.Join(strings.Fields(gitNoise.ReplaceAllString(strings.ReplaceAll(log, g.dir, "…"), "")), " ")
+	text := strings.Join(strings.Fields(gitNoise().ReplaceAllString(strings.ReplaceAll(log, g.dir, "…"), "")), " ")
 	if password := g.credential.Password + g.credential.BearerToken; password != "" {
 		text = strings.ReplaceAll(text, password, "…")
 	}
@@ -139,15 +146,15 @@ func (g *gitRemote) explain(log string, exit error) error {
 	}
 	err := fmt.Errorf("git: %.400s", text)
 	switch {
-	case gitRedirect.MatchString(log):
+	case gitRedirect().MatchString(log):
 		return errRedirected
-	case gitLogin.MatchString(log):
+	case gitLogin().MatchString(log):
 		return g.fetcher.loginError(g.at.host, g.credential, 0)
-	case gitDNS.MatchString(log):
+	case gitDNS().MatchString(log):
 		return fmt.Errorf("%w for %s", errNoAddress, g.at.host)
 	case strings.Contains(log, "Host key verification failed"):
 		return fmt.Errorf("the SSH key of %s is unknown or has changed; add it to the known hosts", g.at.host)
-	case gitTransient.MatchString(log):
+	case gitTransient().MatchString(log):
 		return transient{fmt.Errorf("%s: %w", g.at.host, err)}
 	}
 	return err

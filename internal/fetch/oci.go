@@ -157,25 +157,3 @@ func (f *Fetcher) artifactTags(ctx context.Context, ref Ref) (note, error) {
 		return f.writeBytes([]byte(strings.Join(tags, "\n")))
 	})
 }
-
-func (f *Fetcher) image(ctx context.Context, ref Ref) (note, error) {
-	name, tag := ref.URL, "latest"
-	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
-		name, tag = name[:colon], name[colon+1:]
-	}
-	if host, _, nested := strings.Cut(name, "/"); !nested || !strings.ContainsAny(host, ".:") && host != "localhost" {
-		name = "docker.io/" + name
-	}
-	if short, ok := strings.CutPrefix(name, "docker.io/"); ok && !strings.Contains(short, "/") {
-		name = "docker.io/library/" + short
-	}
-	return f.withRegistry(ctx, Ref{Kind: Image, URL: "oci://" + name, Version: tag}, func(r *remote.Repository) (note, error) {
-		descriptor, err := r.Resolve(ctx, tag)
-		if err != nil {
-			return note{}, err
-		}
-		n, err := f.writeBytes(nil)
-		n.Resolved = descriptor.Digest.String()
-		return n, err
-	})
-}

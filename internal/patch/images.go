@@ -63,7 +63,9 @@ func eachContainer(v manifest.Value, visit func(manifest.Value)) {
 	}
 }
 
-// SplitImage takes name[:tag][@digest] apart.
+// SplitImage takes name[:tag][@digest] apart as Kustomize does, with no check of the parts.
+// The grammar of image references would refuse what Kustomize and Argo CD accept:
+// a placeholder such as APP_IMAGE, a regular expression, or a short digest.
 func SplitImage(image string) (name, tag, digest string) {
 	name, digest, _ = strings.Cut(image, "@")
 	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"filippo.io/age"
@@ -32,17 +33,21 @@ func newService(shape, fields string) service {
 	return service{regexp.MustCompile(shape), regexp.MustCompile(`^(enc|created_at|` + fields + `)$`)}
 }
 
-var services = map[string]service{
-	// The region becomes part of a host's name.
-	"kms":      newService(`^arn:aws[\w-]*:kms:[a-z]+(-[a-z]+)+-\d+:\d+:(key|alias)/[\w/-]+$`, `arn|role|aws_profile|context__map_[^=\n]+`),
-	"gcp_kms":  newService(`^projects(/[\w:-][\w.:-]*)+$`, `resource_id`),
-	"hckms":    newService(`^[\w-]+:[\w-]+$`, `key_id`),
-	"azure_kv": newService(keyURL, `vault_url|name|version`),
-	"hc_vault": newService(keyURL, `vault_address|engine_path|key_name`),
-}
+// services compiles its patterns on first use, which keeps them out of every command's start-up.
+var services = sync.OnceValue(func() map[string]service {
+	return map[string]service{
+		// The region becomes part of a host's name.
+		"kms": newService(`^arn:aws[\w-]*:kms:[a-z]+(-[a-z]+)+-\d+:\d+:(key|alias)/[\w/-]+$`,
+			`arn|role|aws_profile|context__map_[^=\n]+`),
+		"gcp_kms":  newService(`^projects(/[\w:-][\w.:-]*)+$`, `resource_id`),
+		"hckms":    newService(`^[\w-]+:[\w-]+$`, `key_id`),
+		"azure_kv": newService(keyURL, `vault_url|name|version`),
+		"hc_vault": newService(keyURL, `vault_address|engine_path|key_name`),
+	}
+})
 
 func (s slot) hasValidName() bool {
-	kind, known := services[s.kind]
+	kind, known := services()[s.kind]
 	return known && kind.shape.MatchString(s.name())
 }
 
@@ -83,7 +88,7 @@ func askSOPS(s slot, env []string) ([]byte, error) {
 	}
 	text := "sops_version=3.9.0\nsops_mac=none\nsops_lastmodified=2000-01-01T00:00:00Z\n"
 	for name, value := range s.fields {
-		if !services[s.kind].fields.MatchString(name) {
+		if !services()[s.kind].fields.MatchString(name) {
 			continue
 		}
 		text += fmt.Sprintf("sops_%s__list_0__map_%s=%s\n", s.kind, name, strings.ReplaceAll(value, "\n", `\n`))
