@@ -61,7 +61,8 @@ func (p Parser) decodeJSON(source string, raws []json.RawMessage) ([]Value, erro
 }
 
 func (p Parser) decodeYAML(source string, text []byte) ([]Value, error) {
-	if docs, ok := readQuickly(text, quick{room: min(cmp.Or(p.limits().YAMLDepth, quickDepth), quickDepth)}); ok {
+	depth := min(cmp.Or(p.limits().YAMLDepth, quickDepth), quickDepth)
+	if docs, ok := readQuickly(text, quick{depthLeft: depth}); ok {
 		return docs, nil
 	}
 	return p.decodeWithLibrary(source, text)

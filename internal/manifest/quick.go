@@ -5,24 +5,26 @@ import (
 	"unicode/utf8"
 )
 
-// Most of a large render is YAML that no step changes, and the libraries read
-// only about 10 MB a second. quick reads the part of the language that nearly
-// all manifests keep to: block maps and lists, one-line flow collections, and
-// plain, quoted and literal scalars. It gives up on all else, mistakes included,
-// so the library still decides every hard case and words every error.
+// quick reads the part of YAML that nearly all manifests keep to: block maps and lists,
+// one-line flow collections, and plain, quoted and literal scalars. It gives up on
+// everything else, mistakes included, so the library still decides every hard case and
+// words every error. It exists because parsing is most of a large render;
+// BenchmarkQuickReader compares it with the library.
 type quick struct {
 	text string
-	// at is the next byte, and line is where its line starts.
+	// at is the offset of the next byte, and line is the offset at which that byte's line starts.
 	at, line int
-	// room is how many more levels may nest.
-	room int
-	// portable also gives up on what another version of YAML, or writing a value
-	// and reading it again, could change.
+	// depthLeft is how many more levels may nest.
+	depthLeft int
+	// portable makes the reader also give up on a value that could change under another
+	// version of YAML, or by being written and read again.
 	portable bool
 }
 
+// giveUp is the panic that leaves the text to the library. readQuickly recovers it.
 type giveUp struct{}
 
+// need gives up unless ok is true.
 func (*quick) need(ok bool) {
 	if !ok {
 		panic(giveUp{})
@@ -35,7 +37,7 @@ const quickDepth = 100
 // ReadPortable reads one map of plain block YAML. It returns nil unless it is
 // sure that Kustomize would give the same map back.
 func ReadPortable(text []byte) Map {
-	docs, _ := readQuickly(text, quick{room: quickDepth, portable: true})
+	docs, _ := readQuickly(text, quick{depthLeft: quickDepth, portable: true})
 	if len(docs) != 1 {
 		return nil
 	}
@@ -89,7 +91,7 @@ func isPlainText(text string) bool {
 	return true
 }
 
-// peek gives a line's end for the end of the text.
+// peek returns a byte without consuming it. Past the end of the text, it returns a newline.
 func (q *quick) peek(ahead int) byte {
 	if q.at+ahead < len(q.text) {
 		return q.text[q.at+ahead]
@@ -133,14 +135,14 @@ func (q *quick) skip() int {
 	return -1
 }
 
-// isMark reports whether the next byte is this one, and stands alone.
+// isMark reports whether the next byte is mark, followed by a space or the end of the line.
 func (q *quick) isMark(mark byte) bool {
 	return q.peek(0) == mark && (q.peek(1) == ' ' || q.peek(1) == '\n')
 }
 
 func (q *quick) descend() {
-	q.room--
-	q.need(q.room > 0)
+	q.depthLeft--
+	q.need(q.depthLeft > 0)
 }
 
 // node reads whatever starts here, within a collection at the column parent.
@@ -173,7 +175,7 @@ func (q *quick) mapping(column int) Map {
 		m[key] = v
 		q.need(len(m) > size)
 	}
-	q.room++
+	q.depthLeft++
 	return m
 }
 
@@ -189,7 +191,7 @@ func (q *quick) sequence(column int) (items []Value) {
 		items = append(items, v)
 	}
 	q.need(q.skip() <= column)
-	q.room++
+	q.depthLeft++
 	return items
 }
 
@@ -274,5 +276,5 @@ func (q *quick) eachInFlow(end byte, readItem func()) {
 		}
 	}
 	q.at++
-	q.room++
+	q.depthLeft++
 }

@@ -50,7 +50,7 @@ func (q *quick) plain(parent int) Value {
 	return q.typed(text)
 }
 
-// lineBreaks skips and counts them, with the spaces between.
+// lineBreaks skips line breaks and the spaces between them, and returns the number of breaks.
 func (q *quick) lineBreaks() (count int) {
 	for ; q.at < len(q.text) && q.text[q.at] == '\n'; count++ {
 		q.at++
@@ -78,11 +78,11 @@ func (q *quick) typed(text string) Value {
 
 var (
 	shortNumber = regexp.MustCompile(`^(0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,6})\.\d{0,5}[1-9])$`)
-	// words are those that some version of YAML takes for something else.
+	// words holds the plain scalars that some version of YAML reads as a boolean or as null.
 	words = map[string]bool{"y": true, "n": true, "yes": true, "no": true, "on": true, "off": true, "true": true, "false": true, "null": true, "~": true}
 )
 
-// resolve returns what a plain scalar stands for, or nil for itself.
+// resolve returns the number, boolean or null that a plain scalar stands for, or nil if the scalar is a string.
 func (q *quick) resolve(text string) *Value {
 	switch first := text[0]; {
 	case first >= '0' && first <= '9' || first == '-' || first == '+' || first == '.':

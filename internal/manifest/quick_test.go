@@ -20,7 +20,7 @@ import (
 
 // holdToLibraries fails unless all that quick reads is what the libraries read.
 func holdToLibraries(fail func(string, ...any), text []byte) (read bool) {
-	got, read := readQuickly(text, quick{room: quickDepth})
+	got, read := readQuickly(text, quick{depthLeft: quickDepth})
 	if !read {
 		return false
 	}
