@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// ledgerFile holds an upper bound on the store's size, and is its lock.
+	// ledgerFile holds an upper bound on the store's size. A process locks this file while it reserves space.
 	ledgerFile = "ledger"
 	// partialPrefix starts the name of a file that is still being written.
 	partialPrefix = "partial-"
@@ -29,7 +29,7 @@ const (
 type Disk struct {
 	Dir   string
 	Admit Admit
-	// size bounds it. Zero is no bound.
+	// size is the most bytes that the store may take on disk. Zero means no limit.
 	size int64
 }
 
@@ -73,7 +73,8 @@ func (d Disk) Get(key Key) []byte {
 // Touch marks an entry as used, which delays its eviction, and reports whether it exists.
 func (d Disk) Touch(key Key) bool { return os.Chtimes(d.path(key), time.Time{}, time.Now()) == nil }
 
-// Lock waits until no process holds key. It only saves work: writes are safe without it.
+// Lock waits until no other process holds the lock for key, and takes it.
+// The lock only keeps two processes from doing the same work: writes are safe without it.
 func (d Disk) Lock(ctx context.Context, key Key) (unlock func(), err error) {
 	file, err := os.OpenFile(d.path(lockPrefix+key), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -118,8 +119,9 @@ func (d Disk) Put(key Key, data []byte) error {
 	return err
 }
 
-// reserve makes room. The ledger spares listing the directory for each entry.
-// It is raised before the write, so a crash leaves it too high, never too low.
+// reserve counts size bytes as used, and evicts entries if the store would be too large.
+// The ledger keeps the total, so that the directory need not be listed for each write.
+// The total is raised before the write, so a crash leaves it too high, never too low.
 func (d Disk) reserve(size int64) error {
 	ledger, err := os.OpenFile(filepath.Join(d.Dir, ledgerFile), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -139,15 +141,15 @@ func (d Disk) reserve(size int64) error {
 
 func onDisk(size int64) int64 { return (size + blockSize - 1) / blockSize * blockSize }
 
-// evict keeps the most recently used entries that fit in room, and returns their size.
-func (d Disk) evict(room int64) (used int64) {
+// evict keeps the most recently used entries that fit in budget bytes, and returns their size.
+func (d Disk) evict(budget int64) (used int64) {
 	for _, info := range newestFirst(d.Dir) {
 		if info.Name() == ledgerFile {
 			continue
 		}
 		size := onDisk(info.Size())
-		room -= size
-		if room >= 0 || os.Remove(filepath.Join(d.Dir, info.Name())) != nil {
+		budget -= size
+		if budget >= 0 || os.Remove(filepath.Join(d.Dir, info.Name())) != nil {
 			used += size
 		}
 	}

@@ -11,11 +11,12 @@ import (
 func (d Disk) entries(prefix Key) []fs.FileInfo {
 	return slices.DeleteFunc(newestFirst(d.Dir), func(info fs.FileInfo) bool {
 		name := info.Name()
-		return name == ledgerFile || strings.HasPrefix(name, lockPrefix) || strings.HasPrefix(name, partialPrefix) || !strings.HasPrefix(name, string(prefix))
+		isBookkeeping := name == ledgerFile || strings.HasPrefix(name, lockPrefix) || strings.HasPrefix(name, partialPrefix)
+		return isBookkeeping || !strings.HasPrefix(name, string(prefix))
 	})
 }
 
-// Keys returns those that start with prefix.
+// Keys returns the keys that start with prefix, the most recently used first.
 func (d Disk) Keys(prefix Key) (keys []Key) {
 	for _, info := range d.entries(prefix) {
 		keys = append(keys, Key(info.Name()))

@@ -34,7 +34,8 @@ const (
 	Skipped  Outcome = "skipped" // Redis failed a moment ago.
 )
 
-// Redis holds entries for all replicas. Nothing that it does, or holds, is worse than a miss.
+// Redis holds entries for all replicas. A failure of the server, or an entry that
+// someone has changed, causes a cache miss and nothing worse.
 type Redis struct {
 	Address string
 	// Observe is told of each get and put.
@@ -44,7 +45,7 @@ type Redis struct {
 	sealer   sealer
 	lifetime time.Duration
 	maxEntry limit.Size
-	// restUntil is in Unix nanoseconds, and zero while Redis answers.
+	// restUntil is the time, in Unix nanoseconds, until which calls are skipped. It is zero while Redis answers.
 	restUntil atomic.Int64
 }
 
@@ -54,7 +55,7 @@ func (r *Redis) Close() { _ = r.client.Close() } // Nothing is left to write.
 // Lifetime returns how long an entry lasts.
 func (r *Redis) Lifetime() time.Duration { return r.lifetime }
 
-// name keeps an app's entries under one prefix.
+// name returns the Redis key for a cache key. All the entries of an app share a prefix, so that they can be cleared.
 func (r *Redis) name(key Key) string {
 	app, _, _ := strings.Cut(string(key), "-")
 	return r.prefix(Key(app+"-")) + r.sealer.hide(string(key))
@@ -79,7 +80,7 @@ func (s redisStore) Get(key Key) []byte {
 	name := s.name(key)
 	var sealed []byte
 	if s.call("get", getTimeout, func(ctx context.Context) (err error) {
-		// A range, as someone else's value may be of any size.
+		// Only a range is read, because another client could have stored a value of any size.
 		sealed, err = s.client.GetRange(ctx, name, 0, int64(s.maxEntry)).Bytes()
 		return err
 	}) != nil {
@@ -121,7 +122,8 @@ var errResting = errors.New("redis failed a moment ago")
 // answer, only one call in each restTime waits for it.
 func (r *Redis) call(operation string, timeout time.Duration, command func(context.Context) error) error {
 	now := time.Now()
-	if until := r.restUntil.Load(); until != 0 && (now.UnixNano() < until || !r.restUntil.CompareAndSwap(until, now.Add(restTime).UnixNano())) {
+	until := r.restUntil.Load()
+	if until != 0 && (now.UnixNano() < until || !r.restUntil.CompareAndSwap(until, now.Add(restTime).UnixNano())) {
 		r.Observe(operation, Skipped, nil)
 		return errResting
 	}

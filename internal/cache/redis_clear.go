@@ -8,7 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// clearChannel tells each replica to clear its own disk, from which it would fill Redis again.
+// clearChannel tells each replica to clear its disk cache too. Otherwise the replica would copy its entries back to Redis.
 const clearChannel = redisPrefix + "clear"
 
 // Usage counts slipway's entries.
@@ -26,7 +26,7 @@ func (r *Redis) Clear(ctx context.Context, app string) (u Usage, replicas int64,
 	return u, replicas, err
 }
 
-// scan measures entries, and lets each add a command of its own.
+// scan measures an app's entries. The function each may add a command for every entry to the same batch.
 func (r *Redis) scan(ctx context.Context, app string, each func(batch redis.Pipeliner, name string)) (u Usage, err error) {
 	batch := r.client.Pipeline()
 	sizes := map[string]*redis.IntCmd{}

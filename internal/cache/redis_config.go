@@ -25,7 +25,7 @@ const KeyFileVariable = "SLIPWAY_CACHE_KEY_FILE"
 const (
 	urlVariable = "SLIPWAY_REDIS_URL"
 	minSecret   = 32
-	// connections also bounds how many entries are on their way into memory.
+	// connections is the size of the pool, and so also limits how many entries are read into memory at once.
 	connections = 8
 )
 
@@ -78,14 +78,14 @@ func readSecret() ([]byte, error) {
 	return secret, nil
 }
 
-// newClient also returns the server's address, with no password.
+// newClient returns a client for a URL, and the server's address with no password.
 func newClient(text string) (*redis.Client, string, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "redis" && u.Scheme != "rediss" {
 		// The parser's error would repeat the password.
 		return nil, "", fmt.Errorf("%s: is not a URL such as redis://HOST:6379, or rediss:// for TLS", urlVariable)
 	}
-	// The library takes an empty host for localhost. It is what a variable that is not set leaves.
+	// The library reads an empty host as localhost, but here it means that a variable in the URL was not set.
 	lacksHost := func(address string) bool {
 		return address == "" || strings.HasPrefix(address, ":") || strings.HasPrefix(address, "$(")
 	}
@@ -115,7 +115,7 @@ func failFast(o *redis.Options) *redis.Options {
 	return o
 }
 
-// trust adds the operator's CA, if there is one.
+// trust makes config trust the operator's certificate authority, if the environment names one.
 func trust(config *tls.Config) error {
 	const variable = "SLIPWAY_REDIS_CA_FILE"
 	name := os.Getenv(variable)

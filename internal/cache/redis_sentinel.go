@@ -12,14 +12,14 @@ import (
 )
 
 // parseSentinelURL returns the options of a client that asks the sentinels for the master
-// whenever it connects. The library's own waits for every sentinel, even one that never answers.
+// whenever it connects. The library's failover client waits for every sentinel, even one that never answers.
 func parseSentinelURL(text string) (*redis.Options, error) {
 	url, err := redis.ParseFailoverURL(text)
 	if err != nil {
 		return nil, err
 	}
 	if url.TLSConfig != nil {
-		url.TLSConfig.ServerName = "" // Each sentinel and the master has its own.
+		url.TLSConfig.ServerName = "" // Each sentinel and the master has its own host name.
 	}
 	// The library takes the URL's login for the sentinels alone.
 	master := &redis.Options{

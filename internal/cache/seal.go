@@ -15,7 +15,7 @@ import (
 	"golang.org/x/crypto/chacha20poly1305"
 )
 
-// sealer keeps entries from whoever else can read or write the store that holds them.
+// sealer encrypts and authenticates entries, so that other clients of a shared store can neither read nor forge them.
 type sealer struct {
 	aead    cipher.AEAD
 	nameKey []byte
@@ -30,14 +30,15 @@ func newSealer(secret []byte) (sealer, error) {
 	return sealer{aead, keys[chacha20poly1305.KeySize:]}, err
 }
 
-// hide gives a name from which nobody can guess an app or its settings.
+// hide returns a keyed hash of text, from which nobody can guess an app or its settings.
 func (s sealer) hide(text string) string {
 	mac := hmac.New(sha256.New, s.nameKey)
 	mac.Write([]byte(text))
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
-// seal binds data to a name. The expiry is inside, so that an entry cannot be put back later.
+// seal compresses and encrypts data, so that it opens only under the same name.
+// The expiry is encrypted with the data, so that nobody can restore an old entry later.
 func (s sealer) seal(name string, data []byte, lifetime time.Duration) []byte {
 	plain := binary.BigEndian.AppendUint64(s2.Encode(nil, data), uint64(time.Now().Add(lifetime).Unix()))
 	nonce := make([]byte, s.aead.NonceSize())

@@ -10,7 +10,7 @@ import (
 // Key names an entry.
 type Key string
 
-// NewKey digests its parts, keeping them apart.
+// NewKey hashes its parts, each with its length, so that moving text from one part to the next changes the key.
 func NewKey(parts ...string) Key {
 	h := sha256.New()
 	for _, part := range parts {
@@ -22,7 +22,7 @@ func NewKey(parts ...string) Key {
 // Of marks a key as an app's, so that the app's entries can be cleared.
 func (k Key) Of(app string) Key { return AppPrefix(app) + k }
 
-// AppPrefix starts each of an app's keys. With no name, it is that of all keys.
+// AppPrefix returns the prefix of all of an app's keys. For an empty name it is empty, and so matches every key.
 func AppPrefix(app string) Key {
 	if app == "" {
 		return ""
@@ -30,7 +30,7 @@ func AppPrefix(app string) Key {
 	return NewKey(app)[:16] + "-"
 }
 
-// Admit is asked before an entry is read into memory. False makes it a miss.
+// Admit is asked before an entry is read into memory. If it returns false, the read is a miss.
 type Admit func(size int64) bool
 
 func (a Admit) refuses(size int64) bool { return a != nil && !a(size) }

@@ -14,7 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/sandbox"
 )
 
-// What a work directory keeps for a generate that may never come.
+// Argo CD may run init and never run generate, so these limit the number and the age of the results that wait.
 const (
 	maxWaiting = 256
 	maxWait    = time.Hour
@@ -106,7 +106,7 @@ func CheckWritable(parent string) error {
 	return nil
 }
 
-// Spill is scratch space for a process that may outlive it.
+// Spill is scratch space for a long-running process, during whose life something else may remove the directory.
 type Spill struct {
 	Parent string
 
@@ -158,7 +158,8 @@ func removeLocked(dir string, held *os.File) {
 	held.Close()
 }
 
-// Sweep removes scratch space that nobody holds, and results that nobody will take.
+// Sweep removes scratch directories that no process has locked, and results that are
+// too old, too many, or made from a directory that no longer exists.
 func (w WorkDir) Sweep() {
 	waiting := 0
 	for _, info := range newestFirst(w.disk.Dir) {
