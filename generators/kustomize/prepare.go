@@ -35,6 +35,10 @@ func (v *volume) readable(name string, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if bytes.Contains(text, []byte("\r---")) {
+		// A CR alone ends a line in YAML, but Kustomize would drop the documents that follow it.
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	stream, err := v.separated(name, text)
 	if stream != nil || err != nil {
 		return stream, err

@@ -131,7 +131,7 @@ var (
 
 // parseFound parses a file that a search found. It returns nothing unless the file holds apps, projects or clusters.
 func parseFound(name string, data []byte) []rootFile {
-	text := manifest.Readable(data)
+	text := manifest.WithoutNUL(manifest.Readable(data))
 	mentionsApp := bytes.Contains(text, []byte("argoproj.io/v1alpha1")) && bytes.Contains(text, []byte("App"))
 	if !mentionsApp && !bytes.Contains(text, []byte("argocd.argoproj.io/secret-type")) {
 		return nil

@@ -67,6 +67,10 @@ func TestFindingApps(t *testing.T) {
 			root: ".", want: "web",
 		},
 		"a broken root file": {files: memory.Tree{"a.yaml": app("web", "web"), "b.yaml": app("b", "[")}, root: ".", want: "web b.yaml:failed"},
+		"UTF-16 with no byte order mark is not skipped": {
+			files: memory.Tree{"a.yaml": app("web", "web"), "b.yaml": strings.Join(strings.Split(app("b", "web"), ""), "\x00") + "\x00"},
+			root:  ".", want: "web b.yaml:failed",
+		},
 		"only keeps a child without its parent": {
 			files: memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("web", "web") + app("db", "web")}, only: []string{"w*"}, want: "web",
 		},

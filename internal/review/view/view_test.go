@@ -77,8 +77,7 @@ changed in 2 objects of 1 app: ConfigMap shop/a (web), ConfigMap shop/b (web)
 +  limit: 384Mi
 
 changed ConfigMap shop/a (web)
-@@ -1,8 +1,8 @@
- apiVersion: v1
+@@ -2,7 +2,7 @@
  data:
    limit: 384Mi
    mode: fast
