@@ -80,6 +80,7 @@ func TestRenderLeavesTheDefaultTransportAlone(t *testing.T) {
 }
 
 func TestTheDockerfilesFlagStampsTheVersion(t *testing.T) {
+	testenv.Need(t, "go")
 	dockerfile, err := os.ReadFile("../Dockerfile")
 	testenv.Must(t, err)
 	flag := regexp.MustCompile(`-X \S+=`).Find(dockerfile)

@@ -52,9 +52,12 @@ var build = sync.OnceValue(func() (err error) {
 	return os.Chmod(binDir, 0o755)
 })
 
-// Binary builds slipway once, and returns its path. TestMain must call Main.
+// Binary builds slipway once, and returns its path. TestMain must call Main. With -short, it skips the test.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that run the slipway binary")
+	}
 	Must(t, build())
 	return filepath.Join(binDir, "slipway")
 }
@@ -74,8 +77,11 @@ type Ender interface {
 }
 
 // Need skips the test unless the programs are on PATH. CI installs them all,
-// so there a missing one fails the test.
+// so there a missing program fails the test. With -short, it always skips the test.
 func Need(t Ender, programs ...string) {
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that run other programs")
+	}
 	for _, program := range programs {
 		_, err := exec.LookPath(program)
 		switch {
