@@ -182,3 +182,24 @@ func TestSecretsInADiff(t *testing.T) {
 	f.env = append(f.env, "ARGOCD_APP_NAME=web")
 	f.shows(f.run(1, "generate", "web", "--secrets", "placeholder").Stderr, "only for dry runs")
 }
+
+func TestASecretThatAParentHandsDownIsHiddenByEveryCommand(t *testing.T) {
+	testenv.Need(t, "sops", "age-keygen")
+	f := newFleet(t, map[string]string{
+		"root.yaml":                   application("parent", "path: parent, plugin: {name: slipway}"),
+		"parent/slipway.yaml":         "helm: {valueFiles: [secrets.yaml]}",
+		"parent/Chart.yaml":           "{apiVersion: v2, name: c, version: 1.0.0}",
+		"parent/secrets.yaml":         "password: swordfish\n",
+		"parent/templates/child.yaml": application("child", "path: {{ .Values.password }}"),
+	})
+	f.env = append(f.env, "SOPS_AGE_KEY_FILE="+filepath.Join(t.TempDir(), "key"))
+	const encrypt = `age-keygen -o $SOPS_AGE_KEY_FILE; sops encrypt -i --age $(age-keygen -y $SOPS_AGE_KEY_FILE) parent/secrets.yaml`
+	testenv.Output(t, f.dir, f.env, "sh", "-ec", encrypt)
+	remote.Commit(t, f.dir, nil)
+	for command, status := range map[string]int{
+		"tree": 1, "tree -o json": 1, "tree -o mermaid": 1, "check": 2, "check -o json": 2, "diff HEAD": 2, "generate --recursive": 1,
+	} {
+		o := f.run(status, append(strings.Fields(command), "--app", "root.yaml")...)
+		f.shows(o.Stdout+o.Stderr, `\(hidden\): no such file`, "!swordfish")
+	}
+}

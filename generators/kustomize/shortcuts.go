@@ -38,7 +38,7 @@ func (b *build) objects() ([]manifest.Object, error) {
 	}
 	objects, extracted, err := b.objectsWithoutSchemas(mode)
 	if errors.Is(err, errManyObjects) {
-		objects, extracted, err = b.objectsWithoutSchemas(inBatches)
+		objects, _, err = b.objectsWithoutSchemas(inBatches)
 		if err == nil {
 			b.in.Debugf("%s: batches: used", b.top)
 			return objects, nil

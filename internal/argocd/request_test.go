@@ -82,8 +82,14 @@ func TestSourcesBecomeRequests(t *testing.T) {
 		{source: "chart: c", want: "the chart c has no targetRevision"},
 		{source: "path: chart, helm: {skipCrds: true}, kustomize: {namePrefix: a}", want: "the source has both kustomize and helm"},
 		{source: "path: plain, plugin: {name: vault}", want: "the plugin vault is not slipway"},
-		{source: "path: both, kustomize: {version: v4}", config: argocd.Config{"kustomize.buildOptions": ""}, want: "kustomize.version: argocd-cm has no"},
-		{sources: values + ", {repoURL: r, path: chart, helm: {valueFiles: [$values/absent.yaml]}}", want: "source 2: helm.valueFiles: $values/absent.yaml: no such"},
+		{
+			source: "path: both, kustomize: {version: v4}",
+			config: argocd.Config{"kustomize.buildOptions": ""}, want: "kustomize.version: argocd-cm has no",
+		},
+		{
+			sources: values + ", {repoURL: r, path: chart, helm: {valueFiles: [$values/absent.yaml]}}",
+			want:    "source 2: helm.valueFiles: $values/absent.yaml: no such",
+		},
 	} {
 		spec := "source: {repoURL: r, " + c.source + "}"
 		if c.sources != "" {

@@ -45,7 +45,9 @@ func (w *workspace) finish(ctx context.Context, in *generators.Input, d draft) (
 	return r, err
 }
 
-func (w *workspace) filter(ctx context.Context, in *generators.Input, name string, objects []manifest.Object, allowEmpty bool) (_ []manifest.Object, err error) {
+func (w *workspace) filter(
+	ctx context.Context, in *generators.Input, name string, objects []manifest.Object, allowEmpty bool,
+) (_ []manifest.Object, err error) {
 	in.Step("filter " + name)
 	f := patch.Filter{Name: name, Self: w.self(), AllowEmpty: allowEmpty}
 	f.Argv, err = w.project.Filter(name)

@@ -136,7 +136,9 @@ func TestGeneratePaths(t *testing.T) {
 }
 
 func TestValidAppName(t *testing.T) {
-	for text, want := range map[string]string{"web": "web", "My_App v2": "my-app-v2", "charts/web": "charts-web", ".hidden-": "hidden", "/": "app"} {
+	for text, want := range map[string]string{
+		"web": "web", "My_App v2": "my-app-v2", "charts/web": "charts-web", ".hidden-": "hidden", "/": "app",
+	} {
 		if got := ValidAppName(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}

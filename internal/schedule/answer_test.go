@@ -74,12 +74,16 @@ func TestARetryAfterTheDeadline(t *testing.T) {
 		wantAt time.Duration
 		want   string
 	}{
-		"joins the running render":            {script: "compute 10s", retryAt: 5 * time.Second, wantAt: 10 * time.Second, want: "shared"},
-		"takes the kept result":               {script: "compute 10s", retryAt: time.Minute, wantAt: time.Minute, want: "shared"},
-		"takes the kept failure":              {script: "compute 10s, fail", retryAt: time.Minute, wantAt: time.Minute, want: "it failed"},
-		"tries a failed download again":       {script: "download charts 10s, fail", retryAt: time.Minute, wantAt: 70 * time.Second, want: "it failed"},
-		"renders again after five minutes":    {script: "compute 10s", retryAt: 6 * time.Minute, wantAt: 370 * time.Second, want: "miss"},
-		"renders again after the cache clear": {script: "compute 10s", forget: true, retryAt: time.Minute, wantAt: 70 * time.Second, want: "miss"},
+		"joins the running render": {script: "compute 10s", retryAt: 5 * time.Second, wantAt: 10 * time.Second, want: "shared"},
+		"takes the kept result":    {script: "compute 10s", retryAt: time.Minute, wantAt: time.Minute, want: "shared"},
+		"takes the kept failure":   {script: "compute 10s, fail", retryAt: time.Minute, wantAt: time.Minute, want: "it failed"},
+		"tries a failed download again": {
+			script: "download charts 10s, fail", retryAt: time.Minute, wantAt: 70 * time.Second, want: "it failed",
+		},
+		"renders again after five minutes": {script: "compute 10s", retryAt: 6 * time.Minute, wantAt: 370 * time.Second, want: "miss"},
+		"renders again after the cache clear": {
+			script: "compute 10s", forget: true, retryAt: time.Minute, wantAt: 70 * time.Second, want: "miss",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withBench(t, Options{CPUSlots: 1, MaxBackground: 1}, func(b *bench) {

@@ -53,7 +53,7 @@ func TestCheckOfACustomResource(t *testing.T) {
 	for spec, want := range map[string]string{
 		"":                                   "",
 		"size: null, name: null, note: null": "",
-		"size: 2, nmae: a":                   "spec.nmae: unknown field",
+		"size: 2, title: a":                  "spec.title: unknown field",
 		"free: {a: {b: c}, strict: {d: e}}":  "spec.free.strict.d: unknown field",
 		"freeList: [{a: b}]":                 "",
 		"inner: {apiVersion: v1, kind: A, metadata: {name: a}, other: 1}": "spec.inner.other: unknown field",

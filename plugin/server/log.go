@@ -67,7 +67,10 @@ func (s *service) record(c *call, err error) {
 
 // recordBackground logs the end of a render that went on after its deadline.
 func (s *service) recordBackground(req render.Request, took time.Duration, err error) {
-	line := s.log.WithFields(logrus.Fields{"app": req.App.Env[generators.AppName], "project": req.App.Env[generators.ProjectName], "total_ms": took.Milliseconds()})
+	env := req.App.Env
+	line := s.log.WithFields(logrus.Fields{
+		"app": env[generators.AppName], "project": env[generators.ProjectName], "total_ms": took.Milliseconds(),
+	})
 	if err != nil {
 		line.WithError(err).Error("failed after the deadline")
 		return

@@ -123,7 +123,7 @@ func (c checker) checkObjects(app *fleet.App, output fleet.Output, v *Verdict) e
 		}
 		if o.HasPlaceholder() {
 			// A placeholder has the type of the real value, but not its form.
-			problems = slices.DeleteFunc(problems, func(p schema.Problem) bool { return p.Message != schema.UnknownField && p.Field != "apiVersion" })
+			problems = slices.DeleteFunc(problems, isAboutAValue)
 		}
 		var appName string
 		if app != nil {
@@ -138,4 +138,8 @@ func (c checker) checkObjects(app *fleet.App, output fleet.Output, v *Verdict) e
 		}
 	}
 	return nil
+}
+
+func isAboutAValue(p schema.Problem) bool {
+	return p.Message != schema.UnknownField && p.Field != "apiVersion"
 }

@@ -54,14 +54,17 @@ func TestSchemas(t *testing.T) {
 	const (
 		enum        = "{type: string, enum: [small, large]}"
 		oldCronJob  = "{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: c}}"
-		placeholder = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, annotations: {slipway/placeholder: 'true'}}, size: x, colour: y}"
+		placeholder = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, annotations: {slipway/placeholder: 'true'}}," +
+			" size: x, colour: y}"
 	)
 	for name, c := range map[string]struct {
 		objects, secrets, givenCRD, kubeVersion string
 		want                                    []string
 	}{
-		"a valid object":   {objects: testenv.ConfigMap("a")},
-		"an unknown field": {objects: testenv.ConfigMap("a") + "date: {}", want: []string{"web/all.yaml: ConfigMap/a: date: unknown field (web)"}},
+		"a valid object": {objects: testenv.ConfigMap("a")},
+		"an unknown field": {
+			objects: testenv.ConfigMap("a") + "date: {}", want: []string{"web/all.yaml: ConfigMap/a: date: unknown field (web)"},
+		},
 		"an API that the cluster has removed": {
 			objects: oldCronJob, kubeVersion: "1.30", want: []string{"web/all.yaml: CronJob/c: apiVersion:"},
 		},
@@ -75,7 +78,8 @@ func TestSchemas(t *testing.T) {
 			objects: widgetCRD(enum) + "---\n" + placeholder, want: []string{"web/all.yaml: Widget/w: colour: unknown field"},
 		},
 		"a file's name is no secret": {
-			objects: testenv.ConfigMap("a") + "date: {}", secrets: "all.yaml\n\ndate", want: []string{"web/all.yaml: ConfigMap/a: (hidden): unknown"},
+			objects: testenv.ConfigMap("a") + "date: {}",
+			secrets: "all.yaml\n\ndate", want: []string{"web/all.yaml: ConfigMap/a: (hidden): unknown"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -88,7 +92,8 @@ func TestSchemas(t *testing.T) {
 }
 
 func project(name, labels, spec string) string {
-	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: %s, labels: {%s}}, spec: {%s}}\n", name, labels, spec)
+	const format = "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: %s, labels: {%s}}, spec: {%s}}\n"
+	return fmt.Sprintf(format, name, labels, spec)
 }
 
 func TestProjects(t *testing.T) {
@@ -99,7 +104,8 @@ func TestProjects(t *testing.T) {
 		namespace   = "{apiVersion: v1, kind: Namespace, metadata: {name: team}}"
 		elsewhere   = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: bank}}"
 		selectsTeam = `---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {globalProjects: "[{projectName: base, labelSelector: {matchLabels: {team: a}}}]"}}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm},
+  data: {globalProjects: "[{projectName: base, labelSelector: {matchLabels: {team: a}}}]"}}
 `
 	)
 	onlyShop := project("default", "", anyRepo+", destinations: [{name: '*', namespace: 'sh*'}]")
@@ -152,9 +158,12 @@ func TestProjects(t *testing.T) {
 }
 
 func TestWhatCannotBeCheckedIsCounted(t *testing.T) {
-	files := memory.Tree{fleets.Root: web + fleets.Application("lost", "absent"), "web/all.yaml": widget("large") + "---\n" + testenv.ConfigMap("a")}
+	files := memory.Tree{
+		fleets.Root: web + fleets.Application("lost", "absent"), "web/all.yaml": widget("large") + "---\n" + testenv.ConfigMap("a"),
+	}
 	v := run(t, files, nil, check.Options{})
-	if v.Checked != 3 || !maps.Equal(v.NoSchema, map[string]int{"example.com/v1 Widget": 1}) || !maps.Equal(v.NoProject, map[string]int{"default": 2}) {
+	noSchema, noProject := map[string]int{"example.com/v1 Widget": 1}, map[string]int{"default": 2}
+	if v.Checked != 3 || !maps.Equal(v.NoSchema, noSchema) || !maps.Equal(v.NoProject, noProject) {
 		t.Errorf("got %+v", v)
 	}
 	if err := v.Err(); err == nil || !strings.HasPrefix(err.Error(), "lost: ") {

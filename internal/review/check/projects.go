@@ -64,7 +64,8 @@ func (all projects) checkApplication(app *fleet.App, v *Verdict) {
 		return
 	}
 	report := func(field, message string) {
-		v.Findings = append(v.Findings, Finding{File: app.Origin.Source, InCheckout: true, Object: app.Origin.Object, Field: field, Message: message})
+		finding := Finding{File: app.Origin.Source, InCheckout: true, Object: app.Origin.Object, Field: field, Message: message}
+		v.Findings = append(v.Findings, finding)
 	}
 	destination := app.Destination
 	if (destination.Name == "") == (destination.Server == "") {

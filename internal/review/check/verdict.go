@@ -53,7 +53,13 @@ type Failure struct {
 }
 
 func newVerdict() *Verdict {
-	return &Verdict{Findings: []Finding{}, NoSchema: map[string]int{}, NoProject: map[string]int{}, Failures: []Failure{}, Warnings: []string{}}
+	return &Verdict{
+		Findings:  []Finding{},
+		NoSchema:  map[string]int{},
+		NoProject: map[string]int{},
+		Failures:  []Failure{},
+		Warnings:  []string{},
+	}
 }
 
 func (v *Verdict) add(more *Verdict) {

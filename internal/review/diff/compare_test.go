@@ -76,7 +76,8 @@ func TestObjects(t *testing.T) {
 		return "---\n{apiVersion: batch/v1, kind: Job, metadata: {generateName: migrate-}, spec: {parallelism: " + command + "}}\n"
 	}
 	annotated := func(annotation, selector string) string {
-		return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, annotations: {" + annotation + "}}, spec: {selector: " + selector + "}}"
+		return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, annotations: {" + annotation + "}}," +
+			" spec: {selector: " + selector + "}}"
 	}
 	for name, c := range map[string]struct {
 		before, after string
@@ -115,7 +116,8 @@ func TestObjects(t *testing.T) {
 			want: []string{"changed Deployment shop/d (web); immutable: spec.selector", "-selector: a", "+selector: b"},
 		},
 		"a forced object is recreated": {
-			before: annotated("argocd.argoproj.io/sync-options: Force=true", "a"), after: annotated("argocd.argoproj.io/sync-options: Force=true", "b"),
+			before:  annotated("argocd.argoproj.io/sync-options: Force=true", "a"),
+			after:   annotated("argocd.argoproj.io/sync-options: Force=true", "b"),
 			secrets: "true",
 			want:    []string{"changed Deployment shop/d (web)", "-selector: a", "+selector: b"},
 		},
@@ -129,7 +131,8 @@ func TestObjects(t *testing.T) {
 			want:    []string{"changed ConfigMap shop/a (web); immutable: data", "-data:", "-k: old"},
 		},
 		"the rules still apply where secrets spell the names of fields": {
-			before: deployment("selector: a, image: 'web:1', labels: {chart: one}"), after: deployment("selector: b, image: 'web:2', labels: {chart: two}"),
+			before:  deployment("selector: a, image: 'web:1', labels: {chart: one}"),
+			after:   deployment("selector: b, image: 'web:2', labels: {chart: two}"),
 			secrets: "apps\n\ndata\n\nimage\n\nselector\n\nchart", ignore: []string{"labels.chart"},
 			want: []string{
 				"changed Deployment shop/d (web); immutable: spec.selector; image: web:1 to web:2",
@@ -153,7 +156,9 @@ func TestObjects(t *testing.T) {
 		},
 		"a Secret shows which keys changed": {
 			before: secret("stringData: {same: a, other: b, gone: c}"), after: secret("stringData: {same: a, other: x, new: d}"),
-			want: []string{"changed Secret shop/s (web)", `-gone: "(hidden)"`, `-other: "(hidden)"`, `+new: "(hidden)"`, `+other: "(hidden, changed)"`},
+			want: []string{
+				"changed Secret shop/s (web)", `-gone: "(hidden)"`, `-other: "(hidden)"`, `+new: "(hidden)"`, `+other: "(hidden, changed)"`,
+			},
 		},
 		"a malformed Secret": {
 			before: secret("stringData: one"), after: secret("stringData: two"),
@@ -163,7 +168,8 @@ func TestObjects(t *testing.T) {
 			},
 		},
 		"a decrypted value": {
-			before: configMap("a", "url: 'db://swordfish@host'"), after: configMap("a", "url: 'db://tunafish@host'"), secrets: "swordfish\n\ntunafish",
+			before: configMap("a", "url: 'db://swordfish@host'"),
+			after:  configMap("a", "url: 'db://tunafish@host'"), secrets: "swordfish\n\ntunafish",
 			want: []string{"changed ConfigMap shop/a (web)", "-url: db://(hidden)@host", "+url: db://(hidden, changed)@host"},
 		},
 		"a decrypted value changes its type": {
@@ -180,7 +186,8 @@ func TestObjects(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			files := memory.Tree{fleets.Root: fleets.Application("web", "web"), "web/all.yaml": c.before}.With(memory.Tree{"web/secrets.txt": c.secrets})
+			files := memory.Tree{fleets.Root: fleets.Application("web", "web"), "web/all.yaml": c.before}
+			files = files.With(memory.Tree{"web/secrets.txt": c.secrets})
 			wantOutline(t, compare(t, files, memory.Tree{"web/all.yaml": c.after}, fleet.Options{}, c.ignore...), c.want)
 		})
 	}
@@ -262,8 +269,11 @@ func TestAppsOfOneNameAreMatchedByWhereTheyAreDefined(t *testing.T) {
 }
 
 func TestComparingChangesNeitherFleet(t *testing.T) {
-	files := memory.Tree{fleets.Root: fleets.Application("web", "web"), "web/a.yaml": configMap("a", "token: RANDOM") + configMap("b", "k: old")}
-	before, after := fleets.LoadBoth(t, files, memory.Tree{"web/a.yaml": configMap("a", "token: RANDOM") + configMap("b", "k: new")}, fleet.Options{})
+	files := memory.Tree{
+		fleets.Root: fleets.Application("web", "web"), "web/a.yaml": configMap("a", "token: RANDOM") + configMap("b", "k: old"),
+	}
+	changes := memory.Tree{"web/a.yaml": configMap("a", "token: RANDOM") + configMap("b", "k: new")}
+	before, after := fleets.LoadBoth(t, files, changes, fleet.Options{})
 	_, err := diff.Compare(before, after, diff.Options{Ignore: []string{"k"}})
 	testenv.Must(t, err)
 	report, err := diff.Compare(before, after, diff.Options{})

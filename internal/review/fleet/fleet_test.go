@@ -17,7 +17,9 @@ var app, cm = fleets.Application, testenv.ConfigMap
 
 // shape returns a tree on one line: each app, its status unless it was rendered, and its children in brackets.
 func shape(apps fleet.Apps) string {
-	statuses := map[fleet.Status]string{fleet.Repeated: ":repeated", fleet.Unsupported: ":unsupported", fleet.Invalid: ":invalid", fleet.Failed: ":failed"}
+	statuses := map[fleet.Status]string{
+		fleet.Repeated: ":repeated", fleet.Unsupported: ":unsupported", fleet.Invalid: ":invalid", fleet.Failed: ":failed",
+	}
 	var words []string
 	for _, a := range apps {
 		word := a.Name + statuses[a.Outcome.Status]
@@ -46,15 +48,21 @@ func TestFindingApps(t *testing.T) {
 		only []string
 		want string
 	}{
-		"an app of apps":             {files: memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("web", "web")}, want: "top[web]"},
-		"an app that manages itself": {files: memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("top", "apps")}, want: "top[top:repeated]"},
+		"an app of apps": {files: memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("web", "web")}, want: "top[web]"},
+		"an app that manages itself": {
+			files: memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("top", "apps")}, want: "top[top:repeated]",
+		},
 		"each way to fail": {
-			files: memory.Tree{fleets.Root: app("a", "absent") + app("b", "web") + "  revisionHistoryLimit: many\n" + applicationSet("{pullRequest: {}}")},
-			want:  "a:failed b:invalid set:unsupported",
+			files: memory.Tree{
+				fleets.Root: app("a", "absent") + app("b", "web") + "  revisionHistoryLimit: many\n" + applicationSet("{pullRequest: {}}"),
+			},
+			want: "a:failed b:invalid set:unsupported",
 		},
 		"a clusters generator waits for the clusters that other apps render": {
-			files: memory.Tree{fleets.Root: applicationSet("{clusters: {}}") + app("top", "apps"), "apps/a.yaml": app("infra", "infra"), "infra/a.yaml": cluster},
-			want:  "set[on-in-cluster on-north] top[infra]",
+			files: memory.Tree{
+				fleets.Root: applicationSet("{clusters: {}}") + app("top", "apps"), "apps/a.yaml": app("infra", "infra"), "infra/a.yaml": cluster,
+			},
+			want: "set[on-in-cluster on-north] top[infra]",
 		},
 		"a file that an app renders is no root": {
 			files: memory.Tree{"top.yaml": app("top", "apps"), "apps/a.yaml": app("web", "web")}, root: ".", want: "top[web]",
@@ -72,7 +80,8 @@ func TestFindingApps(t *testing.T) {
 			root:  ".", want: "web b.yaml:failed",
 		},
 		"only keeps a child without its parent": {
-			files: memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("web", "web") + app("db", "web")}, only: []string{"w*"}, want: "web",
+			files: memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("web", "web") + app("db", "web")},
+			only:  []string{"w*"}, want: "web",
 		},
 		"only keeps a failed ApplicationSet": {
 			files: memory.Tree{fleets.Root: app("web", "web") + applicationSet("{list: {elements: [{name: a}, {name: a}]}}")}, only: []string{"web"},
@@ -102,7 +111,8 @@ func TestAPatternThatMatchesNoAppIsAnError(t *testing.T) {
 func TestOnlyChangedAppsAreRenderedForBothSides(t *testing.T) {
 	random := cm("a") + "data: {token: RANDOM}"
 	files := memory.Tree{
-		fleets.Root:   app("same", "same") + app("edited", "edited") + app("grown", "grown") + app("random", "random") + app("random-edited", "re"),
+		fleets.Root: app("same", "same") + app("edited", "edited") + app("grown", "grown") +
+			app("random", "random") + app("random-edited", "re"),
 		"same/a.yaml": cm("a"), "edited/a.yaml": cm("a"), "grown/a.yaml": cm("a"), "random/a.yaml": random, "re/a.yaml": random,
 	}
 	changed := files.With(memory.Tree{"edited/a.yaml": cm("b"), "grown/b.yaml": cm("b"), "re/b.yaml": cm("b")})

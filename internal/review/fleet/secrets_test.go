@@ -22,10 +22,17 @@ func TestSecretsInObjects(t *testing.T) {
 		"inside other base64": {"swordfish", configMap + "data: {header: Basic YTpzd29yZGZpc2g=}", "header: Basic (hidden)\n"},
 		"as a number":         {"54321", configMap + "spec: {port: 54321}", "port: (hidden)\n"},
 		"too short to find":   {"abc", configMap + "data: {k: abc}", "k: abc\n"},
-		"of several lines":    {"first\nb\nlast", configMap + `data: {k: "before\nfirst\nb\nlast\n"}`, "before\n    (hidden)\n    (hidden)\n    (hidden)\n"},
-		"pasted as YAML":      {"bob: x\nusers:\n- al", configMap + "data: {bob: x, users: [al]}", "data:\n  (hidden): (hidden)\n  (hidden):\n  - (hidden)\n"},
-		"pasted into a spec":  {"replicas: 2\nspec:", configMap + "spec: {replicas: 2}", "spec:\n  replicas: (hidden)\n"},
-		"a Secret's data":     {"", secret + "data: {k: YQ==}\nstringData: {l: 7}", "k: \"(hidden)\"\nkind: Secret\nmetadata:\n  name: a\nstringData:\n  l: \"(hidden)\"\n"},
+		"of several lines": {
+			"first\nb\nlast", configMap + `data: {k: "before\nfirst\nb\nlast\n"}`, "before\n    (hidden)\n    (hidden)\n    (hidden)\n",
+		},
+		"pasted as YAML": {
+			"bob: x\nusers:\n- al", configMap + "data: {bob: x, users: [al]}", "data:\n  (hidden): (hidden)\n  (hidden):\n  - (hidden)\n",
+		},
+		"pasted into a spec": {"replicas: 2\nspec:", configMap + "spec: {replicas: 2}", "spec:\n  replicas: (hidden)\n"},
+		"a Secret's data": {
+			"", secret + "data: {k: YQ==}\nstringData: {l: 7}",
+			"k: \"(hidden)\"\nkind: Secret\nmetadata:\n  name: a\nstringData:\n  l: \"(hidden)\"\n",
+		},
 		"a Secret's last applied state": {
 			"", secret + "  annotations: {kubectl.kubernetes.io/last-applied-configuration: plain}", "configuration: \"(hidden)\"\n",
 		},

@@ -21,7 +21,8 @@ var (
 	// prose matches the files that are only for people to read.
 	prose = regexp.MustCompile(`(?i)(^|/)(readme|license|changelog|codeowners|notes)[^/]*$|\.(md|rst|adoc|png|svg|jpe?g)$`)
 	// inputName matches the files that generators read besides manifests.
-	inputName = regexp.MustCompile(`(?i)(^|/)([^/]*values[^/]*|kustomization|chart|slipway|helmfile)\.ya?ml$|\.(jsonnet|libsonnet|tpl|gotmpl|cue)$`)
+	inputName = regexp.MustCompile(`(?i)(^|/)([^/]*values[^/]*|kustomization|chart|slipway|helmfile)\.ya?ml$` +
+		`|\.(jsonnet|libsonnet|tpl|gotmpl|cue)$`)
 )
 
 // unexamined returns a warning for each kind of change that a comparison of the two sides cannot see.

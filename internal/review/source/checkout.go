@@ -38,9 +38,9 @@ func readCheckout(root, revision string) checkout {
 			compared = git.Ask(root, "rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision)
 		})
 	}
-	branches := currentBranches(root)
+	c.branches = currentBranches(root)
 	asking.Wait()
-	c.branches = append(branches, branchOf(compared))
+	c.branches = append(c.branches, branchOf(compared))
 	return c
 }
 

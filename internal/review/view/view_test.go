@@ -61,7 +61,8 @@ func TestNoViewShowsASecret(t *testing.T) {
 
 func TestAnEditThatObjectsShareIsShownOnce(t *testing.T) {
 	objects := func(memoryLimit, own string) string {
-		return cm("a") + "data: {limit: " + memoryLimit + ", mode: fast, own: " + own + "}\n---\n" + cm("b") + "data: {limit: " + memoryLimit + "}"
+		return cm("a") + "data: {limit: " + memoryLimit + ", mode: fast, own: " + own + "}\n---\n" +
+			cm("b") + "data: {limit: " + memoryLimit + "}"
 	}
 	files := memory.Tree{fleets.Root: app("web", "web"), "web/all.yaml": objects("256Mi", "old")}
 	before, after := fleets.LoadBoth(t, files, memory.Tree{"web/all.yaml": objects("384Mi", "new")}, fleet.Options{})
