@@ -13,15 +13,18 @@ import (
 // Bytes that are not text are left for Screen to refuse.
 func Clean(data []byte) []byte {
 	text, _ := toUTF8(data)
-	if bytes.IndexByte(text, '\r') < 0 {
+	switch {
+	case bytes.IndexByte(text, '\r') < 0:
 		return text
-	}
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	// The first line shows how the file's lines end. In a file with LF line ends, a CR is content.
-	if end := bytes.IndexAny(text, "\r\n"); text[end] == '\r' {
+	case linesEndInCR(text):
 		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
-	return text
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+}
+
+// linesEndInCR reports whether a file has CR and no LF. In a file with LF, a CR alone is content.
+func linesEndInCR(data []byte) bool {
+	return bytes.IndexByte(data, '\r') >= 0 && bytes.IndexByte(data, '\n') < 0
 }
 
 // toUTF8 decodes a file as its byte order mark says, and drops the mark.
@@ -41,9 +44,7 @@ func toUTF8(data []byte) (text []byte, wasUTF16 bool) {
 // Readable is Clean for a file that tools cannot read: UTF-16, or lines that end in
 // CR alone. Any other file keeps its bytes, for a tool whose result depends on them.
 func Readable(data []byte) []byte {
-	_, wasUTF16 := toUTF8(data)
-	onlyCR := bytes.Contains(data, []byte("\r")) && !bytes.Contains(data, []byte("\n"))
-	if wasUTF16 || onlyCR {
+	if _, wasUTF16 := toUTF8(data); wasUTF16 || linesEndInCR(data) {
 		return Clean(data)
 	}
 	return data

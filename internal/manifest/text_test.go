@@ -11,17 +11,16 @@ import (
 func TestCleanAndReadable(t *testing.T) {
 	const unchanged = "unchanged"
 	for name, c := range map[string]struct{ data, clean, readable string }{
-		"empty":                    {"", "", unchanged},
-		"a UTF-8 mark":             {"\ufeffa\n", "a\n", unchanged},
-		"CRLF":                     {"a\r\nb\r\n", "a\nb\n", unchanged},
-		"CR":                       {"a\rb\r", "a\nb\n", "a\nb\n"},
-		"a CR inside a later line": {"a\nb\rc\n", "a\nb\rc\n", unchanged},
-		"CR and a final LF":        {"a\rb\n", "a\nb\n", unchanged},
-		"UTF-16LE":                 {"\xff\xfe\xe9\x00\r\x00\n\x00", "é\n", "é\n"},
-		"UTF-16BE":                 {"\xfe\xff\x00a", "a", "a"},
-		"only a UTF-16 mark":       {"\xff\xfe", "", ""},
-		"Latin-1":                  {"\xe9\r\n", "\xe9\n", unchanged},
-		"Latin-1 after the mark":   {"\ufeff\xe9", "\xe9", unchanged},
+		"empty":                  {"", "", unchanged},
+		"a UTF-8 mark":           {"\ufeffa\n", "a\n", unchanged},
+		"CRLF":                   {"a\r\nb\r\n", "a\nb\n", unchanged},
+		"CR":                     {"a\rb\r", "a\nb\n", "a\nb\n"},
+		"a CR within a line":     {"a\rb\n", "a\rb\n", unchanged},
+		"UTF-16LE":               {"\xff\xfe\xe9\x00\r\x00\n\x00", "é\n", "é\n"},
+		"UTF-16BE":               {"\xfe\xff\x00a", "a", "a"},
+		"only a UTF-16 mark":     {"\xff\xfe", "", ""},
+		"Latin-1":                {"\xe9\r\n", "\xe9\n", unchanged},
+		"Latin-1 after the mark": {"\ufeff\xe9", "\xe9", unchanged},
 	} {
 		if got := string(manifest.Clean([]byte(c.data))); got != c.clean {
 			t.Errorf("%s: Clean gives %q, want %q", name, got, c.clean)
