@@ -43,7 +43,8 @@ func newMetrics(s *service) *metrics {
 	gauge("slipway_workers_busy", "Workers that use the CPU.", func() int64 { return int64(s.scheduler.Load().Busy) })
 	gauge("slipway_requests_waiting", "Requests that wait for a worker.", func() int64 { return int64(s.scheduler.Load().Queued) })
 	gauge("slipway_requests_downloading", "Requests that wait for a host.", func() int64 { return int64(s.scheduler.Load().Downloading) })
-	gauge("slipway_background_renders", "Renders that go on after their deadline.", func() int64 { return int64(s.scheduler.Load().Background) })
+	gauge("slipway_background_renders", "Renders that go on after their deadline.",
+		func() int64 { return int64(s.scheduler.Load().Background) })
 	gauge("slipway_reply_memory_bytes", "Large results held in memory.", func() int64 { return s.scheduler.Load().ReplyBytes })
 	gauge("slipway_archive_memory_bytes", "Repository contents held in memory.", s.store.Held)
 	return m

@@ -37,7 +37,7 @@ func encryptedChanges(p *pair) (changes []Change) {
 	}
 	before, after := p.before.Placeholders(), p.after.Placeholders()
 	for _, at := range slices.Sorted(maps.Keys(after)) {
-		if before[at] == "" || before[at] == after[at] || p.after.Output.HasPlaceholder(after[at]) {
+		if before[at] == "" || before[at] == after[at] || p.after.Output.UsesPlaceholder(after[at]) {
 			continue
 		}
 		file, key, _ := strings.Cut(at, ": ")

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-
-	"github.com/slipway/slipway/internal/render"
 )
 
 // LoadBoth renders the apps at a revision and in the working tree. It hides the secrets
@@ -77,8 +75,7 @@ func (l *Loader) addSecondRenders(ctx context.Context, before, after *Fleet) {
 	}
 	var apps []*App
 	for app := range after.Apps.All() {
-		isVolatile := slices.ContainsFunc(app.node.output.results, func(r *render.Result) bool { return len(r.Volatile) > 0 })
-		if !isVolatile || !app.Selected || app.Outcome.Status != Rendered {
+		if !app.node.output.isVolatile() || !app.Selected || app.Outcome.Status != Rendered {
 			continue
 		}
 		differs := func(old *App) bool { return !old.Output.Equal(app.Output) }

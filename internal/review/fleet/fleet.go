@@ -1,10 +1,11 @@
 // Package fleet finds Applications and ApplicationSets to any depth, and renders them
 // through a Renderer that it is given.
 //
-// The result is a Fleet, which does not change once it is returned, and is safe to show:
-// every decrypted value, and every value of a Secret, is hidden before it leaves this
-// package. Text that is only shown has "(hidden)" in place of a secret. Data that is
-// compared has a fingerprint instead, which Display turns into "(hidden)".
+// The result is a Fleet, which does not change once it is returned, and is safe to show.
+// Each value of a Secret is hidden before it leaves this package, and so is each decrypted
+// value, in the spellings that sops.Redactor knows. Text that is only shown has "(hidden)"
+// in place of a secret. Data that is compared has a fingerprint instead: a keyed hash of
+// the secret, which Display turns into "(hidden)".
 package fleet
 
 import (

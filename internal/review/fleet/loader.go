@@ -71,8 +71,19 @@ func NewLoader(sources Sources, renderer Renderer, options Options) *Loader {
 
 // Load renders the apps of the working tree.
 func (l *Loader) Load(ctx context.Context) (*Fleet, error) {
-	fleet, _, err := l.Generate(ctx)
-	return fleet, err
+	side, err := l.walkWorkingTree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.seal(side, secretsOf(side)), nil
+}
+
+func (l *Loader) walkWorkingTree(ctx context.Context) (*side, error) {
+	side, err := l.walk(ctx, l.sources.WorkingTree(), walkOptions{needsApps: true})
+	if err != nil {
+		return nil, err
+	}
+	return side, l.checkOnly(side.top)
 }
 
 // Generated is one app's manifests, as Argo CD would apply them. They are not safe to show: no secret is hidden.
@@ -85,11 +96,8 @@ type Generated struct {
 
 // Generate is Load for a command that prints manifests. It also returns the manifests of each selected app.
 func (l *Loader) Generate(ctx context.Context) (*Fleet, []Generated, error) {
-	side, err := l.walk(ctx, l.sources.WorkingTree(), walkOptions{needsApps: true})
+	side, err := l.walkWorkingTree(ctx)
 	if err != nil {
-		return nil, nil, err
-	}
-	if err := l.checkOnly(side.top); err != nil {
 		return nil, nil, err
 	}
 	decrypted := side.top.anyResult(func(r *render.Result) bool { return r.Decrypted })

@@ -55,6 +55,11 @@ type output struct {
 	results  []*render.Result
 }
 
+// isVolatile reports whether the same input could give another output.
+func (o *output) isVolatile() bool {
+	return slices.ContainsFunc(o.results, func(r *render.Result) bool { return len(r.Volatile) > 0 })
+}
+
 func title(kind, name string) string {
 	if kind == appset.Kind {
 		return kind + " " + name

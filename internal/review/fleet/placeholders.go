@@ -19,8 +19,8 @@ func (a *App) Placeholders() map[string]string {
 	return all
 }
 
-// HasPlaceholder reports whether any object holds one of the app's Placeholders, as it is or in base64.
-func (o Output) HasPlaceholder(placeholder string) bool {
+// UsesPlaceholder reports whether any object holds one of the app's Placeholders, as it is or in base64.
+func (o Output) UsesPlaceholder(placeholder string) bool {
 	encoded := base64.StdEncoding.EncodeToString([]byte(placeholder))
 	return slices.ContainsFunc(o.manifests, func(m render.Manifest) bool {
 		return strings.Contains(m.JSON, placeholder) || strings.Contains(m.JSON, encoded)
