@@ -6,11 +6,13 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/settings"
 	"github.com/slipway/slipway/internal/sops"
+	"github.com/slipway/slipway/internal/stable"
 )
 
 // Input is what a Generator works from.
@@ -45,6 +47,18 @@ type Input struct {
 	HelmVersion HelmVersion
 	// PlainJsonnet keeps go-jsonnet's own standard library, and PlainKustomize takes no shortcut.
 	PlainJsonnet, PlainKustomize bool
+
+	// OpenCharts works out Randomness and Lookup from the five fields before those.
+	Charts   ChartSettings
+	Preview  Preview
+	Contrast Contrast
+	// Seed returns the operator's seed.
+	Seed func() (stable.Key, error)
+	// Cluster returns a cluster that the app may read.
+	Cluster    func(name string) (lookup.Func, error)
+	Randomness Randomness
+	// Lookup is nil if the app names no source for Helm's lookup.
+	Lookup lookup.Func
 }
 
 // Dialect holds the rules that a request can change. The zero value is slipway's own.
@@ -118,6 +132,29 @@ func (in *Input) Path(name string) string { return repo.Join(in.Dir, name) }
 func (in *Input) Has(names ...string) bool {
 	entries, _ := in.Repo.ReadDir(in.Dir) // Generating reports a directory that cannot be read.
 	return slices.ContainsFunc(entries, func(e repo.Entry) bool { return e.Kind != repo.Dir && slices.Contains(names, e.Name) })
+}
+
+// EachFile reads the files that a setting's globs match in a directory. Each glob must match.
+func (in *Input) EachFile(dir string, patterns []string, visit func(name string, data []byte) error) error {
+	for _, pattern := range patterns {
+		matches, err := in.Repo.Glob(dir, pattern)
+		if err != nil {
+			return err
+		}
+		if len(matches) == 0 {
+			return fmt.Errorf("%s: no such file", repo.Join(dir, pattern))
+		}
+		for _, m := range matches {
+			data, err := in.Repo.ReadFile(m.Name)
+			if err == nil {
+				err = visit(m.Name, data)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // IsNamed reports whether a setting names the file, which is then no manifest.

@@ -21,7 +21,7 @@ type Report struct {
 	OnOutput func(text string)
 	// Explaining asks for detail that a render would otherwise not spend time on.
 	Explaining bool
-	// Secret is set once anything has been decrypted. The result is then never stored.
+	// Secret is set once anything has been decrypted, or read from a cluster. The result is then never stored.
 	Secret atomic.Bool
 
 	mu       sync.Mutex
@@ -31,8 +31,11 @@ type Report struct {
 	needs    []string
 	standIns map[string]string
 	step     string
+	charts   ChartNotes
 
 	decrypted sops.Redactor
+	// hiddenAnswers holds each lookup.Query whose answer is among the decrypted values.
+	hiddenAnswers sync.Map
 }
 
 // Step announces a piece of work.
@@ -72,11 +75,11 @@ func (r *Report) Warnf(format string, args ...any) { r.Warn(fmt.Sprintf(format, 
 // Volatile notes why the same input could give another result.
 func (r *Report) Volatile(reason string) { r.add(&r.volatile, reason) }
 
-// Lookup notes that a chart asked the cluster, and found nothing.
-func (r *Report) Lookup(where string) { r.add(&r.lookups, where) }
+// UnansweredLookup notes that a chart called lookup, and the app names no source for the answer.
+func (r *Report) UnansweredLookup(where string) { r.add(&r.lookups, where) }
 
-// Lookups returns what was given to Lookup.
-func (r *Report) Lookups() []string {
+// UnansweredLookups returns what was given to UnansweredLookup.
+func (r *Report) UnansweredLookups() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Sorted(slices.Values(r.lookups))

@@ -30,7 +30,7 @@ AppProject. The exit status is 0 if all is well, 1 for findings, and 2 on failur
 		if err != nil {
 			return err
 		}
-		run, err := flags.start(cmd, ui, args, "")
+		run, err := flags.start(cmd, ui, runOptions{dirs: args})
 		if err != nil {
 			return err
 		}

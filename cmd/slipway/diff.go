@@ -27,7 +27,7 @@ An app that fails does not keep the others from being compared.`,
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return flags.check(cmd, args[1:]) }
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
 		revision := args[0]
-		run, err := flags.start(cmd, ui, args[1:], revision)
+		run, err := flags.start(cmd, ui, runOptions{dirs: args[1:], revision: revision})
 		if err != nil {
 			return err
 		}

@@ -26,11 +26,24 @@ type dryRun struct {
 	cleanUps []func()
 }
 
-// start opens a dry run. Revision is what the working tree will be compared with, or "".
-func (t *treeFlags) start(cmd *cobra.Command, ui *console, dirs []string, revision string) (_ *dryRun, err error) {
-	options, err := t.fleetOptions(cmd, dirs)
+// runOptions say what a dry run is for.
+type runOptions struct {
+	// dirs holds the directory that was given in place of --app, if one was.
+	dirs []string
+	// revision is what the working tree will be compared with, or "".
+	revision string
+	// deployable means that the manifests are printed, so they must hold no throwaway values.
+	deployable bool
+}
+
+// start opens a dry run.
+func (t *treeFlags) start(cmd *cobra.Command, ui *console, purpose runOptions) (_ *dryRun, err error) {
+	options, err := t.fleetOptions(cmd, purpose.dirs)
 	if err != nil {
 		return nil, err
+	}
+	if !purpose.deployable {
+		options.Base.App.Preview = render.NewPreview()
 	}
 	run := &dryRun{base: options.Base}
 	defer func() {
@@ -40,7 +53,7 @@ func (t *treeFlags) start(cmd *cobra.Command, ui *console, dirs []string, revisi
 	}()
 	run.showProgress(&options, ui)
 
-	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: t.repoMap, Revision: revision})
+	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: t.repoMap, Revision: purpose.revision})
 	if err != nil {
 		return nil, err
 	}

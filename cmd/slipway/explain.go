@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ OutOfSync.`,
 		Example: `  slipway explain testdata/examples/kustomize/prod`,
 	}
 	return onApp(cmd, func(ctx context.Context, req render.Request) ([]byte, error) {
-		req.App.Explain, req.Host.Phase = true, render.DryRun
+		req.App.Explain, req.App.Preview, req.Host.Phase = true, render.NewPreview(), render.DryRun
 		style := outputStyle() // The render replaces os.Stdout.
 		result, err := ui.render(ctx, req)
 		if err != nil {
@@ -63,8 +64,13 @@ func explanation(result *render.Result, s view.Style) ([]byte, error) {
 	section("Settings, weakest first", settings)
 	section("Objects", sources)
 	section("Files read", result.Inputs.Files())
-	section("Could differ on every render, which keeps an app OutOfSync and uncached", result.Volatile)
-	section("Finds nothing, as Argo CD renders without the cluster", result.Explanation.Lookups)
+	section("Derived from the seed", fieldLines(result.Variation.ByObject(true)))
+	section("Could differ on every render, which keeps an app OutOfSync and uncached", slices.Concat(result.Variation.Causes, result.Volatile))
+	section("Fields that differ on every render", fieldLines(result.Variation.ByObject(false)))
+	for _, cure := range cures(result) {
+		section(cure.title, cure.lines)
+	}
+	section("Finds nothing, as neither helm.lookupObjects nor helm.lookupCluster is set", result.Explanation.Lookups)
 	section("Suggested annotation", []string{
 		"argocd.argoproj.io/manifest-generate-paths: " + result.Inputs.GeneratePaths(result.Explanation.Parts[0].Dir),
 	})

@@ -30,10 +30,12 @@ type appFlags struct {
 	workDir          string
 	timeout          *time.Duration
 	offline, noCache bool
+	// lookupClusters maps names to kubeconfig contexts.
+	lookupClusters map[string]string
 }
 
 func addAppFlags(cmd *cobra.Command) *appFlags {
-	a := &appFlags{}
+	a := &appFlags{lookupClusters: map[string]string{}}
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.FuncP("param", "p", "a setting, as `NAME=VALUE`; repeat it for a list, and write NAME=KEY=VALUE for a map", func(param string) error {
@@ -54,6 +56,15 @@ func addAppFlags(cmd *cobra.Command) *appFlags {
 		a.timeout = &limit
 		return err
 	})
+	const lookupUsage = "let apps whose helm.lookupCluster is NAME read a context of your kubeconfig, as `NAME=CONTEXT`; repeat it for more"
+	f.Func("lookup-cluster", lookupUsage, func(text string) error {
+		name, context, _ := strings.Cut(text, "=")
+		if name == "" || context == "" {
+			return errors.New("it must be NAME=CONTEXT")
+		}
+		a.lookupClusters[name] = context
+		return nil
+	})
 	f.BoolVar(&a.offline, "offline", false, "make no network connection")
 	f.BoolVar(&a.noCache, "no-cache", false, "skip the render cache, and check versions and tags for new content")
 
@@ -67,12 +78,18 @@ func addAppFlags(cmd *cobra.Command) *appFlags {
 	return a
 }
 
+var errLookupClusterInSidecar = errors.New("--lookup-cluster cannot be given in a sidecar; list the cluster for its project in SLIPWAY_POLICY")
+
 func (a *appFlags) request(args []string) (render.Request, error) {
 	req, err := argocd.Locate(append(args, ".")[0], a.repoRoot)
 	if err != nil {
 		return req, err
 	}
 	req.App.Policy, err = plugin.PolicyFromEnv()
+	if req.App.Policy.Enforced && len(a.lookupClusters) > 0 {
+		return req, errLookupClusterInSidecar
+	}
+	req.App.Policy.LookupClusters = a.lookupClusters
 	req.App.Version, req.App.Params = plugin.Version(), a.params
 	req.Host.WorkDir = a.workDir
 	req.Host.Arrived = time.Now() // One time for all the apps of a dry run, so that each branch and range is resolved once.
@@ -104,6 +121,8 @@ func parseGenerateFlags(args []string) (argocd.GenerateFlags, error) {
 		err = errors.New("the directory must be the app's own")
 	case app.repoRoot != "":
 		err = errors.New("--repo-root cannot be given, as Argo CD sends the repository")
+	case len(app.lookupClusters) > 0:
+		err = errLookupClusterInSidecar
 	}
 	return app.generateFlags(), err
 }

@@ -66,7 +66,7 @@ func generateDir(cmd *cobra.Command, ui *console, flags *treeFlags, args []strin
 
 // generateApps returns nothing to print if it has written to outputDir.
 func generateApps(cmd *cobra.Command, ui *console, flags *treeFlags, outputDir string) (*render.Result, error) {
-	run, err := flags.start(cmd, ui, nil, "")
+	run, err := flags.start(cmd, ui, runOptions{deployable: true})
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ and the objects that two apps both claim.`,
 	cobra.CheckErr(cmd.MarkFlagRequired("app"))
 	cmd.PreRunE = flags.check
 	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
-		run, err := flags.start(cmd, ui, nil, "")
+		run, err := flags.start(cmd, ui, runOptions{})
 		if err != nil {
 			return err
 		}

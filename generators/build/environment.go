@@ -43,6 +43,9 @@ func (s *Session) environment() (map[string]string, error) {
 	if in.HelmVersion != "" {
 		vars[generators.HelmVersionVariable] = string(in.HelmVersion)
 	}
+	if in.Randomness.Stable || in.Lookup != nil {
+		vars[tools.ChartsRequired] = "true"
+	}
 	if in.PlainJsonnet {
 		vars[tools.PlainJsonnet] = "true"
 	}

@@ -98,6 +98,9 @@ func Open[T any](ctx context.Context, in *generators.Input, o Options, work func
 
 // Get answers the tools inside the sandbox.
 func (s *Session) Get(ctx context.Context, ref fetch.Ref) (_ fetch.Download, err error) {
+	if answer, isQuestion, err := tools.AnswerAboutCharts(ctx, s.in, ref); isQuestion {
+		return fetch.Download{Data: answer}, err
+	}
 	if ref.Kind != tools.Decrypted {
 		if s.host.NoDownloads && !s.Helmfile {
 			return fetch.Download{}, fmt.Errorf("%s: builds may not use the network; the operator can allow it with SLIPWAY_BUILD_NETWORK", ref)

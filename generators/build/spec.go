@@ -13,7 +13,7 @@ import (
 )
 
 // Spec is the generator's entry in the list.
-var Spec = generators.Spec{Name: "build", New: func() generators.Generator { return &Generator{} }, AlsoTakes: []string{helm.VersionSetting}, Stoppable: true}
+var Spec = generators.Spec{Name: "build", New: func() generators.Generator { return &Generator{} }, AlsoTakes: helm.SharedSettings, Stoppable: true}
 
 // Settings implements generators.Generator.
 func (g *Generator) Settings() settings.Table {

@@ -59,34 +59,22 @@ func (g Generator) Generate(ctx context.Context, in *generators.Input) ([]manife
 
 func (g Generator) standIns(in *generators.Input) (map[key]manifest.Object, error) {
 	found := map[key]manifest.Object{}
-	for _, pattern := range g.Objects {
-		matches, err := in.Repo.Glob(in.Dir, pattern)
+	err := in.EachFile(in.Dir, g.Objects, func(name string, data []byte) error {
+		objects, err := in.Parser.Parse(name, data)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if len(matches) == 0 {
-			return nil, fmt.Errorf("%s: no such file", in.Path(pattern))
-		}
-		for _, m := range matches {
-			data, err := in.Repo.ReadFile(m.Name)
+		for _, o := range objects {
+			o, err = in.DecryptObject(o)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			objects, err := in.Parser.Parse(m.Name, data)
-			if err != nil {
-				return nil, err
+			if !isReadable(o) {
+				return fmt.Errorf("%s: %s is not a ConfigMap, a Secret or a Flux source", o.Source, o)
 			}
-			for _, o := range objects {
-				o, err = in.DecryptObject(o)
-				if err != nil {
-					return nil, err
-				}
-				if !isReadable(o) {
-					return nil, fmt.Errorf("%s: %s is not a ConfigMap, a Secret or a Flux source", o.Source, o)
-				}
-				found[keyOf(o, "")] = o
-			}
+			found[keyOf(o, "")] = o
 		}
-	}
-	return found, nil
+		return nil
+	})
+	return found, err
 }

@@ -45,7 +45,7 @@ func (e *expansion) generatorOf(artifact key) (key, bool) {
 func (e *expansion) generated(ctx context.Context, k key, chain []key) (artifact, error) {
 	maker, ok := e.generatorOf(k)
 	if !ok {
-		return artifact{}, fmt.Errorf("%s: %w", k, missingError{key{kindGenerator, k.Namespace, "(one that makes " + k.Name + ")"}})
+		return artifact{}, fmt.Errorf("%s: %w", k, missingError{key: key{kindGenerator, k.Namespace, "(one that makes " + k.Name + ")"}})
 	}
 	o, err := e.find(maker, false)
 	if err != nil {

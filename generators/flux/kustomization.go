@@ -35,7 +35,7 @@ func (e *expansion) kustomization(ctx context.Context, u *unit) error {
 	if err != nil {
 		return err
 	}
-	vars, err := e.variables(spec.PostBuild, u.key.Namespace)
+	vars, err := e.variables(ctx, spec.PostBuild, u.key.Namespace)
 	if err != nil {
 		return err
 	}

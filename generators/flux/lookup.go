@@ -1,19 +1,32 @@
 package flux
 
 import (
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"reflect"
 
+	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
 // missingError names an object that nothing has rendered, or not yet.
-type missingError struct{ key key }
+type missingError struct {
+	key key
+	// lookedUp means that the sources of lookup lack the object too.
+	lookedUp bool
+}
 
 func (e missingError) Error() string {
-	return e.key.String() + " is not among the rendered objects; if it exists only in the cluster, name a file that stands in for it in flux.objects"
+	if e.lookedUp {
+		return e.key.String() + " is neither among the rendered objects nor in helm.lookupObjects or helm.lookupCluster"
+	}
+	message := e.key.String() + " is not among the rendered objects; if it exists only in the cluster, name a file that stands in for it in flux.objects"
+	if e.key.Kind == "ConfigMap" || e.key.Kind == "Secret" {
+		message += ", or set helm.lookupCluster"
+	}
+	return message
 }
 
 func isMissing(err error) bool { return errors.As(err, new(missingError)) }
@@ -40,10 +53,25 @@ func (e *expansion) find(k key, optional bool) (manifest.Object, error) {
 	}
 	// Once the bootstrap's source has been taken to be absent, no other unit waits for it.
 	if !optional || !e.settled && (k.Kind != kindGit || !e.absent[k]) {
-		return manifest.Object{}, missingError{k}
+		return manifest.Object{}, missingError{key: k}
 	}
 	e.absent[k] = true
 	return e.late[k], nil
+}
+
+// findData is find for a ConfigMap or Secret, which may also come from the sources of Helm's lookup.
+// Those are asked only when nothing else can be expanded first, and an object that the app renders later still wins.
+func (e *expansion) findData(ctx context.Context, k key, optional bool) (manifest.Object, error) {
+	canLookUp := e.in.Lookup != nil && e.settled
+	o, err := e.find(k, optional || canLookUp)
+	if err != nil || o.Data != nil || !canLookUp {
+		return o, err
+	}
+	answer, err := e.in.Lookup(ctx, lookup.Query{APIVersion: "v1", Kind: k.Kind, Namespace: k.Namespace, Name: k.Name})
+	if err == nil && answer == nil && !optional {
+		err = missingError{key: k, lookedUp: true}
+	}
+	return manifest.Object{Data: answer, Source: "lookup"}, err
 }
 
 // noteLate keeps the objects that were rendered only after they were wanted,
@@ -65,11 +93,11 @@ type dataReference struct {
 }
 
 // data returns the entries of a ConfigMap or Secret.
-func (e *expansion) data(ref dataReference, namespace string) (map[string]string, error) {
+func (e *expansion) data(ctx context.Context, ref dataReference, namespace string) (map[string]string, error) {
 	if ref.Kind != "ConfigMap" && ref.Kind != "Secret" {
 		return nil, fmt.Errorf("kind is %q; it must be ConfigMap or Secret", ref.Kind)
 	}
-	o, err := e.find(key{ref.Kind, namespace, ref.Name}, ref.Optional)
+	o, err := e.findData(ctx, key{ref.Kind, namespace, ref.Name}, ref.Optional)
 	if err != nil {
 		return nil, err
 	}

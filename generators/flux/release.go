@@ -147,7 +147,7 @@ func (e *expansion) release(ctx context.Context, u *unit) error {
 
 // template renders the chart, and returns what is in crds/ apart from the rest.
 func (e *expansion) template(ctx context.Context, u *unit, spec releaseSpec) (crds []manifest.Object, rest []helm.Document, err error) {
-	values, err := e.values(spec, u.key.Namespace)
+	values, err := e.values(ctx, spec, u.key.Namespace)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -29,12 +29,15 @@ func (g *Generator) Settings() settings.Table {
 // Describe implements generators.Describer.
 func (g *Generator) Describe(in *generators.Input) generators.Description {
 	if g.Mode != Delegate {
-		return generators.Description{Takes: generators.Taking("flux.mode", "flux.objects", "flux.allowUndefined", helm.VersionSetting)}
+		own := []string{"flux.mode", "flux.objects", "flux.allowUndefined"}
+		return generators.Description{Takes: generators.Taking(append(own, helm.SharedSettings...)...)}
 	}
 	takes, but := generators.Taking("flux", "helm.chart"), []string{"flux.objects", "flux.allowUndefined"}
 	if generators.Peer[*helm.Generator](in).Chart != "" {
-		// Flux asks the cluster for its capabilities.
-		takes, but = generators.Taking("flux", "helm"), append(but, "flux.path", "flux.ociURL", "flux.ociVersion", "helm.kubeVersion", "helm.apiVersions")
+		// Flux renders the chart in the cluster, which it asks for its capabilities and its objects.
+		takes = generators.Taking("flux", "helm")
+		but = append(but, "flux.path", "flux.ociURL", "flux.ociVersion", "helm.kubeVersion", "helm.apiVersions",
+			"helm.stable", "helm.stableSalt", "helm.lookupObjects", "helm.lookupCluster")
 	}
 	return generators.Description{Title: "flux (delegate)", Takes: func(name string) bool { return takes(name) && !slices.Contains(but, name) }}
 }

@@ -2,6 +2,7 @@ package flux
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -26,7 +27,7 @@ var (
 )
 
 // variables returns nil where Flux would not substitute at all.
-func (e *expansion) variables(p *postBuild, namespace string) (map[string]string, error) {
+func (e *expansion) variables(ctx context.Context, p *postBuild, namespace string) (map[string]string, error) {
 	if p == nil {
 		return nil, nil
 	}
@@ -35,7 +36,7 @@ func (e *expansion) variables(p *postBuild, namespace string) (map[string]string
 	}
 	vars := map[string]string{}
 	for _, ref := range p.SubstituteFrom {
-		entries, err := e.data(ref, namespace)
+		entries, err := e.data(ctx, ref, namespace)
 		if err != nil {
 			return nil, fmt.Errorf("spec.postBuild.substituteFrom: %w", err)
 		}

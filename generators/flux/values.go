@@ -2,6 +2,7 @@ package flux
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -44,7 +45,7 @@ func (e *expansion) readValues(source string, data []byte) (helm.Values, error) 
 	return values, nil
 }
 
-func (e *expansion) values(spec releaseSpec, namespace string) (helm.Values, error) {
+func (e *expansion) values(ctx context.Context, spec releaseSpec, namespace string) (helm.Values, error) {
 	inline, err := e.readValues("spec.values", spec.Values)
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func (e *expansion) values(spec releaseSpec, namespace string) (helm.Values, err
 		if !validTargetPath.MatchString(ref.TargetPath) {
 			return nil, fmt.Errorf("spec.valuesFrom: targetPath %q is not valid; it must be a path such as a.b[0].c", ref.TargetPath)
 		}
-		entries, err := e.data(ref.dataReference, namespace)
+		entries, err := e.data(ctx, ref.dataReference, namespace)
 		if err != nil {
 			return nil, fmt.Errorf("spec.valuesFrom: %w", err)
 		}

@@ -17,6 +17,9 @@ import (
 	"github.com/slipway/slipway/internal/manifest"
 )
 
+// notesFile ends the name of a template that holds text for the user, and no objects.
+const notesFile = "NOTES.txt"
+
 // Document is one YAML document of a chart's output.
 type Document struct {
 	// Template is the file as Helm names it: chart/templates/file.yaml.
@@ -51,7 +54,7 @@ func documents(in *generators.Input, c *chart.Chart, dir string, files map[strin
 	}
 	crds := len(docs)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if !strings.HasSuffix(name, "NOTES.txt") {
+		if !strings.HasSuffix(name, notesFile) {
 			docs = appendSplit(docs, name, files[name], in.HelmVersion)
 		}
 	}

@@ -48,6 +48,8 @@ type Generator struct {
 	PassCredentials         bool
 	// Version takes effect as Input.HelmVersion, which other generators follow too.
 	Version string
+	// Shared takes effect as Input.Charts, in the same way.
+	Shared generators.ChartSettings
 }
 
 // Generate implements generators.Generator.

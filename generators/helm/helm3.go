@@ -29,7 +29,7 @@ func loadFiles3(files []*archive.BufferedFile) (*chart.Chart, error) {
 }
 
 // prepare3 is prepare4 for Helm 3.
-func prepare3(in *generators.Input, c *chart.Chart, dir string, r Release) (*prepared, error) {
+func prepare3(c *chart.Chart, r Release) (*prepared, error) {
 	caps := chartutil3.DefaultCapabilities.Copy()
 	caps.APIVersions = slices.Concat(caps.APIVersions, r.APIVersions)
 	caps.HelmVersion.Version = Version(generators.Helm3)
@@ -52,7 +52,6 @@ func prepare3(in *generators.Input, c *chart.Chart, dir string, r Release) (*pre
 		return nil, err
 	}
 	c.SetDependencies(convert(old.Dependencies(), fromHelm3)...)
-	// Templates can change their values, so each render gets a new copy.
 	newTop := func() (chartutil3.Values, error) {
 		return chartutil3.ToRenderValuesWithSchemaValidation(old, r.Values, chartutil3.ReleaseOptions(r.options()), caps, true)
 	}
@@ -61,10 +60,8 @@ func prepare3(in *generators.Input, c *chart.Chart, dir string, r Release) (*pre
 		return nil, err
 	}
 	values, _ := top["Values"].(chartutil3.Values)
-	render := func() (map[string]string, error) {
-		return watcher{in.Report, old, dir, newTop}.render(top, values)
-	}
-	return &prepared{values: values, render: render}, nil
+	bridged := &engine3{chart: old, nextTop: startingWith(top, newTop)}
+	return &prepared{values: values, run: bridged.run}, nil
 }
 
 func fromHelm3(old *chart3.Chart) *chart.Chart {

@@ -26,14 +26,25 @@ var Spec = generators.Spec{Name: "helm", New: func() generators.Generator { retu
 
 const eachFlag = "the helm setting for each flag, such as helm.valueFiles or helm.parameters"
 
-// VersionSetting applies to every generator that renders charts.
-const VersionSetting = "helm.version"
+// SharedSettings apply to every generator that renders charts.
+var SharedSettings = []string{"helm.version", "helm.stable", "helm.stableSalt", "helm.lookupObjects", "helm.lookupCluster"}
 
 // Settings implements generators.Generator.
 func (g *Generator) Settings() settings.Table {
-	version := settings.Text(VersionSetting, &g.Version, "The Helm that renders every chart of the app, with any generator. The default is `SLIPWAY_HELM_VERSION`, or else `v4`.", "v3", "v4")
-	version.Inherited = true
-	return settings.Table{
+	shared := settings.Table{
+		settings.Text("helm.version", &g.Version, "The Helm that renders every chart of the app, with any generator. The default is `SLIPWAY_HELM_VERSION`, or else `v4`.", "v3", "v4"),
+		settings.Flag("helm.stable", &g.Shared.Stable,
+			"Derives the random passwords, keys and certificates of every chart from the operator's seed, so that each render gives the same ones."),
+		settings.Text("helm.stableSalt", &g.Shared.Salt, "Any text. Changing it gives the app new stable values."),
+		settings.List("helm.lookupObjects", &g.Shared.LookupObjects,
+			"Files or globs whose objects answer `lookup` in every chart. They may be encrypted with SOPS."),
+		settings.Text("helm.lookupCluster", &g.Shared.LookupCluster,
+			"The cluster that answers `lookup` in every chart, by its name in the project's policy."),
+	}
+	for i := range shared {
+		shared[i].Inherited = true
+	}
+	return append(settings.Table{
 		settings.Text("helm.repoURL", &g.RepoURL, "The Helm repository or OCI registry that holds `helm.chart`."),
 		settings.Text("helm.chart", &g.Chart, "The name of a remote chart to render, with values from this repository."),
 		settings.Text("helm.chartVersion", &g.ChartVersion, "That chart's version, or a range."),
@@ -52,8 +63,7 @@ func (g *Generator) Settings() settings.Table {
 		settings.Text("helm.kubeVersion", &g.KubeVersion, "The version in `.Capabilities`. The default is the cluster's."),
 		settings.List("helm.apiVersions", &g.APIVersions, "The API versions in `.Capabilities`, in place of the cluster's."),
 		settings.Flag("helm.passCredentials", &g.PassCredentials, "Sends a Helm repository's credentials also to the other hosts that its index names for charts."),
-		version,
-	}
+	}, shared...)
 }
 
 func (g *Generator) valuesSetting(name, doc string) settings.Setting {
@@ -83,6 +93,19 @@ func (g *Generator) HasChart(in *generators.Input) bool {
 // Prepare implements generators.Preparer.
 func (g *Generator) Prepare(in *generators.Input) {
 	in.HelmVersion = cmp.Or(generators.HelmVersion(g.Version), in.HelmVersion)
+	// A source keeps each of its parent's settings that it does not give itself.
+	for _, given := range in.Given {
+		switch given.Name {
+		case "helm.stable":
+			in.Charts.Stable = g.Shared.Stable
+		case "helm.stableSalt":
+			in.Charts.Salt = g.Shared.Salt
+		case "helm.lookupObjects":
+			in.Charts.LookupObjects, in.Charts.LookupDir = g.Shared.LookupObjects, in.Dir
+		case "helm.lookupCluster":
+			in.Charts.LookupCluster = g.Shared.LookupCluster
+		}
+	}
 }
 
 // NamedFiles implements generators.FileNamer.
@@ -90,7 +113,7 @@ func (g *Generator) NamedFiles() (names []string) {
 	for _, name := range slices.AppendSeq(slices.Clone(g.ValueFiles), maps.Values(g.FileParameters)) {
 		names = append(names, WithoutSecretsScheme(name))
 	}
-	return names
+	return append(names, g.Shared.LookupObjects...)
 }
 
 // Fields implements generators.FormFiller.

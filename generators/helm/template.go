@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -58,11 +59,11 @@ func Template(ctx context.Context, in *generators.Input, name string, r Release)
 // Render is Template for a chart that is loaded already, which it changes.
 // Errors and objects are placed under name.
 func Render(ctx context.Context, in *generators.Input, c *chart.Chart, name string, r Release) ([]Document, error) {
-	p, err := prepare(ctx, in, c, name, r)
+	p, err := prepare(ctx, in, c, r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path.Join(name, ChartFile), err)
 	}
-	files, err := p.render()
+	files, err := execute(ctx, in, c, name, r, p.run)
 	if err != nil {
 		return nil, explainTemplate(err, c.Name(), name)
 	}
@@ -73,10 +74,10 @@ func Render(ctx context.Context, in *generators.Input, c *chart.Chart, name stri
 type prepared struct {
 	// values are the chart's and the release's, merged.
 	values Values
-	render func() (map[string]string, error)
+	run    engineFunc
 }
 
-func prepare(ctx context.Context, in *generators.Input, c *chart.Chart, dir string, r Release) (p *prepared, err error) {
+func prepare(ctx context.Context, in *generators.Input, c *chart.Chart, r Release) (p *prepared, err error) {
 	if c.Metadata.Type == "library" {
 		return nil, errors.New("a library chart cannot be rendered on its own")
 	}
@@ -84,9 +85,9 @@ func prepare(ctx context.Context, in *generators.Input, c *chart.Chart, dir stri
 		return nil, fmt.Errorf("release name %q must be a lower-case DNS name of at most 53 characters; set helm.releaseName", r.Name)
 	}
 	if in.HelmVersion == generators.Helm3 {
-		p, err = prepare3(in, c, dir, r)
+		p, err = prepare3(c, r)
 	} else {
-		p, err = prepare4(ctx, in, c, dir, r)
+		p, err = prepare4(ctx, c, r)
 	}
 	if err != nil || r.SkipSchemaValidation {
 		return p, err
@@ -95,7 +96,7 @@ func prepare(ctx context.Context, in *generators.Input, c *chart.Chart, dir stri
 }
 
 // prepare4 merges the values, and applies aliases, conditions and tags to c's dependencies.
-func prepare4(ctx context.Context, in *generators.Input, c *chart.Chart, dir string, r Release) (*prepared, error) {
+func prepare4(ctx context.Context, c *chart.Chart, r Release) (*prepared, error) {
 	caps := common.DefaultCapabilities.Copy()
 	caps.APIVersions = slices.Concat(caps.APIVersions, r.APIVersions)
 	caps.HelmVersion.Version = Version(generators.Helm4)
@@ -112,16 +113,36 @@ func prepare4(ctx context.Context, in *generators.Input, c *chart.Chart, dir str
 	if err := chartutil.ProcessDependencies(c, r.Values); err != nil {
 		return nil, err
 	}
-	// Helm's own validation would follow a $ref to any file or URL.
-	top, err := util.ToRenderValuesWithSchemaValidation(c, r.Values, r.options(), caps, true)
+	newTop := func() (common.Values, error) {
+		// Helm's own validation would follow a $ref to any file or URL.
+		return util.ToRenderValuesWithSchemaValidation(c, r.Values, r.options(), caps, true)
+	}
+	top, err := newTop()
 	if err != nil {
 		return nil, err
 	}
 	values, _ := top["Values"].(common.Values)
-	render := func() (map[string]string, error) {
-		return engine.Engine{CustomTemplateFuncs: templateFuncs(in.Report, c, dir)}.RenderWithContext(ctx, c, top)
+	nextTop := startingWith(top, newTop)
+	run := func(funcs template.FuncMap) (map[string]string, error) {
+		top, err := nextTop()
+		if err != nil {
+			return nil, err
+		}
+		return engine.Engine{CustomTemplateFuncs: funcs}.RenderWithContext(ctx, c, top)
 	}
-	return &prepared{values: values, render: render}, nil
+	return &prepared{values: values, run: run}, nil
+}
+
+// startingWith returns first, and then new values on each call. Templates can change their values, so no two runs may share any.
+func startingWith[V any](first V, makeNew func() (V, error)) func() (V, error) {
+	used := false
+	return func() (V, error) {
+		if used {
+			return makeNew()
+		}
+		used = true
+		return first, nil
+	}
 }
 
 func (r *Release) options() common.ReleaseOptions {

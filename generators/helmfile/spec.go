@@ -15,7 +15,7 @@ import (
 // Spec is the generator's entry in the list.
 var Spec = generators.Spec{
 	Name: "helmfile", New: func() generators.Generator { return &Generator{} }, Stoppable: true, OwnParameters: true,
-	AlsoTakes: []string{helm.VersionSetting, "build.env", "build.inputs"},
+	AlsoTakes: append([]string{"build.env", "build.inputs"}, helm.SharedSettings...),
 	Replaces:  []generators.Replacement{{Pattern: "HELMFILE_*", With: "generator: helmfile"}},
 }
 

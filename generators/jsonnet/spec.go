@@ -13,7 +13,7 @@ import (
 )
 
 // Spec is the generator's entry in the list.
-var Spec = generators.Spec{Name: "jsonnet", New: func() generators.Generator { return &Generator{} }, AlsoTakes: []string{helm.VersionSetting}, Replaces: []generators.Replacement{
+var Spec = generators.Spec{Name: "jsonnet", New: func() generators.Generator { return &Generator{} }, AlsoTakes: helm.SharedSettings, Replaces: []generators.Replacement{
 	{Pattern: "TK_ENV", With: "jsonnet.main to the environment's main.jsonnet"},
 }}
 

@@ -7,7 +7,7 @@ import (
 )
 
 // Spec is the generator's entry in the list.
-var Spec = generators.Spec{Name: "kustomize", New: func() generators.Generator { return &Generator{} }, AlsoTakes: []string{helm.VersionSetting}, Replaces: []generators.Replacement{
+var Spec = generators.Spec{Name: "kustomize", New: func() generators.Generator { return &Generator{} }, AlsoTakes: helm.SharedSettings, Replaces: []generators.Replacement{
 	{Pattern: "KUSTOMIZE_*IMAGE*", With: "kustomize.images"},
 	{Pattern: "KUSTOMIZE_*ARGS", With: eachFlag},
 	{Pattern: "KUSTOMIZE_*OPT*S", With: eachFlag},

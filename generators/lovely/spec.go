@@ -9,7 +9,7 @@ import (
 // Spec is the generator's entry in the list.
 var Spec = generators.Spec{
 	Name: "lovely", New: func() generators.Generator { return &Generator{} }, Stoppable: true, OwnParameters: true,
-	AlsoTakes: []string{helm.VersionSetting},
+	AlsoTakes: helm.SharedSettings,
 	Replaces: []generators.Replacement{
 		{Pattern: "LOVELY_HELM_NAME", With: "generator: lovely, or helm.releaseName in its place"},
 		{Pattern: "LOVELY_HELM_NAMESPACE", With: "generator: lovely, or helm.namespace in its place"},

@@ -130,7 +130,11 @@ type Identity struct{ Group, Kind, Namespace, Name string }
 
 // Identity places an object that has no namespace in the given one.
 func (o Object) Identity(namespace string) Identity {
-	id := Identity{o.Group(), o.Kind(), o.Namespace(), o.Name()}
+	return Identity{o.Group(), o.Kind(), o.Namespace(), o.Name()}.In(namespace)
+}
+
+// In gives the identity a namespace, unless it has one or its kind is cluster-scoped.
+func (id Identity) In(namespace string) Identity {
 	switch {
 	case clusterScoped[id.Group+"/"+id.Kind]:
 		id.Namespace = ""

@@ -4,21 +4,20 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/slipway/slipway/internal/cache"
 )
 
-// Digest changes whenever the policy file gives a project other hosts, filters, keys
-// or credentials. A result that was made under another Digest may no longer be allowed.
+// Digest changes with the seed, and whenever the policy file gives a project other hosts, filters,
+// keys, clusters or credentials. A result that was made under another Digest may no longer be allowed.
 func Digest(p Policy, project string) cache.Key {
 	rules, err := readRules(p.File)
 	if err != nil {
 		return cache.NewKey(err.Error())
 	}
 	own := rules.project(project)
-	names, err := rules.files(slices.Concat(own.Credentials, own.AgeKeys, own.PGPKeys))
-	parts := []string{fmt.Sprintf("%q %q %v", own, rules.Filters, err)}
+	names, err := rules.files(own.secretFiles())
+	parts := []string{fmt.Sprintf("%q %q %v", own, rules.Filters, err), contentOf(p.SeedFile)}
 	for _, name := range names {
 		parts = append(parts, name, contentOf(name))
 		// A credential may be a mounted Secret, with a file for each key.
@@ -45,8 +44,10 @@ func ForCacheKey(p Policy, repoURL string) Policy {
 	if allowsBuild {
 		p.AllowBuild = []string{"*"}
 	}
-	// A cache entry records the hosts and logins that the file gave to its render.
-	p.File = ""
+	// A cache entry records the hosts, logins and seed that these files gave to its render.
+	p.File, p.SeedFile = "", ""
+	// A render that reads a cluster is never cached.
+	p.LookupClusters = nil
 	// These say when to give up or to check again.
 	p.Timeout, p.DownloadIdleTimeout, p.VersionCheckInterval = 0, 0, 0
 	// These say where slipway keeps its own files, which may differ between replicas.

@@ -42,6 +42,9 @@ func ForServer() (Policy, error) {
 		// The file is read for each request, but a mistake should stop a rollout.
 		_, err = readRules(p.File)
 	}
+	if err == nil && p.SeedFile != "" {
+		_, err = Seed(p)
+	}
 	return p, err
 }
 
@@ -72,6 +75,9 @@ func readPolicy(p Policy) (Policy, error) {
 	p.Sandbox.Protect = []string{os.TempDir(), p.CacheDir, os.Getenv("ARGOCD_CMP_WORKDIR"), os.Getenv("ARGOCD_PLUGINSOCKFILEPATH")}
 	if file := os.Getenv(cache.KeyFileVariable); file != "" {
 		p.Sandbox.Protect = append(p.Sandbox.Protect, filepath.Dir(file))
+	}
+	if file := os.Getenv(SeedVariable); file != "" && err == nil {
+		p.SeedFile, err = filepath.Abs(file)
 	}
 	if file := os.Getenv("SLIPWAY_POLICY"); file != "" && err == nil {
 		p.File, err = filepath.Abs(file)

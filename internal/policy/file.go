@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,6 +36,13 @@ type projectRules struct {
 	// asked for, and SopsEnv for the names of the variables that it gets.
 	SopsKeys []string `json:"sopsKeys"`
 	SopsEnv  []string `json:"sopsEnv"`
+	// Clusters maps the names for helm.lookupCluster to kubeconfig files, relative to the policy.
+	Clusters map[string]string `json:"clusters"`
+}
+
+// secretFiles returns the paths and globs of all the project's secrets.
+func (p projectRules) secretFiles() []string {
+	return slices.Concat(p.Credentials, p.AgeKeys, p.PGPKeys, slices.Sorted(maps.Values(p.Clusters)))
 }
 
 type filterRules struct {
@@ -74,6 +82,11 @@ func (r *rules) parse(data []byte) error {
 		for _, host := range p.Hosts {
 			if err := fetch.CheckHost(host); err != nil {
 				return fmt.Errorf("%s: projects.%s.hosts: %w", r.file, name, err)
+			}
+		}
+		for cluster, kubeconfig := range p.Clusters {
+			if kubeconfig == "" {
+				return fmt.Errorf("%s: projects.%s.clusters.%s names no kubeconfig file", r.file, name, cluster)
 			}
 		}
 	}
@@ -133,7 +146,7 @@ func (r *rules) secretDirs() []string {
 	}
 	dirs := []string{filepath.Dir(r.file)}
 	for _, p := range r.Projects {
-		for _, pattern := range slices.Concat(p.Credentials, p.AgeKeys, p.PGPKeys) {
+		for _, pattern := range p.secretFiles() {
 			matches, _ := filepath.Glob(r.place(pattern))
 			for _, name := range matches {
 				dirs = append(dirs, name, filepath.Dir(name))

@@ -41,6 +41,11 @@ type Policy struct {
 	DownloadIdleTimeout time.Duration
 	// File holds each project's hosts, credentials and keys, and the filters.
 	File string
+	// SeedFile holds the seed for helm.stable.
+	SeedFile string
+	// LookupClusters maps the names that helm.lookupCluster may give to contexts of the
+	// user's own kubeconfig. It has no effect if the policy is enforced.
+	LookupClusters map[string]string
 	// PlainJsonnet leaves Jsonnet's standard library as go-jsonnet has it.
 	PlainJsonnet bool
 	// PlainKustomize gives every kustomization to Kustomize whole, with no shortcut.

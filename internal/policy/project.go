@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -114,6 +115,10 @@ func (p *Project) Sandbox() (sandbox.Config, error) {
 	rules, err := p.rules()
 	if err == nil {
 		config.Protect = slices.Concat(config.Protect, rules.secretDirs())
+	}
+	if seed := p.policy.SeedFile; seed != "" {
+		// In a mounted Secret, the file is a link, and the directory also holds the file's earlier and later versions.
+		config.Protect = slices.Concat(config.Protect, []string{seed, filepath.Dir(seed)})
 	}
 	return config, err
 }

@@ -3,11 +3,13 @@ package render
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/stable"
 )
 
 // recheckFunc reports whether branches, tags and version ranges still resolve as they did.
@@ -82,13 +84,19 @@ func (w *workspace) findInRedis(caches Caches, disk cache.Disk, recheck recheckF
 }
 
 // decodeIfCurrent returns an entry if a render now would read the same files and
-// variables, and would download with the same permissions.
+// variables, derive the same values, and download with the same permissions.
 func (w *workspace) decodeIfCurrent(data []byte) (entry, bool) {
 	e, err := decodeEntry(data)
 	if err != nil {
 		return e, false
 	}
 	if !generators.NewEnv(w.vars, w.req.App.Dialect).Agrees(e.Inputs.Vars) || !repo.Unchanged(w.tree, e.Inputs.Reads) {
+		return e, false
+	}
+	if e.Seed != (stable.Key{}) && e.Seed != w.seedID() {
+		return e, false
+	}
+	if !e.Renewal.IsZero() && !time.Now().Before(e.Renewal) {
 		return e, false
 	}
 	if e.Scope == "" {

@@ -3,24 +3,26 @@ package render
 import (
 	"fmt"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/cache"
 )
 
 // store writes a draft to the render cache, and to the work directory after init, unless the
 // draft must not be kept. For a dry run it adds Result.Inputs to the draft.
-func (w *workspace) store(d draft) (draft, error) {
+func (w *workspace) store(d draft, charts generators.ChartNotes) (draft, error) {
 	phase := w.req.Host.Phase
 	disk, cacheIsOn := w.renderCache()
-	cacheable := cacheIsOn && len(d.Result.Volatile) == 0
+	isThrowaway := w.req.App.Preview.IsSet() && (charts.Derived || len(charts.Varying) > 0)
+	cacheable := cacheIsOn && len(d.Result.Volatile) == 0 && !isThrowaway
 	keep := !d.Result.Decrypted && (cacheable || phase == Init)
 	if !keep && phase != DryRun {
 		return d, nil
 	}
-	reads, stable := w.files.Reads()
+	reads, unchanged := w.files.Reads()
 	inputs := Inputs{Reads: reads, Vars: w.env.Used(), Repositories: w.remote.Repositories()}
-	if keep && stable {
+	if keep && unchanged {
 		d.Result.Stored = cacheable
-		data, err := w.encode(entry{Inputs: inputs, Draft: d})
+		data, err := w.encode(entry{Inputs: inputs, Renewal: charts.Renewal, Draft: d})
 		if err == nil && phase == Init {
 			err = w.leaveForGenerate(data)
 		}
@@ -38,6 +40,9 @@ func (w *workspace) store(d draft) (draft, error) {
 }
 
 func (w *workspace) encode(e entry) ([]byte, error) {
+	if w.seedWasUsed.Load() {
+		e.Seed = w.seedID()
+	}
 	if w.fetched.Load() {
 		f, err := w.fetcher()
 		if err != nil {

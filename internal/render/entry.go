@@ -5,9 +5,11 @@ import (
 	"encoding/gob"
 	"io"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/stable"
 )
 
 // entry is a cached draft, with a list of all that its render read. It is used only while those inputs are unchanged.
@@ -17,7 +19,11 @@ type entry struct {
 	Scope string
 	// Moving says what each branch, tag and version range resolved to.
 	Moving []fetch.Resolution
-	Draft  draft
+	// Seed identifies the operator's seed. It is zero unless the app has helm.stable.
+	Seed stable.Key
+	// Renewal is when a certificate in the draft is due to be replaced, or zero.
+	Renewal time.Time
+	Draft   draft
 	// Sizes holds the length of each manifest's JSON. The JSON itself follows the encoded entry.
 	Sizes []int
 }

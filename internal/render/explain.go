@@ -21,7 +21,7 @@ type Inputs struct {
 type Explanation struct {
 	// Parts are the app, and then each of its sources.
 	Parts []Part
-	// Lookups names where a chart asked the cluster.
+	// Lookups names where a chart called lookup, and had no source for the answer.
 	Lookups []string
 }
 
@@ -36,7 +36,7 @@ type Part struct {
 type Given struct{ Name, Value, Origin string }
 
 func explain(app part) *Explanation {
-	e := &Explanation{Lookups: app.in.Lookups()}
+	e := &Explanation{Lookups: app.in.UnansweredLookups()}
 	for _, p := range app.flat() {
 		explained := Part{Dir: p.in.Dir, Generator: p.choice.Title, Why: p.choice.why}
 		for i, a := range p.in.Given {

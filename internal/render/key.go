@@ -31,6 +31,10 @@ func (r Request) Key() cache.Key {
 	for _, name := range replaced(generators.NewEnv(vars, r.App.Dialect)) {
 		env[generators.PluginEnvPrefix+name] = ""
 	}
+	// A result that depends on a preview's seed or time is never cached, so all previews share the other results.
+	if r.App.Preview.IsSet() {
+		r.App.Preview = generators.Preview{Time: 1}
+	}
 	return r.App.hashWith(env, layers)
 }
 

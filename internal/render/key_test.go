@@ -25,6 +25,7 @@ func TestANewFieldChangesTheKey(t *testing.T) {
 var notInKey = []string{
 	"Env", "Policy.AllowBuild", "Policy.File", "Policy.Timeout", "Policy.DownloadIdleTimeout", "Policy.VersionCheckInterval",
 	"Policy.CacheDir", "Policy.CacheSize", "Policy.DownloadCacheSize", "Policy.Sandbox.Protect",
+	"Policy.SeedFile", "Policy.LookupClusters", "Preview.Seed", "Preview.Time",
 }
 
 // The test finds the fields by reflection, so it covers each new field of App, and of any type within App.
@@ -65,6 +66,8 @@ func eachLeaf(t *testing.T, typ reflect.Type, name string, visit func(name strin
 			v.Set(reflect.MakeSlice(typ, 1, 1))
 			set(v.Index(0))
 		})
+	case reflect.Array:
+		within(typ.Elem(), name, func(v reflect.Value, set func(reflect.Value)) { set(v.Index(0)) })
 	case reflect.Map:
 		within(typ.Elem(), name, func(v reflect.Value, set func(reflect.Value)) {
 			item := reflect.New(typ.Elem()).Elem()

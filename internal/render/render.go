@@ -50,13 +50,16 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 
 func (w *workspace) renderAndStore(ctx context.Context, in *generators.Input) (draft, error) {
 	d, err := pipeline(ctx, in, w.layers)
+	if err == nil && w.req.App.Preview.IsSet() {
+		d.Result.Variation, err = w.findVariation(ctx, in, d.Result.Manifests)
+	}
 	if denied := w.deniedDownload(); denied != nil {
 		return draft{}, denied
 	}
 	if err != nil {
 		return draft{}, err
 	}
-	return w.store(d)
+	return w.store(d, in.ChartNotes())
 }
 
 // draft is as much of a render as may be cached.
@@ -66,7 +69,7 @@ type draft struct {
 	Post   postSteps
 }
 
-// pipeline is the whole render. Each stage is in the file of its name.
+// pipeline is the whole render. Each stage has a file of its own.
 func pipeline(ctx context.Context, in *generators.Input, layers settings.Layers) (draft, error) {
 	app, err := readSettings(ctx, in, layers)
 	if err != nil {
@@ -74,6 +77,9 @@ func pipeline(ctx context.Context, in *generators.Input, layers settings.Layers)
 	}
 	app, err = detect(app, app.settings)
 	if err != nil {
+		return draft{}, err
+	}
+	if err := openCharts(app); err != nil {
 		return draft{}, err
 	}
 	outputs, err := generate(ctx, app)

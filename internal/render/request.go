@@ -41,6 +41,8 @@ type App struct {
 	Offline bool
 	// Placeholders replaces each encrypted value by a placeholder, so that no key is needed.
 	Placeholders bool
+	// Preview, if set, makes charts repeat their output, and fills Result.Variation. No such output is fit to deploy.
+	Preview generators.Preview
 	// Explain fills Result.Explanation, and tracks the exact file of each object. It bypasses the render cache.
 	Explain bool
 }

@@ -17,7 +17,7 @@ type Result struct {
 	Reused             bool
 	// Stored is true if the render cache has the result, and FromRedis if the result has just come from Redis.
 	Stored, FromRedis bool
-	// Decrypted is true if the manifests may hold values that were encrypted.
+	// Decrypted is true if the manifests may hold values that were encrypted, or that came from a cluster.
 	Decrypted bool
 	// Needs lists the Kustomize options that Argo CD must allow in order to render this app natively.
 	Needs []string
@@ -28,6 +28,7 @@ type Result struct {
 	Secrets []string
 	// StandIns holds the placeholder of each value that was left encrypted, by its file and key.
 	StandIns    map[string]string
+	Variation   Variation
 	Inputs      *Inputs
 	Explanation *Explanation
 }

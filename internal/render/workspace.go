@@ -16,12 +16,14 @@ import (
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/settings"
 	"github.com/slipway/slipway/internal/sops"
+	"github.com/slipway/slipway/internal/stable"
 )
 
 // workspace is what a request opens: its repository, scratch space and
@@ -45,11 +47,15 @@ type workspace struct {
 	tempDir func() (string, error)
 	fetcher func() (*fetch.Fetcher, error)
 	fetched atomic.Bool
+	// seed reads the operator's seed on first use.
+	seed        func() (stable.Key, error)
+	seedWasUsed atomic.Bool
 	// denial holds the error of Host.BeforeDownload, if it has returned one.
 	denial atomic.Pointer[error]
 
 	mu       sync.Mutex
 	cleanUps []func()
+	clusters map[string]*lookup.Cluster
 }
 
 // open opens a request's repository. Close the workspace after use.
@@ -62,7 +68,7 @@ func open(req Request) (*workspace, error) {
 	if req.Host.Observe == nil {
 		req.Host.Observe = func(Event) {}
 	}
-	w := &workspace{req: req, trustedCommand: req.App.Plugin.Hosted()}
+	w := &workspace{req: req, trustedCommand: req.App.Plugin.Hosted(), clusters: map[string]*lookup.Cluster{}}
 	tree, err := w.openTree()
 	if err != nil {
 		return nil, err
@@ -74,6 +80,7 @@ func open(req Request) (*workspace, error) {
 	w.env = generators.NewEnv(w.vars, req.App.Dialect)
 	w.tempDir = sync.OnceValues(w.makeTempDir)
 	w.fetcher = sync.OnceValues(w.makeFetcher)
+	w.seed = sync.OnceValues(w.project.Seed)
 	w.remote = generators.NewRemote(w, req.Host.TempDir)
 	w.remote.Afresh.Store(req.Host.NoCache)
 	w.onClose(w.remote.Close)
@@ -129,6 +136,7 @@ func (w *workspace) input() (*generators.Input, error) {
 		Repo: w.files, Dir: dir, Env: w.env, Remote: w.remote, Host: w.host, Named: map[string]bool{}, Dialect: w.req.App.Dialect,
 		Parser: manifest.Parser{Limits: &p.Limits}, Limits: p.Limits, HelmVersion: p.HelmVersion,
 		PlainJsonnet: p.PlainJsonnet, PlainKustomize: p.PlainKustomize,
+		Preview: w.req.App.Preview, Seed: w.useSeed, Cluster: w.cluster,
 		Report: &generators.Report{
 			Explaining: w.req.App.Explain,
 			OnStep:     func(name string) { w.req.Host.Observe(Event{Step: name}) },

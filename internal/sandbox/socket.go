@@ -35,8 +35,14 @@ func ParentSocket(index int) (*net.UnixConn, error) { return connection(3 + inde
 // the numbers up to 9 as they please, and bash the next few.
 const sharedDescriptor = 39
 
-// SharedSocket returns Streams.Shared, inside a command.
-func SharedSocket() (*net.UnixConn, error) { return connection(sharedDescriptor) }
+// SharedSocket returns Streams.Shared, inside a command. The command's children still inherit the descriptor.
+func SharedSocket() (*net.UnixConn, error) {
+	duplicate, err := syscall.Dup(sharedDescriptor)
+	if err != nil {
+		return nil, os.NewSyscallError("dup", err)
+	}
+	return connection(duplicate)
+}
 
 // connection takes over fd. The descriptor that replaces it is not inherited.
 func connection(fd int) (*net.UnixConn, error) {

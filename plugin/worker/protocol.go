@@ -78,6 +78,8 @@ type workerMessage struct {
 	Question *question
 	Outcome  Outcome
 	Error    string
+	// NeedsCluster means that the Error is lookup.ErrNotGranted, for which a dry run counts the app as unsupported.
+	NeedsCluster bool
 }
 
 // question is a worker's call of its Supervisor, or of the request's Host.Repeated.

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/repo"
@@ -97,7 +98,15 @@ func withInput(target string, work func(*generators.Input) error) error {
 	if err != nil {
 		return err
 	}
-	err = work(in)
+	parent := worker{relay}
+	if err := parent.setUpCharts(in); err != nil {
+		return err
+	}
+	if err = work(in); err == nil {
+		err = parent.sendNotes(in)
+	} else {
+		err = cause.Reword(err, in.Redact(err.Error()))
+	}
 	warnings, _ := in.Notes()
 	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, "warning:", warning)

@@ -95,7 +95,7 @@ func (c checker) checkApp(app *fleet.App) (*Verdict, error) {
 	v := newVerdict()
 	// Unknown and invalid fields of the app's definition are findings in the file or app that
 	// defines it, so they are not repeated here. With --only, that file or app may not be checked.
-	v.Warnings = app.Messages(app.Outcome.Warnings)
+	v.Warnings = app.Messages(slices.Concat(app.Outcome.Warnings, app.Outcome.VaryingWarnings()))
 	reportedElsewhere := app.Outcome.Status == fleet.Invalid && !c.fleet.Partial
 	if problem := app.Outcome.Problem; problem != "" && !reportedElsewhere {
 		v.Failures = append(v.Failures, Failure{App: app.String(), Error: problem})

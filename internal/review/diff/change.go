@@ -36,8 +36,10 @@ type Change struct {
 	Images []ImageChange `json:"images,omitempty"`
 	// Immutable lists the changed fields that the cluster will refuse.
 	Immutable []string `json:"immutable,omitempty"`
-	// Unstable lists the fields that differ on every render, and so were not compared.
+	// Unstable lists the fields that differ on every render.
 	Unstable []string `json:"unstable,omitempty"`
+	// Derived lists the fields that helm.stable derives, and that are shown with values from a throwaway seed.
+	Derived []string `json:"derived,omitempty"`
 	// Diff holds unified hunks of the object's YAML, and Lines holds every line of both sides.
 	Diff  string          `json:"diff"`
 	Lines []textdiff.Line `json:"-"`
@@ -77,6 +79,7 @@ func (c comparer) describe(id fleet.ID, renamedFrom string, v versions) Change {
 	if again := v.secondRender.Data(); after != nil && again != nil {
 		change.Unstable = markUnstable("", before, after, again)
 	}
+	change.markExamples(examplesOf(before, v.before), examplesOf(after, v.after))
 	switch {
 	case before == nil:
 		change.Action = Added

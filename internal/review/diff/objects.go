@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -29,23 +30,32 @@ func (c comparer) compareApp(p *pair) (differences, error) {
 	if p.after != nil {
 		after, second = p.after.Output, p.after.SecondRender
 	}
-	encrypted := encryptedChanges(p)
-	if before.Equal(after) {
-		return differences{changes: encrypted}, nil
-	}
-	if second.Error != "" {
-		return differences{}, fmt.Errorf("%s: %s", p.name, second.Error)
-	}
-	objects, err := parseAll(before, after, second.Output)
+	found, err := c.compareOutputs(p.name, before, after, second)
 	if err != nil {
 		return differences{}, fmt.Errorf("%s: %w", p.name, err)
 	}
-	found := c.compareObjects(p.name, indexOf(objects[0], nil), indexOf(objects[1], nil), indexOf(objects[2], nil))
-	found.changes = append(encrypted, found.changes...)
+	found.changes = append(encryptedChanges(p), found.changes...)
+	if p.after != nil && !before.SameRender(after) {
+		found.warnOfVarying(p.after.Outcome.Varying)
+	}
 	for i, warning := range found.warnings {
 		found.warnings[i] = p.latest().String() + ": " + warning
 	}
 	return found, nil
+}
+
+func (c comparer) compareOutputs(app string, before, after fleet.Output, second fleet.SecondRender) (differences, error) {
+	if before.Equal(after) {
+		return differences{}, nil
+	}
+	if second.Error != "" {
+		return differences{}, errors.New(second.Error)
+	}
+	objects, err := parseAll(before, after, second.Output)
+	if err != nil {
+		return differences{}, err
+	}
+	return c.compareObjects(app, indexOf(objects[0], nil), indexOf(objects[1], nil), indexOf(objects[2], nil)), nil
 }
 
 // compareRootFiles compares the objects of the root files, except those that are broken on either side.
@@ -136,7 +146,7 @@ func (c comparer) compareObjects(app string, before, after, secondRender index) 
 		if change.Diff != "" || change.RenamedFrom != "" {
 			found.changes = append(found.changes, change)
 		} else if len(change.Unstable) > 0 {
-			found.warnings = append(found.warnings, fmt.Sprintf("%s: %s %s", change.Object(), strings.Join(change.Unstable, ", "), UnstableNote))
+			found.warnings = append(found.warnings, fmt.Sprintf("%s: %s %s", change.Object(), strings.Join(change.Unstable, ", "), fleet.VariesNote))
 		}
 	}
 	return found

@@ -11,11 +11,7 @@ import (
 	"github.com/slipway/slipway/internal/review/fleet"
 )
 
-const (
-	// UnstableNote describes a field that two renders of the same input disagree on.
-	UnstableNote = "differs on every render"
-	unstableMark = "(" + UnstableNote + ")"
-)
+const unstableMark = "(" + fleet.VariesNote + ")"
 
 // markUnstable finds the fields below path in which after and again differ, which are
 // two renders of the same input. It puts a mark in their place, in before and in after, and returns their paths.

@@ -88,7 +88,7 @@ type App struct {
 
 	Outcome Outcome
 	Output  Output
-	// SecondRender is set by LoadBoth for a changed app whose output could differ on every render.
+	// SecondRender is set by LoadBoth for a changed app that a throwaway seed cannot make repeat its output, such as a build.
 	SecondRender SecondRender
 
 	node *node
@@ -106,11 +106,18 @@ type Outcome struct {
 	Warnings []string
 	// UnknownFields lists the fields of the app's definition that the cluster would drop.
 	UnknownFields []string
-	Took          time.Duration
+	// Varying names the objects that will differ on every render under Argo CD.
+	Varying []VaryingObject
+	Took    time.Duration
 }
 
-// AllWarnings returns Warnings, after a warning about any UnknownFields.
+// AllWarnings returns the warnings about UnknownFields, then Warnings, and then those about Varying objects.
 func (o Outcome) AllWarnings() []string {
+	return slices.Concat(o.withUnknownFields(), o.VaryingWarnings())
+}
+
+// withUnknownFields returns Warnings, after a warning about any UnknownFields.
+func (o Outcome) withUnknownFields() []string {
 	if len(o.UnknownFields) == 0 {
 		return o.Warnings
 	}
@@ -181,10 +188,10 @@ func (apps Apps) Err() error {
 	return errors.Join(problems...)
 }
 
-// Warnings returns the warnings of all apps, each with its app's name.
+// Warnings returns the warnings of all apps, each with its app's name. It leaves out those about Varying objects.
 func (apps Apps) Warnings() (warnings []string) {
 	for _, app := range apps {
-		warnings = append(warnings, app.Messages(app.Outcome.AllWarnings())...)
+		warnings = append(warnings, app.Messages(app.Outcome.withUnknownFields())...)
 		warnings = append(warnings, app.Children.Warnings()...)
 	}
 	return warnings

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/argocd/appset"
+	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
 )
@@ -88,7 +89,7 @@ func (n *node) fail(err error) {
 	switch {
 	case isInvalid:
 		n.status = Invalid
-	case errors.Is(err, appset.ErrLive) || errors.Is(err, argocd.ErrOtherPlugin):
+	case errors.Is(err, appset.ErrLive) || errors.Is(err, argocd.ErrOtherPlugin) || errors.Is(err, lookup.ErrNotGranted):
 		n.status = Unsupported
 	default:
 		n.status = Failed

@@ -18,6 +18,7 @@ type Output struct {
 	InCheckout bool
 
 	manifests   []render.Manifest
+	results     []*render.Result
 	destination argocd.Destination
 	secrets     *secrets
 }
@@ -47,6 +48,7 @@ func (o Output) wrap(parsed []manifest.Object, err error) ([]Object, error) {
 		return nil, err
 	}
 	cluster, conceal := o.Cluster(), o.secrets.conceal
+	varying := o.varyingFields()
 	objects := make([]Object, len(parsed))
 	for i, object := range parsed {
 		id := object.Identity(o.destination.Namespace)
@@ -56,6 +58,7 @@ func (o Output) wrap(parsed []manifest.Object, err error) ([]Object, error) {
 			Source:           o.secrets.hideFileName(object.Source),
 			plain:            object,
 			defaultNamespace: o.destination.Namespace,
+			varying:          varying,
 			secrets:          o.secrets,
 		}
 	}
@@ -82,7 +85,9 @@ type Object struct {
 
 	plain            manifest.Object
 	defaultNamespace string
-	secrets          *secrets
+	// varying holds the fields of all the app's objects.
+	varying []render.VaryingField
+	secrets *secrets
 }
 
 // String names the object as "Kind/name".

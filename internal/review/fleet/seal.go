@@ -82,6 +82,7 @@ func (s sealer) app(n *node, parent *App) *App {
 		Output: Output{
 			InCheckout:  !slices.ContainsFunc(n.output.requests, readsAnotherRepository),
 			manifests:   n.output.manifests,
+			results:     n.output.results,
 			destination: destination,
 			secrets:     s.secrets,
 		},
@@ -96,6 +97,7 @@ func (s sealer) outcome(n *node) Outcome {
 		Reason:        s.secrets.hide(n.reason),
 		Warnings:      s.secrets.hideEach(slices.Concat(n.warnings, n.output.warnings)),
 		UnknownFields: s.secrets.hideEach(n.unknownFields),
+		Varying:       s.varyingObjects(n),
 		Took:          n.took,
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway/slipway/internal/phrase"
 	"github.com/slipway/slipway/internal/review/diff"
+	"github.com/slipway/slipway/internal/review/fleet"
 	"github.com/slipway/slipway/internal/textdiff"
 )
 
@@ -78,7 +79,10 @@ func objectSection(c *diff.Change, folded map[int]bool) section {
 		s.notes = append(s.notes, "warning: "+c.Danger)
 	}
 	if len(c.Unstable) > 0 {
-		s.notes = append(s.notes, diff.UnstableNote+": "+strings.Join(c.Unstable, ", "))
+		s.notes = append(s.notes, fleet.VariesNote+": "+strings.Join(c.Unstable, ", "))
+	}
+	if len(c.Derived) > 0 {
+		s.notes = append(s.notes, diff.DerivedNote+": "+strings.Join(c.Derived, ", "))
 	}
 	if len(folded) == 0 {
 		return s

@@ -1,0 +1,92 @@
+package diff
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/review/fleet"
+)
+
+const (
+	// DerivedNote describes a field that is shown with a value from the dry run's throwaway seed.
+	DerivedNote = "derived from the seed, so the real value is another"
+	derivedMark = "(derived from the seed)"
+)
+
+// warnOfVarying adds the warning of each object that has no change to carry the note.
+func (d *differences) warnOfVarying(objects []fleet.VaryingObject) {
+	for _, varying := range objects {
+		hasChange := slices.ContainsFunc(d.changes, func(c Change) bool { return c.Object() == varying.Object })
+		if !hasChange && !slices.Contains(d.warnings, varying.Warning) {
+			d.warnings = append(d.warnings, varying.Warning)
+		}
+	}
+}
+
+// exampleSide is one side of an object, with the fields whose values are only examples.
+type exampleSide struct {
+	data   manifest.Map
+	fields []fleet.VaryingField
+	// words holds the value of each field, or "" if the value is more than one word.
+	words []string
+}
+
+var oneWord = regexp.MustCompile(`^[\w+/=-]+$`)
+
+func examplesOf(data manifest.Map, o fleet.Object) exampleSide {
+	side := exampleSide{data: data, fields: o.VaryingFields()}
+	for _, field := range side.fields {
+		word := ""
+		switch value := field.Path.Get(data).(type) {
+		case string:
+			word = oneWord.FindString(value)
+		case json.Number:
+			word = string(value)
+		}
+		side.words = append(side.words, word)
+	}
+	return side
+}
+
+// markExamples notes the fields whose values are only examples. It puts a mark in place of such a
+// value if that can hide no edit: the value is one word, and is the same on both sides or is on only one.
+func (c *Change) markExamples(before, after exampleSide) {
+	type marked struct {
+		data manifest.Map
+		path manifest.Path
+		mark string
+	}
+	var marks []marked
+	for _, sides := range [][2]exampleSide{{after, before}, {before, after}} {
+		own, other := sides[0], sides[1]
+		for i, field := range own.fields {
+			mark, word := unstableMark, own.words[i]
+			if field.Derived {
+				mark = derivedMark
+			}
+			if word != "" && (slices.Contains(other.words, word) || field.Path.Get(other.data) == nil) {
+				marks = append(marks, marked{own.data, field.Path, mark})
+			} else if shown := manifest.Text(field.Path.Get(own.data)); field.Derived && fleet.Display(shown) == shown {
+				c.Derived = appendField(c.Derived, field)
+			}
+		}
+	}
+	for _, field := range after.fields {
+		if !field.Derived {
+			c.Unstable = appendField(c.Unstable, field)
+		}
+	}
+	for _, m := range marks {
+		m.path.Replace(m.data, m.mark)
+	}
+}
+
+func appendField(names []string, field fleet.VaryingField) []string {
+	name := fleet.Display(field.Path.String())
+	if slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}
