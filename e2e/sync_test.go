@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
 const argocdSettings = `
@@ -41,8 +43,8 @@ spec:
   source: {repoURL: "file://%s", path: apps/web, plugin: {name: slipway}}
 `
 
-// startArgoCD runs Redis, the repo-server with `slipway serve`, and the application controller.
-func startArgoCD(t *testing.T, c cluster) {
+// startArgoCD runs Redis, the repo-server with `slipway serve`, and the application controller. Env is the sidecar's.
+func startArgoCD(t *testing.T, c cluster, env ...string) *sidecar.Server {
 	t.Helper()
 	c.define(t, argocdManifests(t, "crds/application-crd.yaml"))
 	c.define(t, argocdManifests(t, "crds/appproject-crd.yaml"))
@@ -50,11 +52,35 @@ func startArgoCD(t *testing.T, c cluster) {
 	const redis = "127.0.0.1:6379"
 	startProcess(t, "tcp", redis, nil, "redis-server", "--bind", "127.0.0.1", "--save", "", "--dir", t.TempDir())
 	s := startRepoServer(t, []string{"ARGOCD_REPO_SERVER_PLUGIN_TAR_EXCLUSIONS=.git"}, "--redis", redis)
-	startServe(t, s, "slipway", append(helmValuesPod(t).slipway(t).environment(), "SLIPWAY_ALLOW_BUILD=file:///*")...)
+	env = slices.Concat(helmValuesPod(t).slipway(t).environment(), []string{"SLIPWAY_ALLOW_BUILD=file:///*"}, env)
+	server := startServe(t, s, "slipway", env...)
 	startProcess(t, "tcp", "127.0.0.1:8082", []string{
 		"ARGOCD_BINARY_NAME=argocd-application-controller", "ARGOCD_FAKE_IN_CLUSTER=true", "KUBECONFIG=" + c.kubeconfig,
 		"HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(),
 	}, argocdBin(t), "--repo-server", strings.TrimPrefix(s.conn.Target(), "passthrough:///"), "--repo-server-plaintext", "--redis", redis)
+	return server
+}
+
+// refresh has the controller look at an Application's repository again, and returns what it then says. The kind is "normal" or "hard".
+func (c cluster) refresh(t *testing.T, app, kind string) string {
+	t.Helper()
+	app = "application/" + app
+	c.kubectl(t, "annotate", "--overwrite", app, "argocd.argoproj.io/refresh="+kind)
+	poll(t, "the refresh", func() (string, bool) {
+		left := c.kubectl(t, "get", app, "-o", `jsonpath={.metadata.annotations.argocd\.argoproj\.io/refresh}`)
+		return left, left == ""
+	})
+	return c.kubectl(t, "get", app, "-o",
+		"jsonpath={.status.sync.status} {.status.sync.revision} {.status.operationState.phase} {.status.conditions[*].message}")
+}
+
+// await refreshes an Application until its status holds a text.
+func (c cluster) await(t *testing.T, app, text string) string {
+	t.Helper()
+	return poll(t, text, func() (string, bool) {
+		got := c.refresh(t, app, "normal")
+		return got, strings.Contains(got, text)
+	})
 }
 
 func TestSync(t *testing.T) {
@@ -68,22 +94,7 @@ func TestSync(t *testing.T) {
 	startArgoCD(t, c)
 	repo := commit(t, copyOf(t, example("autotools")))
 
-	// status has the controller look at the repository again, and returns what it then says.
-	status := func() string {
-		c.kubectl(t, "annotate", "--overwrite", "application/web", "argocd.argoproj.io/refresh=normal")
-		poll(t, "the refresh", func() (string, bool) {
-			left := c.kubectl(t, "get", "application/web", "-o", `jsonpath={.metadata.annotations.argocd\.argoproj\.io/refresh}`)
-			return left, left == ""
-		})
-		return c.kubectl(t, "get", "application/web", "-o",
-			"jsonpath={.status.sync.status} {.status.sync.revision} {.status.operationState.phase} {.status.conditions[*].message}")
-	}
-	await := func(text string) string {
-		return poll(t, text, func() (string, bool) {
-			got := status()
-			return got, strings.Contains(got, text)
-		})
-	}
+	await := func(text string) string { return c.await(t, "web", text) }
 	synced := func() {
 		await("Synced " + strings.TrimSpace(testenv.Output(t, repo, nil, "git", "rev-parse", "HEAD")) + " Succeeded")
 	}

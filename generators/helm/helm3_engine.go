@@ -52,7 +52,7 @@ func (e *engine3) run(funcs template.FuncMap) (map[string]string, error) {
 	if top, topErr := e.nextTop(); topErr == nil && !calls.mayHaveCausedFailure {
 		_, ownErr = helmengine3.Render(e.chart, top)
 	}
-	return nil, cmp.Or(ownErr, errors.New(withoutRewrites(err.Error())))
+	return nil, cmp.Or(ownErr, errors.New(withoutRewrites(err.Error(), calls.lastCalled)))
 }
 
 // rewriteTemplates works in place. A copy would give subcharts new parents, and so rename the templates below an alias.
@@ -92,10 +92,12 @@ type dispatcher struct {
 	rewriter *rewriter
 	// mayHaveCausedFailure means that a function returned an error, or that lookup found something.
 	mayHaveCausedFailure bool
+	lastCalled           string
 }
 
 // Call is what rewritten templates call.
 func (d *dispatcher) Call(name string, args ...reflect.Value) (reflect.Value, error) {
+	d.lastCalled = name
 	function := reflect.ValueOf(d.funcs[name])
 	switch {
 	case name == rewriteFunc:

@@ -142,15 +142,13 @@ func endOfOperand(text string, from int) int {
 	}
 }
 
-var (
-	dispatchedCall  = regexp.MustCompile(regexp.QuoteMeta(dispatchCall) + `"(\w+)"`)
-	dispatchedError = regexp.MustCompile(`at <(\w+)([^\n]*?)>: error calling Call:`)
-)
+var dispatchedCall = regexp.MustCompile(regexp.QuoteMeta(dispatchCall) + `"(\w+)"`)
 
-// withoutRewrites makes an error quote a call as the template has it.
-func withoutRewrites(message string) string {
-	message = dispatchedCall.ReplaceAllString(message, "$1")
-	return dispatchedError.ReplaceAllString(message, "at <$1$2>: error calling $1:")
+// withoutRewrites makes an error name functions as the template does. Failed is the function that was called last.
+func withoutRewrites(message, failed string) string {
+	failedCall := "at <" + strings.TrimSpace(dispatchCall) + ">: error calling Call:"
+	message = strings.ReplaceAll(message, failedCall, "at <"+failed+">: error calling "+failed+":")
+	return dispatchedCall.ReplaceAllString(message, "$1")
 }
 
 func children(n parse.Node) []parse.Node {

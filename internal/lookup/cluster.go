@@ -50,6 +50,8 @@ func (c *Cluster) Lookup(ctx context.Context, q Query) (manifest.Map, error) {
 	return answer, nil
 }
 
+var errNotServed = errors.New("the server does not serve that API")
+
 var validAPIVersion = regexp.MustCompile(`^([a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9-]*$`)
 
 func (c *Cluster) lookup(ctx context.Context, q Query) (manifest.Map, error) {
@@ -70,7 +72,7 @@ func (c *Cluster) lookup(ctx context.Context, q Query) (manifest.Map, error) {
 		return nil, err
 	}
 	if manifest.Text(resources, "kind") != "APIResourceList" {
-		return nil, errors.New("the cluster does not serve that API")
+		return nil, errNotServed
 	}
 	resource := resourceOf(resources, q.Kind)
 	if resource == nil {
@@ -152,6 +154,8 @@ func parseAnswer(status int, body string) (manifest.Map, error) {
 		return nil, nil
 	case kind == "Status":
 		return nil, fmt.Errorf("status %d: %s", status, manifest.Text(answer, "message"))
+	case status == http.StatusNotFound:
+		return nil, errNotServed
 	case kind == "" || status != http.StatusOK:
 		return nil, fmt.Errorf("status %d, with no answer from the Kubernetes API", status)
 	}

@@ -101,10 +101,14 @@ func (p *pass) certificate(name string, args []reflect.Value) (pair reflect.Valu
 	pair.FieldByName("Cert").SetString(signed)
 	p.renewals = append(p.renewals, dates.renewal)
 
-	// Most charts store no CA's key, and many store a server's certificate joined with others.
-	current.result = signed
-	if !hasKey && base != "genCA" {
-		current.result = pemsOf(pair).key
+	// The result decides the place. Most charts store no CA's key, and many join a server's certificate with others.
+	switch {
+	case hasKey:
+		current.result = signed
+	case base == "genCA":
+		current.result, current.byproduct = signed, pemsOf(pair).key
+	default:
+		current.result, current.byproduct = pemsOf(pair).key, signed
 	}
 	p.secrets = append(p.secrets, pemsOf(pair).key)
 	return pair, nil

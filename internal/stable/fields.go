@@ -115,20 +115,20 @@ func (f *field) textIn(o manifest.Object) string {
 	return text
 }
 
-// firstWord matches a whole word. All of base64's characters count as a word's, so random text never ends one.
-var firstWord = regexp.MustCompile(`([A-Za-z][\w.+/-]*)[^\w.+/-]`)
+// endedWord matches a word and the character after it. All of base64's characters count as a word's, so random text ends no word.
+var endedWord = regexp.MustCompile(`([A-Za-z][\w.+/-]*)[^\w.+/-]`)
 
-// lineLabel tells apart the values in a configuration file. For an offset in the second
-// side's text, it returns the first word of that line, as in "db_password = VALUE", or "".
-func (f *field) lineLabel(offset int) string {
-	number := strings.Count(f.text[secondSide][:offset], "\n")
-	first, second := strings.Split(f.text[firstSide], "\n"), strings.Split(f.text[secondSide], "\n")
-	if number >= len(first) {
+// keyBefore tells apart the values in a configuration file. For an offset in the second side's
+// text, it returns the word before that offset on its line, as in "db_password = VALUE", or "".
+func (f *field) keyBefore(offset int) string {
+	before := f.text[secondSide][:offset]
+	words := endedWord.FindAllStringSubmatch(before[strings.LastIndexByte(before, '\n')+1:], -1)
+	if len(words) == 0 {
 		return ""
 	}
-	fixed := first[number][:firstDifference(first[number], second[number])]
-	if match := firstWord.FindStringSubmatch(fixed); match != nil {
-		return match[1]
+	last := words[len(words)-1]
+	if !strings.Contains(f.text[firstSide], last[0]) {
+		return "" // The word is itself random.
 	}
-	return ""
+	return last[1]
 }

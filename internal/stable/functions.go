@@ -45,6 +45,7 @@ func (p *pass) funcs() template.FuncMap {
 	funcs := template.FuncMap{
 		"randInt": p.randInt, "randBytes": p.randBytes, "shuffle": p.shuffle, "uuidv4": p.uuidv4,
 		"genPrivateKey": p.genPrivateKey, "bcrypt": p.bcrypt, "htpasswd": p.htpasswd, "encryptAES": p.encryptAES,
+		"until": p.until,
 	}
 	for name, alphabet := range map[string]string{
 		"randAlpha": upperCase + lowerCase, "randAlphaNum": digits + upperCase + lowerCase, "randAscii": printable, "randNumeric": digits,
@@ -61,6 +62,13 @@ func (p *pass) funcs() template.FuncMap {
 		funcs[name] = func(input string) string { return p.noteEncoding(input, encode(input)) }
 	}
 	return funcs
+}
+
+// until is Helm's own. It is watched because it shows where a loop starts.
+func (p *pass) until(count int) []int {
+	p.loopIsNew = true
+	until, _ := HelmFuncs()["until"].(func(int) []int)
+	return until(count)
 }
 
 func (p *pass) randInt(low, high int) (int, error) {

@@ -1,31 +1,27 @@
 package stable
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/slipway/slipway/internal/manifest"
 )
 
-const (
-	// minSearched is the shortest result that is unlikely to turn up in a field by chance, on both sides.
-	minSearched = 5
-	// maxVaried bounds the probes of single calls, each of which renders the whole chart.
-	maxVaried = 200
-)
+// minSearched is the shortest result that is unlikely to turn up in a field by chance, on both sides.
+const minSearched = 5
 
 // tracer finds the fields that depend on each call.
 type tracer struct {
 	chart  Chart
 	sides  [2]*pass
 	fields []*field
+	// landings has an entry for each call.
+	landings [][]landing
+	probes   int
 }
 
 // findLandings returns the landings of each call. A call whose result is never used has none.
 //
 // Two probes, in which every call has another result, show all fields that depend on any call.
-// A search for each result in those fields finds most landings. Each remaining call needs a probe of its own.
+// A search for each result in those fields finds most landings. Further probes vary the remaining calls.
 func findLandings(chart Chart, first *pass) ([][]landing, error) {
 	second := probe(first.calendar, secondSide)
 	second.expected = first.calls
@@ -36,59 +32,48 @@ func findLandings(chart Chart, first *pass) ([][]landing, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := tracer{chart: chart, sides: [2]*pass{first, second}, fields: fields}
-	landings := make([][]landing, len(first.calls))
-	for call := range landings {
-		landings[call] = t.search(call)
+	t := &tracer{chart: chart, sides: [2]*pass{first, second}, fields: fields}
+	for call := range first.calls {
+		t.landings = append(t.landings, t.search(call))
 	}
-
-	remaining := t.remaining(landings)
-	if len(remaining) == 0 || len(fields) == 0 {
-		return landings, nil
+	if len(fields) == 0 {
+		return t.landings, nil
 	}
-	// Most remaining calls are never used, and one probe shows that for all of them.
-	if len(remaining) > 1 {
-		if changed, err := t.vary(remaining...); err != nil || len(changed) == 0 {
-			return landings, err
-		}
+	notFound := t.callsWithout(func(landing) bool { return true })
+	if err := t.trace(notFound); err != nil {
+		return nil, err
 	}
-	if len(remaining) > maxVaried {
-		return nil, fmt.Errorf("helm.stable can follow %d short or transformed random values in one release, and this has %d",
-			maxVaried, len(remaining))
+	// An entry of a Secret that no call explains yet may be the best place of a call that was found only elsewhere.
+	if t.hasUnexplainedSecret() {
+		outsideSecrets := t.callsWithout(func(l landing) bool { return l.field.inSecret })
+		err = t.trace(slices.DeleteFunc(outsideSecrets, func(call int) bool { return slices.Contains(notFound, call) }))
 	}
-	for _, call := range remaining {
-		changed, err := t.vary(call)
-		if err != nil {
-			return nil, err
-		}
-		landings[call] = append(landings[call], changed...)
-	}
-	return landings, nil
+	return t.landings, err
 }
 
-// remaining returns the calls that the search did not find. If it found no call for some
-// entry of a Secret, that entry may be the best place of any call that is in no other Secret.
-func (t tracer) remaining(landings [][]landing) (calls []int) {
-	explained := map[*field]bool{}
-	for _, found := range slices.Concat(landings...) {
-		explained[found.field] = true
-	}
-	secretIsUnexplained := slices.ContainsFunc(t.fields, func(f *field) bool { return f.inSecret && !explained[f] })
-	for call, found := range landings {
-		inSecret := slices.ContainsFunc(found, func(l landing) bool { return l.field.inSecret })
-		if len(found) == 0 || secretIsUnexplained && !inSecret {
+func (t *tracer) callsWithout(matches func(landing) bool) (calls []int) {
+	for call, found := range t.landings {
+		if !slices.ContainsFunc(found, matches) {
 			calls = append(calls, call)
 		}
 	}
 	return calls
 }
 
-func (t tracer) results(call int) [2]string {
+func (t *tracer) hasUnexplainedSecret() bool {
+	explained := map[*field]bool{}
+	for _, found := range slices.Concat(t.landings...) {
+		explained[found.field] = true
+	}
+	return slices.ContainsFunc(t.fields, func(f *field) bool { return f.inSecret && !explained[f] })
+}
+
+func (t *tracer) results(call int) [2]string {
 	return [2]string{t.sides[firstSide].calls[call].result, t.sides[secondSide].calls[call].result}
 }
 
 // search looks for a call's result, and for its encodings, in the fields of both sides.
-func (t tracer) search(call int) (found []landing) {
+func (t *tracer) search(call int) (found []landing) {
 	first, second := t.sides[firstSide].spellings(call), t.sides[secondSide].spellings(call)
 	for _, f := range t.fields {
 		_, inFirst := find(f.text[firstSide], first)
@@ -121,6 +106,9 @@ func (p *pass) spellings(call int) []string {
 		return nil
 	}
 	spellings := []string{distinctiveLine(c.result)}
+	if c.byproduct != "" {
+		spellings = append(spellings, distinctiveLine(c.byproduct))
+	}
 	for _, e := range p.encodings {
 		if _, holdsResult := find(e.input, spellings); holdsResult {
 			spellings = append(spellings, e.output)
@@ -138,43 +126,4 @@ func distinctiveLine(result string) string {
 		}
 	}
 	return result
-}
-
-// vary renders the second side with the first side's results for some calls, and returns the fields that change.
-func (t tracer) vary(calls ...int) (changed []landing, err error) {
-	second := t.sides[secondSide]
-	p := &pass{calendar: second.calendar, expected: second.calls, sourceFor: func(call int) source {
-		if slices.Contains(calls, call) {
-			return probeValues{call: call, side: firstSide}
-		}
-		return probeValues{call: call, side: secondSide}
-	}}
-	if err := p.run(t.chart); err != nil {
-		return nil, err
-	}
-	parsed := map[string][]manifest.Object{}
-	for _, f := range t.fields {
-		if p.files[f.file] == second.files[f.file] {
-			continue
-		}
-		if parsed[f.file] == nil {
-			parsed[f.file], err = t.chart.Parse(f.file, p.files[f.file])
-			if err != nil {
-				return nil, err
-			}
-		}
-		if f.object >= len(parsed[f.file]) {
-			return nil, errSteered
-		}
-		text := f.textIn(parsed[f.file][f.object])
-		if text == f.text[secondSide] {
-			continue
-		}
-		l := landing{field: f, form: transformed, offset: firstDifference(text, f.text[secondSide])}
-		if isWhole(f, t.results(calls[0])) {
-			l.form = whole
-		}
-		changed = append(changed, l)
-	}
-	return changed, nil
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // maxCalls bounds the work of finding places, which grows with the square of the calls.
-const maxCalls = 1000
+const maxCalls = 5000
 
 var errSteered = errors.New("helm.stable cannot keep this chart's values, as a random value decides " +
 	"which random functions are called, or which objects exist; give that value in the chart's values")
@@ -27,6 +27,8 @@ type pass struct {
 	secrets []string
 	// renewals holds, for each certificate, the time from which it is a new one.
 	renewals []time.Time
+	// loopIsNew becomes the next call's startsLoop.
+	loopIsNew bool
 }
 
 // call is one call of a random function.
@@ -35,6 +37,10 @@ type call struct {
 	// family is the function's name in the derivation.
 	family string
 	result string
+	// byproduct is the other half of a certificate with a new key.
+	byproduct string
+	// startsLoop means that a template has called until since the previous call.
+	startsLoop bool
 }
 
 // encoding is one call of a function such as b64enc or sha256sum.
@@ -58,7 +64,8 @@ func (p *pass) begin(function, family string) (source, *call, error) {
 	if p.expected != nil && (number == len(p.expected) || p.expected[number].function != function) {
 		return nil, nil, errSteered
 	}
-	current := &call{function: function, family: family}
+	current := &call{function: function, family: family, startsLoop: p.loopIsNew}
+	p.loopIsNew = false
 	p.calls = append(p.calls, current)
 	return p.sourceFor(number), current, nil
 }

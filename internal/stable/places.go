@@ -57,7 +57,7 @@ func findPlaces(chart Chart, first *pass) ([][]string, error) {
 		places[i] = []string{"value", first.calls[i].family}
 		if len(candidates) > 0 {
 			best := slices.MinFunc(candidates, compareLandings)
-			places[i] = slices.Concat(places[i], best.field.labels, []string{best.lineLabel()})
+			places[i] = slices.Concat(places[i], best.field.labels, []string{best.key()})
 			if best.form == quoted {
 				offsets[i] = best.offset
 			}
@@ -75,11 +75,12 @@ func findPlaces(chart Chart, first *pass) ([][]string, error) {
 	return places, nil
 }
 
-func (l landing) lineLabel() string {
+// key names the result within a longer text.
+func (l landing) key() string {
 	if l.form == whole {
 		return ""
 	}
-	return l.field.lineLabel(l.offset)
+	return l.field.keyBefore(l.offset)
 }
 
 // isWhole reports whether a field is the call's result on both sides.

@@ -3,6 +3,8 @@ package stable
 import (
 	"crypto"
 	"crypto/ed25519"
+	"crypto/sha3"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,17 +35,34 @@ var characterClasses = []string{lowerCase, "123456789", upperCase}
 func (p probeValues) text(alphabet string, length int) string {
 	classes := slices.DeleteFunc(slices.Clone(characterClasses), func(class string) bool { return !strings.Contains(alphabet, class) })
 	stream := p.key().stream("text")
-	text := make([]byte, length)
-	for i := range text {
+	for {
+		sides := drawSides(stream, classes, length)
+		if alphabet != digits || differByPrime(sides) {
+			return sides[p.side]
+		}
+	}
+}
+
+// drawSides returns two texts that differ in every character. The second starts with the last character of its class.
+func drawSides(stream *sha3.SHAKE, classes []string, length int) [2]string {
+	first, second := make([]byte, length), make([]byte, length)
+	for i := range length {
 		class := classes[i%len(classes)]
 		size := uint64(len(class))
-		first, distance := below(stream, size), 1+below(stream, size-1)
+		at, distance := below(stream, size), 1+below(stream, size-1)
 		if i == 0 {
-			first, distance = 0, size-1
+			at, distance = 1, size-2
 		}
-		text[i] = class[(first+uint64(p.side)*distance)%size]
+		first[i], second[i] = class[at], class[(at+distance)%size]
 	}
-	return string(text)
+	return [2]string{string(first), string(second)}
+}
+
+// differByPrime makes sure that two numbers still differ after mod. It accepts texts that a template cannot read as numbers.
+func differByPrime(sides [2]string) bool {
+	first, firstErr := strconv.ParseInt(sides[firstSide], 10, 64)
+	second, secondErr := strconv.ParseInt(sides[secondSide], 10, 64)
+	return firstErr != nil || secondErr != nil || big.NewInt(second-first).ProbablyPrime(0)
 }
 
 func (p probeValues) number(count uint64) uint64 { return uint64(p.side) * (count - 1) }
