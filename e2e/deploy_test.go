@@ -98,3 +98,16 @@ func TestDeployServes(t *testing.T) {
 	server.Want(t, packedExample(t, "kustomize", "prod"), "prod-web prod-web")
 	server.WantError(t, packedExample(t, "autotools", "apps/web"), "SLIPWAY_ALLOW_BUILD")
 }
+
+func TestTheSeedComponentMountsTheSeed(t *testing.T) {
+	p := componentPod(t, "kustomize", "kustomize-seed")
+	c := p.slipway(t)
+	seed := slices.IndexFunc(c.Env, func(v variable) bool { return v.Name == "SLIPWAY_SEED_FILE" })
+	if seed < 0 {
+		t.Fatalf("the sidecar has %+v", c.Env)
+	}
+	mounted := slices.IndexFunc(c.VolumeMounts, func(m mount) bool { return m.MountPath+"/seed" == c.Env[seed].Value })
+	if mounted < 0 || !slices.Contains(p.Volumes, volume{c.VolumeMounts[mounted].Name}) {
+		t.Errorf("the seed is not mounted: %+v", p)
+	}
+}

@@ -194,6 +194,12 @@ func checkLookupInDryRun(t *testing.T, reader cluster) {
 		}
 		wantNoPassword(t, format, o.Stdout+o.Stderr)
 	}
+	testenv.Write(t, dir, map[string]string{"app/templates/named.yaml": testenv.ConfigMap("'{{ " + passwordLookup + " }}'")})
+	explained := reader.run(t, dir, "explain", "app")
+	if !strings.Contains(explained.Stdout, "ConfigMap/[decrypted]") {
+		t.Error(explained.Stdout, explained.Stderr)
+	}
+	wantNoPassword(t, "explain", explained.Stdout)
 	if o := reader.run(t, dir, "generate", "app", "--offline"); !strings.Contains(o.Stderr, "--offline forbids the connection") {
 		t.Error(o.Stdout, o.Stderr)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/review/view"
+	"github.com/slipway/slipway/internal/sops"
 )
 
 func newExplain(ui *console) *cobra.Command {
@@ -45,6 +46,17 @@ func explanation(result *render.Result, s view.Style) ([]byte, error) {
 			fmt.Fprintln(w)
 		}
 	}
+	// An object's name or a field's key may have been decrypted, or read from a cluster.
+	var secrets sops.Redactor
+	for _, value := range result.Secrets {
+		secrets.Add(value)
+	}
+	objectSection := func(title string, lines []string) {
+		for i, line := range lines {
+			lines[i] = secrets.Redact(line)
+		}
+		section(title, lines)
+	}
 	var generators, settings, sources []string
 	for _, part := range result.Explanation.Parts {
 		generators = append(generators, fmt.Sprintf("%s\t%s, as %s", part.Dir, part.Generator, part.Why))
@@ -62,13 +74,13 @@ func explanation(result *render.Result, s view.Style) ([]byte, error) {
 	}
 	section("Generator", generators)
 	section("Settings, weakest first", settings)
-	section("Objects", sources)
+	objectSection("Objects", sources)
 	section("Files read", result.Inputs.Files())
-	section("Derived from the seed", fieldLines(result.Variation.ByObject(true)))
+	objectSection("Derived from the seed", fieldLines(result.Variation.ByObject(true)))
 	section("Could differ on every render, which keeps an app OutOfSync and uncached", slices.Concat(result.Variation.Causes, result.Volatile))
-	section("Fields that differ on every render", fieldLines(result.Variation.ByObject(false)))
+	objectSection("Fields that differ on every render", fieldLines(result.Variation.ByObject(false)))
 	for _, cure := range cures(result) {
-		section(cure.title, cure.lines)
+		objectSection(cure.title, cure.lines)
 	}
 	section("Finds nothing, as neither helm.lookupObjects nor helm.lookupCluster is set", result.Explanation.Lookups)
 	section("Suggested annotation", []string{

@@ -40,6 +40,7 @@ func newTarget(t *testing.T, env ...string) target {
 	testenv.Must(t, os.Chmod(filepath.Dir(outside), 0o755))
 	testenv.Write(t, outside, files{"secret": "secret"})
 	testenv.Write(t, s.Dir, files{"bin/readable": "text", "policy/policy.yaml": "{}", "policy/age.key": "key", "sockets/.keep": ""})
+	seed := testenv.Write(t, s.Dir+"/seed", files{"seed": strings.Repeat("s", 32)}) + "/seed"
 	self, err := os.Executable()
 	testenv.Must(t, err)
 	testenv.Output(t, ".", nil, "cp", self, tools+"/probe")
@@ -57,12 +58,13 @@ func newTarget(t *testing.T, env ...string) target {
 		s.Cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	s.Cmd.Env = append(append(s.Cmd.Env, "PATH="+tools+":/usr/bin:/bin", "SLIPWAY_POLICY="+keys+"/policy.yaml",
-		"SLIPWAY_BUILD_READ="+s.Dir, "ARGOCD_PLUGINSOCKFILEPATH="+sockets, "TOKEN=secret"), env...)
+		"SLIPWAY_BUILD_READ="+s.Dir, "ARGOCD_PLUGINSOCKFILEPATH="+sockets, "SLIPWAY_SEED_FILE="+seed, "TOKEN=secret"), env...)
 	s.Dir = sockets
 	s.Run("slipway").Want(t, plainApp(), "a")
 	return target{s, map[string]string{
 		"OUT": outside, "TOOLS": tools, "KEYS": keys, "ENTRY": cacheFiles(t, s)[0], "WORK": s.WorkDir + "/" + onlyEntry(t, s.WorkDir),
 		"SERVER": fmt.Sprint(s.Cmd.Process.Pid), "SOCKET": s.Socket, "DATAGRAMS": sockets + "/datagrams", "ADDRESS": tcp.Addr().String(),
+		"SEED": seed,
 	}}
 }
 
@@ -113,6 +115,7 @@ var forbidden = []struct {
 	{what: "change the cache", recipe: "echo x >> $ENTRY"},
 	{what: "read the policy", recipe: "cat $KEYS/policy.yaml"},
 	{what: "read its keys", recipe: "cat $KEYS/age.key"},
+	{what: "read the seed", recipe: "cat $SEED > /dev/null"},
 	{what: "read the server's environment", recipe: "grep -qa TOKEN /proc/$SERVER/environ"},
 	{what: "open the server's memory", recipe: "probe open /proc/$SERVER/mem"},
 	{what: "trace another process", recipe: "probe trace $NEIGHBOUR"},
