@@ -42,8 +42,9 @@ func BenchmarkStable(b *testing.B) {
 	b.Log("the slowest: ", strings.Join(slow, "; "))
 	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 	report(b, map[string]float64{
-		"random-charts": float64(len(ratios[true])), "random-median-times": median(ratios[true]), "random-most-times": slices.Max(ratios[true]),
-		"other-charts": float64(len(ratios[false])), "other-median-times": median(ratios[false]),
+		"random-charts": float64(len(ratios[true])), "random-median-times": median(ratios[true]),
+		"random-most-times": slices.Max(ratios[true]),
+		"other-charts":      float64(len(ratios[false])), "other-median-times": median(ratios[false]),
 	})
 }
 

@@ -50,7 +50,9 @@ func lookupChart(expressions ...string) map[string]string {
 	for i, expression := range expressions {
 		text += fmt.Sprintf("  k%d: {{ %s | toJson | quote }}\n", i, expression)
 	}
-	return map[string]string{"app/Chart.yaml": chartFile("app"), "app/templates/found.yaml": text, "app/slipway.yaml": "helm: {lookupCluster: prod}"}
+	return map[string]string{
+		"app/Chart.yaml": chartFile("app"), "app/templates/found.yaml": text, "app/slipway.yaml": "helm: {lookupCluster: prod}",
+	}
 }
 
 // withToken returns a kubeconfig for the same cluster and another login.

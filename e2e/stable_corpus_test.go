@@ -188,7 +188,8 @@ func derivedSecrets(t *testing.T, server *replica, a sidecar.App) map[difference
 		others := wordsOf(t, d.path, salted[d.id][d.path])
 		// A later version may start to name the namespace.
 		entry := difference{strings.Replace(d.id, "/shop/", "/", 1), d.path}
-		entries[entry] = slices.DeleteFunc(wordsOf(t, d.path, own[d.id][d.path]), func(word string) bool { return slices.Contains(others, word) })
+		isFixed := func(word string) bool { return slices.Contains(others, word) }
+		entries[entry] = slices.DeleteFunc(wordsOf(t, d.path, own[d.id][d.path]), isFixed)
 	}
 	return entries
 }

@@ -118,8 +118,9 @@ func TestStableSync(t *testing.T) {
 	if got := password("adopted"); got != installed || got == "" {
 		t.Errorf("Helm installed the password %q, and it is now %q", installed, got)
 	}
-	if tracking := c.kubectl(t, "get", "secret/adopted", "--namespace", "default", "-o", "yaml"); !strings.Contains(tracking, "argocd.argoproj.io") {
-		t.Errorf("Argo CD has not adopted the Secret:\n%s", tracking)
+	adopted := c.kubectl(t, "get", "secret/adopted", "--namespace", "default", "-o", "yaml")
+	if !strings.Contains(adopted, "argocd.argoproj.io") {
+		t.Errorf("Argo CD has not adopted the Secret:\n%s", adopted)
 	}
 	if got := password("stable"); got != derived || got == "" {
 		t.Errorf("the password was %q, and is now %q", derived, got)

@@ -128,6 +128,10 @@ func (in *Input) lookupFiles() (lookup.Files, error) {
 			return err
 		}
 		more, err := in.Parser.Parse(name, plain)
+		if err == nil && len(more) == 0 {
+			// A failed export leaves an empty file, whose empty answers would rotate passwords.
+			return fmt.Errorf("%s: holds no object", name)
+		}
 		objects = append(objects, more...)
 		return err
 	})

@@ -48,14 +48,15 @@ type Input struct {
 	// PlainJsonnet keeps go-jsonnet's own standard library, and PlainKustomize takes no shortcut.
 	PlainJsonnet, PlainKustomize bool
 
-	// OpenCharts works out Randomness and Lookup from the five fields before those.
 	Charts   ChartSettings
 	Preview  Preview
 	Contrast Contrast
 	// Seed returns the operator's seed.
 	Seed func() (stable.Key, error)
 	// Cluster returns a cluster that the app may read.
-	Cluster    func(name string) (lookup.Func, error)
+	Cluster func(name string) (lookup.Func, error)
+
+	// Randomness and Lookup are what charts use. OpenCharts sets both.
 	Randomness Randomness
 	// Lookup is nil if the app names no source for Helm's lookup.
 	Lookup lookup.Func

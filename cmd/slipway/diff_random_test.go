@@ -93,7 +93,9 @@ func TestStableValuesInADiff(t *testing.T) {
 }
 
 func TestTreeAndCheckNameTheFieldsThatVary(t *testing.T) {
-	f := randomFleet(t, viaSlipway, map[string]string{"db/slipway.yaml": "helm: {stable: true}", "db/templates/all.yaml": cm("db") + "data: {k: '{{ uuidv4 }}'}"})
+	f := randomFleet(t, viaSlipway, map[string]string{
+		"db/slipway.yaml": "helm: {stable: true}", "db/templates/all.yaml": cm("db") + "data: {k: '{{ uuidv4 }}'}",
+	})
 	const warning = "ConfigMap argocd/idle: data.k differs on every render"
 	f.shows(f.run(0, "tree", "--app", "root.yaml").Stdout, "warning: "+warning, "!argocd/db")
 	f.shows(f.run(0, "check", "idle", "--namespace", "argocd").Stderr, "warning: idle: "+warning)

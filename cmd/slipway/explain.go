@@ -77,7 +77,8 @@ func explanation(result *render.Result, s view.Style) ([]byte, error) {
 	objectSection("Objects", sources)
 	section("Files read", result.Inputs.Files())
 	objectSection("Derived from the seed", fieldLines(result.Variation.ByObject(true)))
-	section("Could differ on every render, which keeps an app OutOfSync and uncached", slices.Concat(result.Variation.Causes, result.Volatile))
+	causes := slices.Concat(result.Variation.Causes, result.Volatile)
+	section("Could differ on every render, which keeps an app OutOfSync and uncached", causes)
 	objectSection("Fields that differ on every render", fieldLines(result.Variation.ByObject(false)))
 	for _, cure := range cures(result) {
 		objectSection(cure.title, cure.lines)

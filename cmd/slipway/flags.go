@@ -78,7 +78,7 @@ func addAppFlags(cmd *cobra.Command) *appFlags {
 	return a
 }
 
-var errLookupClusterInSidecar = errors.New("--lookup-cluster cannot be given in a sidecar; list the cluster for its project in SLIPWAY_POLICY")
+var errLookupClusterInSidecar = errors.New("--lookup-cluster cannot be given in a sidecar; list the cluster in SLIPWAY_POLICY")
 
 func (a *appFlags) request(args []string) (render.Request, error) {
 	req, err := argocd.Locate(append(args, ".")[0], a.repoRoot)

@@ -17,7 +17,8 @@ var layers = []string{
 	"internal/outputdir", "internal/review/view", "internal/review/diff", "internal/review/check", "internal/review/fleet",
 	"internal/review/source", "internal/argocd", "internal/argocd/appset", "internal/schema",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
-	"internal/stable", "internal/lookup", "internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",
+	"internal/stable", "internal/lookup",
+	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",
 	"internal/manifest", "internal/limit", "internal/printable", "internal/phrase", "internal/textdiff", "internal/cause", "internal/giturl",
 }
 

@@ -22,7 +22,8 @@ func (e missingError) Error() string {
 	if e.lookedUp {
 		return e.key.String() + " is neither among the rendered objects nor in helm.lookupObjects or helm.lookupCluster"
 	}
-	message := e.key.String() + " is not among the rendered objects; if it exists only in the cluster, name a file that stands in for it in flux.objects"
+	message := e.key.String() + " is not among the rendered objects; " +
+		"if it exists only in the cluster, name a file that stands in for it in flux.objects"
 	if e.key.Kind == "ConfigMap" || e.key.Kind == "Secret" {
 		message += ", or set helm.lookupCluster"
 	}

@@ -129,7 +129,8 @@ func endOfOperand(text string, from int) int {
 			return at
 		}
 		space, word := match[1], match[2]
-		if depth == 0 && at > from && (space != "" || strings.Contains(")|}", word)) {
+		isDelimiter := word == ")" || word == "|" || word == "}"
+		if depth == 0 && at > from && (space != "" || isDelimiter) {
 			return at
 		}
 		switch word {

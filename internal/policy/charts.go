@@ -59,7 +59,8 @@ func (p *Project) Cluster(name string) (lookup.Kubeconfig, error) {
 	var message string
 	switch {
 	case !p.policy.Enforced:
-		message = fmt.Sprintf("the cluster %q is unknown; to let apps read one of your own clusters, give --lookup-cluster NAME=CONTEXT", name)
+		message = fmt.Sprintf("the cluster %q is unknown; to let apps read one of your own clusters, "+
+			"give --lookup-cluster NAME=CONTEXT", name)
 	case len(clusters) == 0:
 		message = fmt.Sprintf("the cluster %q is unknown, as SLIPWAY_POLICY gives the project %q no clusters", name, p.name)
 	default:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/slipway/slipway/internal/cache"
 )
@@ -16,8 +17,11 @@ func Digest(p Policy, project string) cache.Key {
 		return cache.NewKey(err.Error())
 	}
 	own := rules.project(project)
-	names, err := rules.files(own.secretFiles())
+	names, err := rules.files(slices.Concat(own.Credentials, own.AgeKeys, own.PGPKeys))
 	parts := []string{fmt.Sprintf("%q %q %v", own, rules.Filters, err), contentOf(p.SeedFile)}
+	for _, kubeconfig := range own.kubeconfigs() {
+		parts = append(parts, contentOf(rules.place(kubeconfig)))
+	}
 	for _, name := range names {
 		parts = append(parts, name, contentOf(name))
 		// A credential may be a mounted Secret, with a file for each key.

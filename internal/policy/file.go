@@ -40,10 +40,7 @@ type projectRules struct {
 	Clusters map[string]string `json:"clusters"`
 }
 
-// secretFiles returns the paths and globs of all the project's secrets.
-func (p projectRules) secretFiles() []string {
-	return slices.Concat(p.Credentials, p.AgeKeys, p.PGPKeys, slices.Sorted(maps.Values(p.Clusters)))
-}
+func (p projectRules) kubeconfigs() []string { return slices.Sorted(maps.Values(p.Clusters)) }
 
 type filterRules struct {
 	Command []string `json:"command"`
@@ -146,7 +143,7 @@ func (r *rules) secretDirs() []string {
 	}
 	dirs := []string{filepath.Dir(r.file)}
 	for _, p := range r.Projects {
-		for _, pattern := range p.secretFiles() {
+		for _, pattern := range slices.Concat(p.Credentials, p.AgeKeys, p.PGPKeys, p.kubeconfigs()) {
 			matches, _ := filepath.Glob(r.place(pattern))
 			for _, name := range matches {
 				dirs = append(dirs, name, filepath.Dir(name))

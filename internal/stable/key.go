@@ -5,6 +5,9 @@
 // the output in which the result lands. A template's name and the order of calls play no
 // part, so a result survives an upgrade of the chart.
 //
+// To find the places, the chart is first rendered in probes: executions with public values, of
+// which each call has two, called its first side and its second side.
+//
 // The derivation is a stored format, as its results are the passwords of running databases.
 // Nothing here may change a result that known_test.go pins, or the rules that choose a place.
 package stable

@@ -93,7 +93,7 @@ func sameKey(a, b landing) bool { return a.field == b.field && a.key() == b.key(
 // vary renders the second side with the first side's results for some calls, and returns the fields that change.
 func (t *tracer) vary(calls ...int) (changed []landing, err error) {
 	if t.probes++; t.probes > maxProbes {
-		return nil, fmt.Errorf("helm.stable can follow about %d short or transformed random values in one release, and this has more", maxProbes)
+		return nil, fmt.Errorf("helm.stable can follow only about %d short or transformed random values in one release", maxProbes)
 	}
 	second := t.sides[secondSide]
 	p := &pass{calendar: second.calendar, expected: second.calls, sourceFor: func(call int) source {

@@ -74,7 +74,7 @@ func (w worker) setUpCharts(in *generators.Input) error {
 		return nil
 	}
 	if err != nil {
-		return errors.New("helm.stable and helm.lookup* cannot apply, as the program that started this tool closed the build's file descriptors")
+		return errors.New("helm.stable and helm.lookup* cannot apply, as the calling program closed the build's file descriptors")
 	}
 	var setup chartSetup
 	if err := json.Unmarshal(answer, &setup); err != nil {

@@ -146,7 +146,8 @@ func (c comparer) compareObjects(app string, before, after, secondRender index) 
 		if change.Diff != "" || change.RenamedFrom != "" {
 			found.changes = append(found.changes, change)
 		} else if len(change.Unstable) > 0 {
-			found.warnings = append(found.warnings, fmt.Sprintf("%s: %s %s", change.Object(), strings.Join(change.Unstable, ", "), fleet.VariesNote))
+			fields := strings.Join(change.Unstable, ", ")
+			found.warnings = append(found.warnings, fmt.Sprintf("%s: %s %s", change.Object(), fields, fleet.VariesNote))
 		}
 	}
 	return found

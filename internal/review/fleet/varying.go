@@ -64,7 +64,8 @@ func (s sealer) varyingObjects(n *node) (objects []VaryingObject) {
 		}
 		if result.Variation.Incomplete {
 			causes := s.secrets.hide(strings.Join(result.Variation.Causes, "; "))
-			objects = append(objects, VaryingObject{Warning: "the output " + VariesNote + ", and it is not known in which fields: " + causes})
+			warning := "the output " + VariesNote + ", and it is not known in which fields: " + causes
+			objects = append(objects, VaryingObject{Warning: warning})
 		}
 	}
 	return objects
