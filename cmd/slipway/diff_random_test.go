@@ -58,7 +58,7 @@ func TestRandomValuesCauseNoDifference(t *testing.T) {
 			f.editChart("{{- $ca", "{{- $unused := randAlphaNum 12 }}{{- $ca")
 			f.shows(f.diff(0).Stderr,
 				`warning: db: Secret argocd/db: stringData.password differs on every render`,
-				`warning: db: ConfigMap argocd/db: data.ca, data.conf, data.token differs on every render`,
+				`warning: db: ConfigMap argocd/db: data.ca, data.conf, data.token differ on every render`,
 				`warning: db: Job argocd/migrate-\w+: metadata.name differs on every render`, "!idle")
 
 			f.editChart("auth = on", "auth = off")

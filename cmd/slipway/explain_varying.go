@@ -17,7 +17,7 @@ type cure struct {
 
 func fieldLines(objects []render.VaryingObject) (lines []string) {
 	for _, o := range objects {
-		lines = append(lines, fmt.Sprintf("%s/%s\t%s", o.Object.Kind, o.Object.Name, o.FieldNames()))
+		lines = append(lines, fmt.Sprintf("%s/%s\t%s", o.Object.Kind, o.Object.Name, strings.Join(o.FieldNames(), ", ")))
 	}
 	return lines
 }

@@ -115,7 +115,7 @@ func TestVariation(t *testing.T) {
 		result := mustRun(t, req)
 		fields := func(derived bool) (names []string) {
 			for _, o := range result.Variation.ByObject(derived) {
-				names = append(names, o.FieldNames())
+				names = append(names, strings.Join(o.FieldNames(), ", "))
 			}
 			return names
 		}

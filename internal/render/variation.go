@@ -3,7 +3,6 @@ package render
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
@@ -50,13 +49,12 @@ func (v Variation) ByObject(derived bool) (objects []VaryingObject) {
 	return objects
 }
 
-// FieldNames lists the paths, separated by commas.
-func (o VaryingObject) FieldNames() string {
-	var names []string
+// FieldNames returns the paths as text.
+func (o VaryingObject) FieldNames() (names []string) {
 	for _, path := range o.Paths {
 		names = append(names, path.String())
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 // findVariation renders the app again with other random values and another time, and compares the objects.

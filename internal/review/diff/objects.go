@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/slipway/slipway/internal/review/fleet"
 )
@@ -146,8 +145,7 @@ func (c comparer) compareObjects(app string, before, after, secondRender index) 
 		if change.Diff != "" || change.RenamedFrom != "" {
 			found.changes = append(found.changes, change)
 		} else if len(change.Unstable) > 0 {
-			fields := strings.Join(change.Unstable, ", ")
-			found.warnings = append(found.warnings, fmt.Sprintf("%s: %s %s", change.Object(), fields, fleet.VariesNote))
+			found.warnings = append(found.warnings, fleet.DescribeVarying(change.Object(), change.Unstable))
 		}
 	}
 	return found

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +10,14 @@ import (
 
 // VariesNote describes a field that has another value each time Argo CD renders the app.
 const VariesNote = "differs on every render"
+
+// DescribeVarying says that these fields of an object differ on every render.
+func DescribeVarying(object string, fields []string) string {
+	if len(fields) == 1 {
+		return object + ": " + fields[0] + " " + VariesNote
+	}
+	return object + ": " + strings.Join(fields, ", ") + " differ on every render"
+}
 
 // VaryingField is a field whose value in the fleet is only an example, made from the dry run's throwaway seed or its clock.
 type VaryingField struct {
@@ -60,7 +67,7 @@ func (s sealer) varyingObjects(n *node) (objects []VaryingObject) {
 		for _, varying := range result.Variation.ByObject(false) {
 			id := varying.Object.In(n.spec.Destination.Namespace)
 			name := s.secrets.hide(ID{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}.String())
-			objects = append(objects, VaryingObject{name, fmt.Sprintf("%s: %s %s", name, s.secrets.hide(varying.FieldNames()), VariesNote)})
+			objects = append(objects, VaryingObject{name, DescribeVarying(name, s.secrets.hideEach(varying.FieldNames()))})
 		}
 		if result.Variation.Incomplete {
 			causes := s.secrets.hide(strings.Join(result.Variation.Causes, "; "))
