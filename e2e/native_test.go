@@ -78,7 +78,8 @@ func TestNativeRemoteChart(t *testing.T) {
 
 func TestEveryNativeSettingIsCompared(t *testing.T) {
 	covered := []string{
-		"jsonnet.main", "jsonnet.environment", // These have no native field.
+		// These have no native field.
+		"jsonnet.main", "jsonnet.environment", "helm.stable", "helm.stableSalt", "helm.lookupObjects", "helm.lookupCluster",
 		"helm.repoURL", "helm.chart", "helm.chartVersion", // TestNativeRemoteChart
 	}
 	for _, c := range slices.Concat(helmCases, kustomizeCases, directoryCases) {
