@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/review/diff"
 	"github.com/slipway/slipway/internal/review/fleet"
 	"github.com/slipway/slipway/internal/review/source"
@@ -266,6 +267,24 @@ func TestAppsOfOneNameAreMatchedByWhereTheyAreDefined(t *testing.T) {
 	wantOutline(t, compare(t, files, memory.Tree{"installs/east.yaml": ""}, options), []string{
 		"deleted Application argocd/web (installs/east.yaml)", "deleted ConfigMap shop/a (web in installs/east.yaml)",
 	})
+}
+
+func TestSwitchingBetweenTwoRandomValuesIsAChange(t *testing.T) {
+	chart := func(chosen string) string {
+		return "{{ $x := randAlpha 9 }}{{ $y := randAlpha 9 }}\n" + configMap("a", "a: '{{ $x }}', b: '{{ $y }}', c: '{{ "+chosen+" }}'")
+	}
+	files := memory.Tree{
+		fleets.Root:      fleets.Application("web", "web"),
+		"web/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "web/templates/a.yaml": chart("$x"),
+	}
+	var options fleet.Options
+	options.Base.App.Preview = render.NewPreview()
+	before, after := fleets.LoadBoth(t, files, memory.Tree{"web/templates/a.yaml": chart("$y")}, options)
+	report, err := diff.Compare(before, after, diff.Options{})
+	testenv.Must(t, err)
+	if len(report.Changes) != 1 || strings.Count(report.Changes[0].Diff, "\n+") != 1 || !strings.Contains(report.Changes[0].Diff, "\n+  c: ") {
+		t.Errorf("want a change of data.c alone, got %+v", report.Changes)
+	}
 }
 
 func TestComparingChangesNeitherFleet(t *testing.T) {

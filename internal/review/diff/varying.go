@@ -50,6 +50,18 @@ func examplesOf(data manifest.Map, o fleet.Object) exampleSide {
 	return side
 }
 
+// editedWords returns both values of each field that has one example before and another after.
+func editedWords(before, after exampleSide) map[string]bool {
+	edited := map[string]bool{}
+	for i, field := range after.fields {
+		samePath := func(other fleet.VaryingField) bool { return slices.Equal(other.Path, field.Path) }
+		if j := slices.IndexFunc(before.fields, samePath); j >= 0 && before.words[j] != after.words[i] {
+			edited[before.words[j]], edited[after.words[i]] = true, true
+		}
+	}
+	return edited
+}
+
 // markExamples notes the fields whose values are only examples. It puts a mark in place of such a
 // value if that can hide no edit: the value is one word, and is the same on both sides or is on only one.
 func (c *Change) markExamples(before, after exampleSide) {
@@ -59,6 +71,7 @@ func (c *Change) markExamples(before, after exampleSide) {
 		mark string
 	}
 	var marks []marked
+	edited := editedWords(before, after)
 	for _, sides := range [][2]exampleSide{{after, before}, {before, after}} {
 		own, other := sides[0], sides[1]
 		for i, field := range own.fields {
@@ -66,7 +79,8 @@ func (c *Change) markExamples(before, after exampleSide) {
 			if field.Derived {
 				mark = derivedMark
 			}
-			if word != "" && (slices.Contains(other.words, word) || field.Path.Get(other.data) == nil) {
+			isSameOrOneSided := slices.Contains(other.words, word) || field.Path.Get(other.data) == nil
+			if word != "" && !edited[word] && isSameOrOneSided {
 				marks = append(marks, marked{own.data, field.Path, mark})
 			} else if shown := manifest.Text(field.Path.Get(own.data)); field.Derived && fleet.Display(shown) == shown {
 				c.Derived = appendField(c.Derived, field)
