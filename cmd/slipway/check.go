@@ -8,6 +8,7 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/review/check"
+	"github.com/slipway/slipway/internal/review/fleet"
 	"github.com/slipway/slipway/internal/review/view"
 )
 
@@ -23,6 +24,7 @@ AppProject. The exit status is 0 if all is well, 1 for findings, and 2 on failur
 	}
 	format := addOutputFlag(cmd, "text for the terminal, JSON for a script, or annotations for GitHub Actions", "text", "json", "github")
 	crdPaths := cmd.Flags().StringArray("crds", nil, "a file or directory of CRDs besides those that the apps render, as `PATH`; repeat it for more")
+	base := cmd.Flags().String("base", "", "report only what is new since the Git revision `REV`")
 	flags := addTreeFlags(cmd, true)
 	cmd.PreRunE = flags.check
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
@@ -30,11 +32,11 @@ AppProject. The exit status is 0 if all is well, 1 for findings, and 2 on failur
 		if err != nil {
 			return err
 		}
-		run, err := flags.start(cmd, ui, runOptions{dirs: args})
+		run, err := flags.start(cmd, ui, runOptions{dirs: args, revision: *base})
 		if err != nil {
 			return err
 		}
-		verdict, err := checkApps(cmd.Context(), run, crds)
+		verdict, err := checkApps(cmd.Context(), run, crds, *base)
 		run.close()
 		if err != nil {
 			return err
@@ -51,14 +53,27 @@ AppProject. The exit status is 0 if all is well, 1 for findings, and 2 on failur
 	return cmd
 }
 
-func checkApps(ctx context.Context, run *dryRun, crds []manifest.Object) (*check.Verdict, error) {
-	rendered, err := run.loader.Load(ctx)
+func checkApps(ctx context.Context, run *dryRun, crds []manifest.Object, base string) (verdict *check.Verdict, err error) {
+	options := check.Options{KubeVersion: run.base.App.Env[generators.KubeVersion], CRDs: crds}
+	var before, after *fleet.Fleet
+	if base == "" {
+		after, err = run.loader.Load(ctx)
+	} else {
+		before, after, err = run.loader.LoadBoth(ctx, base)
+	}
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := check.Run(rendered, check.Options{KubeVersion: run.base.App.Env[generators.KubeVersion], CRDs: crds})
+	verdict, err = check.Run(after, options)
 	if err != nil {
 		return nil, err
+	}
+	if before != nil {
+		earlier, err := check.Run(before, options)
+		if err != nil {
+			return nil, err
+		}
+		verdict.Without(earlier)
 	}
 	verdict.SetFiles(run.loader.ObjectFiles(ctx, verdict.AppsWithFindings()))
 	return verdict, nil

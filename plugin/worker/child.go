@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/slipway/slipway/internal/archive"
-	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/watchdog"
@@ -48,7 +47,7 @@ func Serve() error {
 		unwatch := watchdog.ExitOverMemory(message.Task.Request.App.Policy.Limits.Memory)
 		outcome, err := c.perform(*message.Task, message.Nodes)
 		if err != nil {
-			c.send(workerMessage{Error: err.Error(), NeedsCluster: errors.Is(err, lookup.ErrNotGranted)})
+			c.send(errorMessage(err))
 		} else {
 			c.send(workerMessage{Outcome: outcome})
 		}

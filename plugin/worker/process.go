@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -14,9 +13,7 @@ import (
 
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/cache"
-	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/limit"
-	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/watchdog"
 )
@@ -139,10 +136,8 @@ func (p *process) do(ctx context.Context, task Task, supervisor Supervisor) (Out
 		case err != nil:
 			p.state = interrupted
 			return Outcome{}, p.killAndExplain(ctx, step, app.Policy.Limits.Memory)
-		case message.NeedsCluster:
-			return Outcome{}, cause.Reword(lookup.ErrNotGranted, message.Error)
 		case message.Error != "":
-			return Outcome{}, errors.New(message.Error)
+			return Outcome{}, message.err()
 		case message.Event != nil:
 			step = cmp.Or(message.Event.Step, step)
 			if host.Observe != nil {

@@ -4,8 +4,11 @@ package worker
 
 import (
 	"context"
+	"errors"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/cause"
+	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/settings"
 )
@@ -80,6 +83,8 @@ type workerMessage struct {
 	Error    string
 	// NeedsCluster means that the Error is lookup.ErrNotGranted, for which a dry run counts the app as unsupported.
 	NeedsCluster bool
+	// Progress is set if the Error is a render.Failure.
+	Progress *render.Progress
 }
 
 // question is a worker's call of its Supervisor, or of the request's Host.Repeated.
@@ -97,3 +102,24 @@ const (
 	reserveReply
 	isRepeated
 )
+
+// errorMessage keeps those parts of an error that the parent acts on.
+func errorMessage(err error) workerMessage {
+	message := workerMessage{Error: err.Error(), NeedsCluster: errors.Is(err, lookup.ErrNotGranted)}
+	if failure, ok := errors.AsType[*render.Failure](err); ok {
+		message.Progress = &failure.Progress
+	}
+	return message
+}
+
+// err is the reverse of errorMessage.
+func (m workerMessage) err() error {
+	err := errors.New(m.Error)
+	if m.NeedsCluster {
+		err = cause.Reword(lookup.ErrNotGranted, m.Error)
+	}
+	if m.Progress != nil {
+		return &render.Failure{Err: err, Progress: *m.Progress}
+	}
+	return err
+}

@@ -103,3 +103,11 @@ func (v *Verdict) SetFiles(files map[*fleet.App][]string) {
 		}
 	}
 }
+
+// Without removes the findings and failures that an earlier verdict also has.
+func (v *Verdict) Without(earlier *Verdict) {
+	v.Findings = slices.DeleteFunc(v.Findings, func(f Finding) bool {
+		return slices.ContainsFunc(earlier.Findings, func(old Finding) bool { return old.String() == f.String() })
+	})
+	v.Failures = slices.DeleteFunc(v.Failures, func(f Failure) bool { return slices.Contains(earlier.Failures, f) })
+}

@@ -36,6 +36,8 @@ type Change struct {
 	Images []ImageChange `json:"images,omitempty"`
 	// Immutable lists the changed fields that the cluster will refuse.
 	Immutable []string `json:"immutable,omitempty"`
+	// Ignored says why Argo CD will not act on this change, or on some of its fields.
+	Ignored []string `json:"ignored,omitempty"`
 	// Unstable lists the fields that differ on every render.
 	Unstable []string `json:"unstable,omitempty"`
 	// Derived lists the fields that helm.stable derives, and that are shown with values from a throwaway seed.

@@ -2,33 +2,44 @@
 package diff
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/phrase"
 	"github.com/slipway/slipway/internal/review/fleet"
 )
-
-// Options say how to compare.
-type Options struct {
-	// Revision names the earlier side in the report.
-	Revision string
-	// Ignore holds the ends of the dotted paths of fields to leave out. In them, * matches any text.
-	Ignore []string
-}
 
 // Report is what a comparison found. Its lists are never nil, so that its JSON has no nulls.
 type Report struct {
 	Revision string `json:"revision"`
+	Status   Status `json:"status"`
 	// Placeholders means that encrypted values were replaced by placeholders.
-	Placeholders bool      `json:"placeholders"`
-	Apps         []App     `json:"apps"`
-	Changes      []Change  `json:"changes"`
-	Failures     []Failure `json:"failures"`
-	Warnings     []string  `json:"warnings"`
+	Placeholders bool     `json:"placeholders"`
+	Apps         []App    `json:"apps"`
+	Changes      []Change `json:"changes"`
+	// Unknown holds the objects that may change or may not, depending on values that were left encrypted.
+	Unknown  []Change  `json:"unknown"`
+	Failures []Failure `json:"failures"`
+	// Incomplete holds the apps that the change may affect, and that could not be examined.
+	Incomplete []Gap `json:"incomplete"`
+	// Files accounts for every changed file, in the order of their names.
+	Files []fleet.ChangedFile `json:"files"`
+	// Assumptions says what the review had to assume, such as the version of Helm.
+	Assumptions []string `json:"assumptions"`
+	Warnings    []string `json:"warnings"`
 }
+
+// Status sums up a report.
+type Status string
+
+// The statuses, from the best to the worst.
+const (
+	StatusUnchanged Status = "unchanged"
+	// StatusChanged also covers a repaired app, and an object whose encrypted values have changed.
+	StatusChanged    Status = "changed"
+	StatusIncomplete Status = "incomplete"
+	StatusBroken     Status = "broken"
+)
 
 // App is an app that was compared.
 type App struct {
@@ -38,9 +49,10 @@ type App struct {
 
 // Failure is an app that could not be rendered.
 type Failure struct {
-	App   string `json:"app"`
-	Side  Side   `json:"side"`
-	Error string `json:"error"`
+	App    string `json:"app"`
+	Side   Side   `json:"side"`
+	Effect Effect `json:"effect"`
+	Error  string `json:"error"`
 }
 
 // Side says where an app failed.
@@ -53,64 +65,35 @@ const (
 	Both   Side = "both"
 )
 
-// Compare reports how the objects of two fleets differ. The fleets must come from one call of LoadBoth.
-func Compare(before, after *fleet.Fleet, options Options) (*Report, error) {
-	c := newComparer(after, options.Ignore)
-	pairs := pairApps(before, after)
-	root, err := c.compareRootFiles(before, after)
-	if err != nil {
-		return nil, err
-	}
-	apps, err := generators.Collect(pairs, func(p *pair) ([]differences, error) {
-		found, err := c.compareApp(p)
-		return []differences{found}, err
-	})
-	if err != nil {
-		return nil, err
-	}
+// Effect says what the change does to an app that fails.
+type Effect string
 
-	r := &Report{Revision: options.Revision, Apps: []App{}, Changes: []Change{}, Failures: []Failure{}, Warnings: []string{}}
-	r.Warnings = append(r.Warnings, after.Warnings...)
-	r.Warnings = append(r.Warnings, after.Apps.Selected().Warnings()...)
-	for _, found := range append([]differences{root}, apps...) {
-		r.Changes = append(r.Changes, found.changes...)
-		r.Warnings = append(r.Warnings, found.warnings...)
-	}
-	slices.SortStableFunc(r.Changes, func(a, b Change) int { return cmp.Compare(a.Action, b.Action) })
-	for _, p := range pairs {
-		if p.isReported() {
-			r.addApp(p)
-		}
-	}
-	return r, nil
+// The effects.
+const (
+	// Broken means that the app rendered before the change, or is new.
+	Broken Effect = "broken"
+	// Repaired means that the app renders after the change, or is removed.
+	Repaired Effect = "repaired"
+	// StillFailing means that the app fails on both sides. If the change may affect the app, Report.Incomplete has it too.
+	StillFailing Effect = "stillFailing"
+)
+
+// Gap is an app that the change may affect, and that could not be examined.
+type Gap struct {
+	App string `json:"app"`
+	// Reason says why the app could not be examined, and what would help.
+	Reason string `json:"reason"`
+	// Files are the changed files that may belong to the app. There are none if only its definition has changed.
+	Files []string `json:"files"`
+	// Accepted means that --skip-unsupported keeps the gap from failing the command.
+	Accepted bool `json:"accepted,omitempty"`
 }
 
-func (r *Report) addApp(p *pair) {
-	r.Apps = append(r.Apps, App{Name: p.name, Parent: p.parentName})
-	for _, app := range p.sides() {
-		r.Placeholders = r.Placeholders || len(app.Placeholders()) > 0
+func (g Gap) String() string {
+	if len(g.Files) == 0 {
+		return fmt.Sprintf("%s has changed, and was not examined: %s", g.App, g.Reason)
 	}
-	if p.parentFailed {
-		r.Warnings = append(r.Warnings, p.name+": is not compared, as what defines it could not be rendered on one side")
-	}
-	before, after := problemOf(p.before), problemOf(p.after)
-	if after != "" && after == before {
-		r.Failures = append(r.Failures, Failure{p.name, Both, after})
-		return
-	}
-	if after != "" {
-		r.Failures = append(r.Failures, Failure{p.name, After, after})
-	}
-	if before != "" {
-		r.Failures = append(r.Failures, Failure{p.name, Before, before})
-	}
-}
-
-func problemOf(app *fleet.App) string {
-	if app == nil {
-		return ""
-	}
-	return app.Outcome.Problem
+	return fmt.Sprintf("%s may depend on %s, and was not examined: %s", g.App, phrase.SomeOf(g.Files, 3), g.Reason)
 }
 
 // Describe returns a failure as one message.
@@ -119,11 +102,18 @@ func (r *Report) Describe(f Failure) string {
 	return fmt.Sprintf("%s, %s: %s", f.App, where[f.Side], f.Error)
 }
 
-// Err names every app that failed, with its side.
+// Err names each app that the change breaks, and each app that makes the review incomplete.
 func (r *Report) Err() error {
 	var problems []error
 	for _, f := range r.Failures {
-		problems = append(problems, errors.New(r.Describe(f)))
+		if f.Effect == Broken {
+			problems = append(problems, errors.New(r.Describe(f)))
+		}
+	}
+	for _, gap := range r.Incomplete {
+		if !gap.Accepted {
+			problems = append(problems, errors.New("the review is incomplete: "+gap.String()))
+		}
 	}
 	return errors.Join(problems...)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/slipway/slipway/generators"
@@ -47,6 +48,7 @@ type Sources struct {
 
 // Open opens the checkout. Close the Sources after use.
 func Open(options Options) (*Sources, error) {
+	options.Revision = strings.TrimSuffix(options.Revision, mergeBaseMark)
 	s := &Sources{
 		options: options,
 		mapped:  map[string]*argocd.Repository{},
@@ -128,9 +130,13 @@ func (s *Sources) WorkingTree() *argocd.Repository { return s.workingTree }
 // IsCheckout reports whether a URL names the user's checkout, or one of its remotes.
 func (s *Sources) IsCheckout(url string) bool { return s.checkout.hasURL(url) }
 
+// mergeBaseMark follows a revision to ask for its merge base with HEAD, as in `git diff main...`.
+const mergeBaseMark = "..."
+
 // Commit resolves a revision of the checkout.
 func (s *Sources) Commit(revision string) (string, error) {
 	dir := s.workingTree.Location.Root
+	revision, wantsMergeBase := strings.CutSuffix(revision, mergeBaseMark)
 	commit := git.Commit(dir, revision)
 	if commit == "" {
 		return "", fmt.Errorf("%s: Git knows no such revision in %s", revision, dir)
@@ -138,7 +144,14 @@ func (s *Sources) Commit(revision string) (string, error) {
 	if git.Top(dir) != dir {
 		return "", fmt.Errorf("%s is not the top of its Git checkout", dir)
 	}
-	return commit, nil
+	if !wantsMergeBase {
+		return commit, nil
+	}
+	base := git.Ask(dir, "merge-base", commit, "HEAD")
+	if base == "" {
+		return "", fmt.Errorf("%s and HEAD have no commit in common; a shallow clone needs more history", revision)
+	}
+	return base, nil
 }
 
 // ChangedSince returns the files and submodules that may differ between a commit and the working tree, sorted.
