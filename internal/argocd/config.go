@@ -18,34 +18,9 @@ type Config map[string]string
 
 const buildOptions = "kustomize.buildOptions"
 
-// IsConfig reports whether an object holds Argo CD's settings: one of the two
-// ConfigMaps, or the operator's resource from which they are made.
-func IsConfig(o manifest.Object) bool {
-	return o.Kind() == "ConfigMap" && (o.Name() == "argocd-cm" || o.Name() == "argocd-cmd-params-cm") || o.Group() == "argoproj.io" && o.Kind() == "ArgoCD"
-}
-
-// ReadConfig takes the settings among objects. Where a tree installs Argo CD
-// several times, a build option of any of them counts.
-func ReadConfig(objects []manifest.Object) (c Config) {
-	for _, o := range objects {
-		if !IsConfig(o) {
-			continue
-		}
-		if c == nil {
-			c = Config{}
-		}
-		before := c[buildOptions]
-		for _, entries := range []manifest.Map{manifest.Fields(o.Data, "data"), manifest.Fields(o.Data, "spec", "extraConfig"), manifest.Fields(o.Data, "spec", "cmdParams")} {
-			for key, value := range entries {
-				c[key] = fmt.Sprint(value)
-			}
-		}
-		if o.Name() != "argocd-cmd-params-cm" {
-			c[buildOptions] = before + " " + c[buildOptions] + " " + o.Text("spec", "kustomizeBuildOptions")
-		}
-	}
-	return c
-}
+// ApplicationNamespaces is the key that lists where Applications may be, besides Argo CD's own namespace.
+// A Config has this key, perhaps empty, if argocd-cmd-params-cm or the operator's resource was seen.
+const ApplicationNamespaces = "application.namespaces"
 
 // Off reports whether a setting that is on by default is turned off.
 func (c Config) Off(key string) bool { return c[key] == "false" }
