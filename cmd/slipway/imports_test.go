@@ -15,7 +15,7 @@ var layers = []string{
 	"internal/schedule", "plugin/worker", "internal/watchdog", "plugin",
 	// The review comes after the scheduler and the worker, so it cannot import them.
 	"internal/outputdir", "internal/review/view", "internal/review/diff", "internal/review/check", "internal/review/fleet",
-	"internal/review/source", "internal/argocd", "internal/argocd/appset", "internal/schema",
+	"internal/review/source", "internal/argocd/controller", "internal/argocd", "internal/argocd/appset", "internal/schema",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
 	"internal/stable", "internal/lookup",
 	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gobwas/glob"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
@@ -60,20 +59,22 @@ func (c Config) GlobalsOf(project manifest.Object) (names []string) {
 }
 
 // matches follows Argo CD's patterns, in which a leading ! inverts the match.
-func matches(pattern, text string, separators ...rune) bool {
+func matches(pattern, text, separators string) bool {
 	pattern, inverted := strings.CutPrefix(pattern, "!")
-	compiled, err := glob.Compile(pattern, separators...)
-	return (pattern == "*" && !inverted || err == nil && compiled.Match(text)) != inverted
+	if pattern == "*" && !inverted {
+		return true
+	}
+	return matchGlob(pattern, text, separators) != inverted
 }
 
 func denies(pattern, text string) bool {
-	return strings.HasPrefix(pattern, "!") && !matches(pattern, text)
+	return strings.HasPrefix(pattern, "!") && !matches(pattern, text, "")
 }
 
 // AllowsSource reports whether an app may use a repository.
 func (p Project) AllowsSource(url string) (allowed bool) {
 	for _, pattern := range p.SourceRepos {
-		matched := matches(giturl.AsArgoCD(pattern), giturl.AsArgoCD(url), '/')
+		matched := matches(giturl.AsArgoCD(pattern), giturl.AsArgoCD(url), "/")
 		if !matched && strings.HasPrefix(pattern, "!") {
 			return false
 		}
@@ -86,9 +87,9 @@ func (p Project) AllowsSource(url string) (allowed bool) {
 // server that is not known is taken to match.
 func (p Project) AllowsDestination(d Destination) (allowed bool) {
 	for _, rule := range p.Destinations {
-		inCluster := rule.Name != "" && (d.Name == "" || matches(rule.Name, d.Name))
-		onServer := rule.Server != "" && (d.Server == "" || matches(rule.Server, d.Server))
-		inNamespace := matches(rule.Namespace, d.Namespace)
+		inCluster := rule.Name != "" && (d.Name == "" || matches(rule.Name, d.Name, ""))
+		onServer := rule.Server != "" && (d.Server == "" || matches(rule.Server, d.Server, ""))
+		inNamespace := matches(rule.Namespace, d.Namespace, "")
 		switch {
 		case (inCluster || onServer) && inNamespace:
 			allowed = true
@@ -107,7 +108,8 @@ func (p Project) RefusedBy(o manifest.Object, namespaced bool) string {
 			group, _ := path.Match(r.Group, o.Group())
 			kind, _ := path.Match(r.Kind, o.Kind())
 			name, _ := path.Match(cmp.Or(r.Name, "*"), o.Name())
-			return group && kind && name
+			// Only the lists of cluster-scoped kinds can name an object.
+			return group && kind && (name || namespaced)
 		})
 	}
 	switch {
