@@ -117,7 +117,12 @@ func (j *job) caches(ctx context.Context) render.Caches {
 func (j *job) renderInWorker(ctx context.Context, req render.Request) (*render.Result, error) {
 	j.reply.release() // The look-up may have reserved memory for an entry that turned out to be stale.
 	j.policyDigest()  // The digest must be taken before the render reads the policy.
-	outcome, err := j.run(ctx, worker.Task{Kind: worker.Render, Request: req})
+	return j.result(ctx, worker.Task{Kind: worker.Render, Request: req})
+}
+
+// result runs a task that gives manifests.
+func (j *job) result(ctx context.Context, task worker.Task) (*render.Result, error) {
+	outcome, err := j.run(ctx, task)
 	if err != nil || outcome.Spilled == nil {
 		return outcome.Result, err
 	}

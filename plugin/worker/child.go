@@ -17,11 +17,12 @@ import (
 // child is the worker's end of the connection.
 type child struct {
 	// ctx ends when the parent hangs up or stops a task.
-	ctx     context.Context
-	stop    context.CancelCauseFunc
-	files   *net.UnixConn
-	tasks   chan parentMessage
-	answers chan answer
+	ctx   context.Context
+	stop  context.CancelCauseFunc
+	files *net.UnixConn
+	tasks chan parentMessage
+	// answers holds the reply to a question or to a read. Only one of those is open at a time.
+	answers chan parentMessage
 
 	mu  sync.Mutex
 	enc *gob.Encoder
@@ -36,7 +37,7 @@ func Serve() error {
 		return err
 	}
 	idle := watchdog.PrepareProcess()
-	c := &child{files: files, tasks: make(chan parentMessage), answers: make(chan answer, 1), enc: gob.NewEncoder(conn)}
+	c := &child{files: files, tasks: make(chan parentMessage), answers: make(chan parentMessage, 1), enc: gob.NewEncoder(conn)}
 	c.ctx, c.stop = context.WithCancelCause(context.Background())
 	defer c.stop(nil)
 	go sandbox.ReapOrphans(c.ctx) // Git leaves orphaned processes.
@@ -65,8 +66,8 @@ func (c *child) receive(dec *gob.Decoder) {
 			c.stop(errors.New(message.Stop))
 			return
 		}
-		if message.Answer != noAnswer {
-			c.answers <- message.Answer
+		if message.Task == nil {
+			c.answers <- message
 		} else {
 			c.tasks <- message
 		}
@@ -82,12 +83,17 @@ func (c *child) send(message workerMessage) {
 }
 
 func (c *child) ask(q question) bool {
-	c.send(workerMessage{Question: &q})
+	return c.exchange(workerMessage{Question: &q}).Answer == granted
+}
+
+// exchange sends a message and waits for the reply, which is empty if the task has been stopped.
+func (c *child) exchange(message workerMessage) parentMessage {
+	c.send(message)
 	select {
-	case a := <-c.answers:
-		return a == granted
+	case reply := <-c.answers:
+		return reply
 	case <-c.ctx.Done():
-		return false
+		return parentMessage{}
 	}
 }
 
@@ -128,6 +134,8 @@ func (c *child) call(task Task, nodes []archive.Node) (outcome Outcome, err erro
 		outcome.Form, err = render.Form(c.ctx, req)
 	case Discover:
 		outcome.Match, err = render.Discover(c.ctx, req)
+	case Expand:
+		outcome.Result, err = c.expand(req.App, task.Expansion)
 	}
 	return outcome, err
 }

@@ -130,6 +130,7 @@ func (p *process) do(ctx context.Context, task Task, supervisor Supervisor) (Out
 		return Outcome{}, p.killAndExplain(ctx, step, app.Policy.Limits.Memory)
 	}
 	defer p.stopWhenDone(ctx)()
+	reader := repositoryReader{expansion: task.Expansion}
 	for {
 		var message workerMessage
 		switch err := p.dec.Decode(&message); {
@@ -137,7 +138,9 @@ func (p *process) do(ctx context.Context, task Task, supervisor Supervisor) (Out
 			p.state = interrupted
 			return Outcome{}, p.killAndExplain(ctx, step, app.Policy.Limits.Memory)
 		case message.Error != "":
-			return Outcome{}, message.err()
+			return Outcome{}, reader.withCause(message.err())
+		case message.Read != nil:
+			_ = p.enc.Encode(parentMessage{Read: reader.read(ctx, *message.Read)}) // A failure shows in the next read.
 		case message.Event != nil:
 			step = cmp.Or(message.Event.Step, step)
 			if host.Observe != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/render"
@@ -20,9 +21,11 @@ const Name = "slipway-worker"
 type Task struct {
 	Kind    TaskKind
 	Request render.Request
+	// Expansion is set if the Kind is Expand.
+	Expansion *Expansion
 }
 
-// TaskKind says which function of package render a Task calls.
+// TaskKind says which function a Task calls: one of package render, or appset's Expand.
 type TaskKind int
 
 // The kinds.
@@ -30,6 +33,7 @@ const (
 	Render TaskKind = iota
 	Form
 	Discover
+	Expand
 )
 
 // Outcome is what a Task gave. The field that is set depends on its kind.
@@ -56,12 +60,13 @@ type Supervisor interface {
 // SmallReply is the size up to which a worker sends a result without asking.
 const SmallReply = 256 << 10
 
-// parentMessage goes from the parent to a worker. One of Task, Answer and Stop is set.
+// parentMessage goes from the parent to a worker. One of Task, Answer, Read and Stop is set.
 type parentMessage struct {
 	Task *Task
 	// Nodes index the Task's repository, whose content comes as a file descriptor.
 	Nodes  []archive.Node
 	Answer answer
+	Read   *readResult
 	// Stop is the reason to abandon the running task.
 	Stop string
 }
@@ -70,19 +75,21 @@ type parentMessage struct {
 type answer int
 
 const (
-	noAnswer answer = iota
+	denied answer = iota
 	granted
-	denied
 )
 
 // workerMessage goes from a worker to the parent. One field is set, and an Outcome or an Error ends the task.
 type workerMessage struct {
 	Event    *render.Event
 	Question *question
+	Read     *readRequest
 	Outcome  Outcome
 	Error    string
 	// NeedsCluster means that the Error is lookup.ErrNotGranted, for which a dry run counts the app as unsupported.
 	NeedsCluster bool
+	// NeedsService means that the Error is appset.ErrLive.
+	NeedsService bool
 	// Progress is set if the Error is a render.Failure.
 	Progress *render.Progress
 }
@@ -106,6 +113,7 @@ const (
 // errorMessage keeps those parts of an error that the parent acts on.
 func errorMessage(err error) workerMessage {
 	message := workerMessage{Error: err.Error(), NeedsCluster: errors.Is(err, lookup.ErrNotGranted)}
+	message.NeedsService = errors.Is(err, appset.ErrLive)
 	if failure, ok := errors.AsType[*render.Failure](err); ok {
 		message.Progress = &failure.Progress
 	}
@@ -117,6 +125,9 @@ func (m workerMessage) err() error {
 	err := errors.New(m.Error)
 	if m.NeedsCluster {
 		err = cause.Reword(lookup.ErrNotGranted, m.Error)
+	}
+	if m.NeedsService {
+		err = cause.Reword(appset.ErrLive, m.Error)
 	}
 	if m.Progress != nil {
 		return &render.Failure{Err: err, Progress: *m.Progress}

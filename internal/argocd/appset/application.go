@@ -62,7 +62,9 @@ func (x expansion) patched(app manifest.Map, patch string, p params) (manifest.M
 	if err := yaml.Unmarshal([]byte(text), &changes); err != nil {
 		return nil, err
 	}
-	for key, change := range manifest.Fields(changes, "spec", "source", "helm", "valuesObject") {
+	values := manifest.Fields(changes, "spec", "source", "helm", "valuesObject")
+	for _, key := range sortedKeys(values) {
+		change := values[key]
 		old := manifest.Get(app, "spec", "source", "helm", "valuesObject", key)
 		if manifest.Fields(old) != nil && manifest.Fields(change) != nil || manifest.Items(old) != nil && manifest.Items(change) != nil {
 			return nil, fmt.Errorf("Argo CD cannot merge into valuesObject.%s, which the template sets too; set it in only one", key) //nolint:staticcheck // It is a name.

@@ -4,6 +4,7 @@ package appset
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,10 +12,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/slipway/slipway/internal/schema"
-
+	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/schema"
 )
 
 // Kind is that of the objects which Expand takes.
@@ -36,6 +38,14 @@ type World struct {
 // params is one set of parameters. As in Argo CD, its numbers are float64.
 type params = manifest.Map
 
+// Options are the parts of a request that apply to an expansion.
+type Options struct {
+	// MaxOutput is for the Applications, as JSON. Zero means no limit.
+	MaxOutput limit.Size
+	// Preview, if set, makes the random functions and the clock repeat their results.
+	Preview generators.Preview
+}
+
 type expansion struct {
 	World
 	*renderer
@@ -43,49 +53,96 @@ type expansion struct {
 	strict *renderer
 }
 
-// Expand returns the Applications that set generates, sorted by name.
+type setSpec struct {
+	GoTemplate        bool
+	GoTemplateOptions []string
+	Generators        []manifest.Map
+	Template          manifest.Map
+	TemplatePatch     string
+	SyncPolicy        struct{ PreserveResourcesOnDeletion bool }
+}
+
+// Expand is Options.Expand with the default limit, and no preview.
 func Expand(ctx context.Context, set manifest.Object, world World) ([]manifest.Object, error) {
-	var spec struct {
-		GoTemplate        bool
-		GoTemplateOptions []string
-		Generators        []manifest.Map
-		Template          manifest.Map
-		TemplatePatch     string
-		SyncPolicy        struct{ PreserveResourcesOnDeletion bool }
-	}
+	return Options{MaxOutput: limit.Defaults.Output}.Expand(ctx, set, world)
+}
+
+// Expand returns the Applications that set generates, sorted by name. A template cannot be
+// stopped, and may use any amount of memory, so expand an untrusted set only in a worker.
+func (o Options) Expand(ctx context.Context, set manifest.Object, world World) (_ []manifest.Object, err error) {
+	defer func() {
+		if problem := recover(); problem != nil {
+			err = fmt.Errorf("the expansion crashed: %v", problem)
+		}
+	}()
+	var spec setSpec
 	if err := manifest.Decode(set.Data["spec"], &spec); err != nil {
 		return nil, fmt.Errorf("spec: %w", err)
 	}
-	r, err := newRenderer(spec.GoTemplate, spec.GoTemplateOptions)
+	random := newRandomness(o.Preview, set)
+	r, err := newRenderer(spec.GoTemplate, spec.GoTemplateOptions, o, random)
 	if err != nil {
 		return nil, err
 	}
-	strict, _ := newRenderer(spec.GoTemplate, []string{"missingkey=error"}) // That option is valid.
+	strict, _ := newRenderer(spec.GoTemplate, []string{"missingkey=error"}, o, random) // That option is valid.
 	x := expansion{world, r, strict}
-	var apps []manifest.Object
-	for i, g := range spec.Generators {
-		kind, sets, err := x.generate(ctx, g, 0)
-		template := fill(manifest.Get(g, kind, "template"), spec.Template)
-		for n := 0; err == nil && n < len(sets); n++ {
-			var app manifest.Map
-			app, err = x.application(template, sets[n], spec.TemplatePatch, spec.SyncPolicy.PreserveResourcesOnDeletion)
-			if err == nil {
-				apps = append(apps, manifest.Object{Data: app, Source: set.Source})
-			}
-		}
-		if err != nil {
+	out := output{source: set.Source}
+	for i, entry := range spec.Generators {
+		if err := x.addApplications(ctx, &out, entry, spec); err != nil {
 			return nil, fmt.Errorf("generator %d: %w", i+1, err)
 		}
 	}
-	return finish(apps, set.Namespace())
+	return finish(out.apps, set.Namespace())
+}
+
+// output holds the Applications so far.
+type output struct {
+	source string
+	apps   []manifest.Object
+	// size is that of the apps as JSON.
+	size int
+}
+
+// addApplications renders the template for each parameter set of one entry of spec.generators.
+func (x expansion) addApplications(ctx context.Context, out *output, entry manifest.Map, spec setSpec) error {
+	kind, sets, err := x.generate(ctx, entry, 0)
+	if err != nil {
+		return err
+	}
+	if err := checkApplications(len(out.apps) + len(sets)); err != nil {
+		return err
+	}
+	template := fill(manifest.Get(entry, kind, "template"), spec.Template)
+	for _, p := range sets {
+		x.beginApplication(manifest.Text(template, "metadata", "name"), p)
+		app, err := x.application(template, p, spec.TemplatePatch, spec.SyncPolicy.PreserveResourcesOnDeletion)
+		if err != nil {
+			return err
+		}
+		// The round trip through JSON turns each float64 into a manifest's kind of number.
+		encoded, err := json.Marshal(app)
+		if err != nil {
+			return err
+		}
+		out.size += len(encoded)
+		if err := checkOutput(out.size, x.maxOutput); err != nil {
+			return err
+		}
+		data, err := manifest.FromJSON(string(encoded))
+		if err != nil {
+			return err
+		}
+		out.apps = append(out.apps, manifest.Object{Data: manifest.Fields(data), Source: out.source})
+	}
+	return nil
 }
 
 // NeedsClusters reports whether set has a clusters generator, at any depth.
 func NeedsClusters(set manifest.Object) bool {
 	var has func(holder manifest.Value) bool
 	has = func(holder manifest.Value) bool {
-		generators := manifest.Items(holder, "generators")
-		return slices.ContainsFunc(generators, func(g manifest.Value) bool {
+		entries := manifest.Items(holder, "generators")
+		return slices.ContainsFunc(entries, func(g manifest.Value) bool {
 			return manifest.Get(g, "clusters") != nil || has(manifest.Get(g, "matrix")) || has(manifest.Get(g, "merge"))
 		})
 	}
@@ -95,7 +152,7 @@ func NeedsClusters(set manifest.Object) bool {
 // finish refuses what the controller would skip with only a condition to show for it.
 func finish(apps []manifest.Object, namespace string) ([]manifest.Object, error) {
 	seen := map[string]bool{}
-	for i, app := range apps {
+	for _, app := range apps {
 		if app.Name() == "" {
 			return nil, errors.New("it generates an Application with no name")
 		}
@@ -112,12 +169,7 @@ func finish(apps []manifest.Object, namespace string) ([]manifest.Object, error)
 		if namespace != "" {
 			metadata["namespace"] = namespace
 		}
-		data, err := manifest.FromGo(app.Data)
-		if err != nil {
-			return nil, err
-		}
-		apps[i].Data = data
-		if _, err := schema.Admit(apps[i]); err != nil {
+		if _, err := schema.Admit(app); err != nil {
 			return nil, fmt.Errorf("%s: %w", app, err)
 		}
 	}

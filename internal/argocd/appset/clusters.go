@@ -70,7 +70,7 @@ func (x expansion) clusters(config manifest.Value) ([]params, error) {
 		sets = append(sets, params{"name": LocalName, "nameNormalized": LocalName, "server": LocalServer, "project": ""})
 	}
 	for _, p := range sets {
-		if err := x.addValues(p, spec.Values); err != nil {
+		if err := x.addValues(p, spec.Values, manifest.Text(p, "name")); err != nil {
 			return nil, err
 		}
 	}

@@ -1,7 +1,9 @@
 package appset
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -17,6 +19,21 @@ func funcs() template.FuncMap {
 		delete(all, name)
 	}
 	all["normalize"], all["slugify"] = normalize, slugify
+	// Sprig's keys and values follow Go's map order, which differs on every run.
+	all["keys"] = func(dicts ...manifest.Map) []string {
+		keys := []string{}
+		for _, dict := range dicts {
+			keys = append(keys, sortedKeys(dict)...)
+		}
+		return keys
+	}
+	all["values"] = func(dict manifest.Map) []manifest.Value {
+		values := []manifest.Value{}
+		for _, key := range sortedKeys(dict) {
+			values = append(values, dict[key])
+		}
+		return values
+	}
 	all["toYaml"] = func(v manifest.Value) (string, error) {
 		text, err := yaml.Marshal(v)
 		return strings.TrimSuffix(string(text), "\n"), err
@@ -28,6 +45,8 @@ func funcs() template.FuncMap {
 	}
 	return all
 }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 var (
 	notInName  = regexp.MustCompile(`[^a-z0-9.-]`)

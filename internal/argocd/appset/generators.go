@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"dario.cat/mergo"
 
@@ -37,6 +38,9 @@ func (x expansion) generate(ctx context.Context, entry manifest.Map, depth int) 
 		err = ErrLive
 	default:
 		err = errors.New("is not a generator")
+	}
+	if err == nil {
+		err = checkParameterSets(len(sets))
 	}
 	var wanted selector
 	if err == nil {
@@ -72,8 +76,8 @@ func (x expansion) list(config manifest.Value) ([]params, error) {
 				p["values."+key] = value
 			}
 		}
-		for key, value := range p {
-			if _, ok := value.(string); !ok {
+		for _, key := range sortedKeys(p) {
+			if _, ok := p[key].(string); !ok {
 				return nil, fmt.Errorf("%s is not a string; quote it, or set goTemplate", key)
 			}
 		}
@@ -110,7 +114,8 @@ func (x expansion) matrix(ctx context.Context, first, second manifest.Map, depth
 	if err != nil {
 		return nil, err
 	}
-	for _, a := range outer {
+	for i, a := range outer {
+		x.random.setSubject("matrix", strconv.Itoa(i))
 		entry, err := x.interpolate(second, a, false)
 		if err != nil {
 			return nil, err
@@ -119,9 +124,13 @@ func (x expansion) matrix(ctx context.Context, first, second manifest.Map, depth
 		if err != nil {
 			return nil, err
 		}
+		if err := checkParameterSets(len(sets) + len(inner)); err != nil {
+			return nil, err
+		}
+		keys := sortedKeys(a)
 		for _, b := range inner {
-			for key, value := range a {
-				if other, both := b[key]; both && !x.isGo() && fmt.Sprint(other) != fmt.Sprint(value) {
+			for _, key := range keys {
+				if other, both := b[key]; both && !x.isGo() && fmt.Sprint(other) != fmt.Sprint(a[key]) {
 					return nil, fmt.Errorf("its generators give %s different values; set pathParamPrefix, or rename one", key)
 				}
 			}
@@ -136,11 +145,18 @@ func (x expansion) matrix(ctx context.Context, first, second manifest.Map, depth
 }
 
 // override lays one set over another, with the controller's own library.
-func (x expansion) override(into *params, from params) error {
+func (x expansion) override(into *params, from params) (err error) {
 	if !x.isGo() {
 		maps.Copy(*into, from)
 		return nil
 	}
+	defer func() {
+		// The library panics if it has to put a value of any type into a map of strings.
+		if recover() != nil {
+			err = errors.New("Argo CD's controller crashes when a map from a list or a file is laid over " + //nolint:staticcheck // It is a name.
+				"a generator's values, or a cluster's labels or annotations; give that map another name")
+		}
+	}()
 	return mergo.Merge(into, from, mergo.WithOverride)
 }
 
@@ -165,7 +181,7 @@ func (x expansion) interpolate(entry manifest.Map, p params, nested bool) (manif
 		if err != nil {
 			return nil, err
 		}
-		for key := range values {
+		for _, key := range sortedKeys(values) {
 			if done, err := x.strict.text(manifest.Text(values, key), p); err == nil {
 				values[key] = done
 			}

@@ -56,9 +56,12 @@ func (x expansion) git(ctx context.Context, config manifest.Value) (sets []param
 				return nil, err
 			}
 		}
-		for _, p := range found {
+		if err := checkParameterSets(len(sets) + len(found)); err != nil {
+			return nil, err
+		}
+		for i, p := range found {
 			x.addPath(p, spec.PathParamPrefix, dir, file)
-			if err := x.addValues(p, spec.Values); err != nil {
+			if err := x.addValues(p, spec.Values, fmt.Sprint(name, "#", i)); err != nil {
 				return nil, err
 			}
 		}

@@ -6,27 +6,35 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+	"time"
 
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
 // renderer fills templates in one of the two dialects.
 type renderer struct {
 	// base is nil for the default dialect.
-	base   *template.Template
-	parsed map[string]*template.Template
+	base      *template.Template
+	parsed    map[string]*template.Template
+	maxOutput limit.Size
+	random    *randomness
 }
 
-func newRenderer(goTemplate bool, options []string) (*renderer, error) {
+func newRenderer(goTemplate bool, templateOptions []string, options Options, random *randomness) (*renderer, error) {
 	if !goTemplate {
-		return &renderer{}, nil
+		return &renderer{maxOutput: options.MaxOutput}, nil
 	}
-	for _, option := range options {
+	for _, option := range templateOptions {
 		if !slices.Contains([]string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}, option) {
 			return nil, fmt.Errorf("goTemplateOptions: %q is not an option", option)
 		}
 	}
-	return &renderer{template.New("").Funcs(funcs()).Option(options...), map[string]*template.Template{}}, nil
+	base := template.New("").Funcs(funcs()).Option(templateOptions...)
+	if options.Preview.IsSet() {
+		base.Funcs(clockFuncs(time.Unix(0, options.Preview.Time)))
+	}
+	return &renderer{base: base, parsed: map[string]*template.Template{}, maxOutput: options.MaxOutput, random: random}, nil
 }
 
 func (r *renderer) isGo() bool { return r.base != nil }
@@ -54,9 +62,10 @@ func (r *renderer) text(text string, p params) (string, error) {
 		}
 		r.parsed[text] = t
 	}
-	var out strings.Builder
+	r.random.prepare(t, text)
+	out := boundedText{most: r.maxOutput}
 	err := t.Execute(&out, p)
-	return out.String(), templateError(text, err)
+	return out.text.String(), templateError(text, err)
 }
 
 var templateName = regexp.MustCompile(`^template: template\d+:[\d:]* (executing "template\d+" )?`)
@@ -69,6 +78,7 @@ func templateError(text string, err error) error {
 }
 
 // value returns a copy with each string and key rendered, and no null in a map.
+// Keys are taken in order, since a template can change the parameters, and the first error must not vary.
 func (r *renderer) value(v manifest.Value, p params) (_ manifest.Value, err error) {
 	switch v := v.(type) {
 	case string:
@@ -84,7 +94,8 @@ func (r *renderer) value(v manifest.Value, p params) (_ manifest.Value, err erro
 		return out, nil
 	case manifest.Map:
 		out := make(manifest.Map, len(v))
-		for key, item := range v {
+		for _, key := range sortedKeys(v) {
+			item := v[key]
 			key, err = r.text(key, p)
 			if err == nil && item != nil {
 				out[key], err = r.value(item, p)
@@ -107,12 +118,13 @@ func (r *renderer) put(p params, value manifest.Value, path ...string) {
 	manifest.Ensure(p, path[:len(path)-1]...)[path[len(path)-1]] = value
 }
 
-// addValues renders a generator's values against the set's other parameters.
-func (r *renderer) addValues(p params, values map[string]string) error {
+// addValues renders a generator's values against the set's other parameters. Subject tells the set from the generator's others.
+func (r *renderer) addValues(p params, values map[string]string, subject string) error {
 	rendered := map[string]string{}
-	for key, value := range values {
+	for _, key := range sortedKeys(values) {
+		r.random.setSubject("values", subject, key)
 		var err error
-		rendered[key], err = r.text(value, p)
+		rendered[key], err = r.text(values[key], p)
 		if err != nil {
 			return fmt.Errorf("values.%s: %w", key, err)
 		}
@@ -132,8 +144,8 @@ func flatten(name string, v manifest.Value, set func(name, value string)) {
 	below := func(key string) string { return strings.TrimPrefix(name+"."+key, ".") }
 	switch v := v.(type) {
 	case manifest.Map:
-		for key, item := range v {
-			flatten(below(key), item, set)
+		for _, key := range sortedKeys(v) {
+			flatten(below(key), v[key], set)
 		}
 	case map[string]string:
 		for key, item := range v {
