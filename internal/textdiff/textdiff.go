@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/sergi/go-diff/diffmatchpatch"
 )
 
 // Line is one line of a diff.
@@ -32,29 +29,26 @@ const (
 // contextLines is how many unchanged lines are shown on each side of a change.
 const contextLines = 3
 
-// Lines returns all the lines of both texts, with the fewest marked as changed.
+// Lines returns all the lines of both texts, in a time that is linear in their length. The fewest
+// possible are marked as changed, unless the texts pass the limits maxEdits or maxLines.
 func Lines(before, after string) (lines []Line) {
-	differ := diffmatchpatch.New()
-	differ.DiffTimeout = 0 // With a time limit, the library takes short cuts.
-	x, y, _ := differ.DiffLinesToRunes(before, after)
 	oldLines, newLines := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
 	var oldAt, newAt int
-	for _, d := range differ.DiffMainRunes(x, y, false) {
-		for range utf8.RuneCountInString(d.Text) {
-			switch d.Type {
-			case diffmatchpatch.DiffDelete:
-				lines = append(lines, Line{Remove, oldLines[oldAt], oldAt, newAt})
-				oldAt++
-			case diffmatchpatch.DiffInsert:
-				lines = append(lines, Line{Add, newLines[newAt], oldAt, newAt})
-				newAt++
-			case diffmatchpatch.DiffEqual:
-				lines = append(lines, Line{Keep, newLines[newAt], oldAt, newAt})
-				oldAt++
-				newAt++
-			}
+	changeUpTo := func(end position) {
+		for ; oldAt < end.before; oldAt++ {
+			lines = append(lines, Line{Remove, oldLines[oldAt], oldAt, newAt})
+		}
+		for ; newAt < end.after; newAt++ {
+			lines = append(lines, Line{Add, newLines[newAt], oldAt, newAt})
 		}
 	}
+	for _, kept := range keptLines(number(oldLines, newLines)) {
+		changeUpTo(kept)
+		lines = append(lines, Line{Keep, newLines[newAt], oldAt, newAt})
+		oldAt++
+		newAt++
+	}
+	changeUpTo(position{len(oldLines), len(newLines)})
 	return lines
 }
 
