@@ -60,6 +60,6 @@ func TestAnotherCloneIsReadOnlyWithRepoMap(t *testing.T) {
 		remote.Git(t, f.dir, "commit", "--quiet", "--message=Test")
 		remote.Git(t, f.dir, "checkout", "--quiet", "main")
 		testenv.Must(t, os.RemoveAll(f.dir+"/sub"))
-		f.shows(f.run(1, "generate", "--app", "sub.yaml").Stderr, "its submodule sub is a local path")
+		f.shows(f.run(1, "generate", "--app", "sub.yaml").Stderr, "the submodule sub is not checked out")
 	}
 }

@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -11,10 +12,8 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/git"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/repo"
 )
-
-// stockWorkDir holds the stock server's requests, one directory each.
-const stockWorkDir = "/_cmp_server/"
 
 // Locate makes the Request for an app's directory on this machine, from the
 // process's environment under Argo CD and otherwise from Git. The repository's
@@ -32,7 +31,7 @@ func Locate(dir, root string) (render.Request, error) {
 		}
 	}
 	_, underArgoCD := req.App.Env[generators.AppName]
-	before, after, inRequest := strings.Cut(dir, stockWorkDir)
+	before, after, inRequest := strings.Cut(dir, repo.StockWorkDir)
 	switch {
 	case root != "":
 		req.Files.Root, err = realDir(root)
@@ -41,7 +40,7 @@ func Locate(dir, root string) (render.Request, error) {
 		}
 	case underArgoCD && inRequest:
 		id, _, _ := strings.Cut(after, "/")
-		req.Files.Root = before + stockWorkDir + id
+		req.Files.Root = before + repo.StockWorkDir + id
 	default:
 		req.Files.Root = cmp.Or(git.Top(dir), dir)
 	}
@@ -101,7 +100,7 @@ func realDir(dir string) (string, error) {
 	info, err := os.Stat(dir)
 	switch {
 	case os.IsNotExist(err):
-		return "", fmt.Errorf("%s: no such directory", dir)
+		return "", fmt.Errorf("%s: %w", dir, cmp.Or(repo.WhyMissing(dir), errors.New("no such directory")))
 	case err != nil:
 		return "", err
 	case !info.IsDir():

@@ -6,13 +6,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
 )
 
@@ -108,13 +107,4 @@ func Commit(dir, name string) string {
 }
 
 // Top returns the checkout that an absolute directory is in, or "".
-func Top(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
+func Top(dir string) string { return repo.CheckoutOf(dir) }

@@ -11,7 +11,6 @@ import (
 	"maps"
 	"os/exec"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -59,15 +58,23 @@ func (o *objects) read(id string) ([]byte, error) {
 }
 
 // Tree is a commit's files, read from Git's objects as they are asked for. It is a repo.Tree.
+// It reads a submodule from that submodule's clone in the working tree.
 type Tree struct {
 	objects *objects
-	commit  string
-	dirs    sync.Map // of func() (map[string]entry, error)
+	// dir is the checkout. If that is a submodule, prefix is its path in the outermost checkout.
+	dir, prefix string
+	commit      string
+	dirs        sync.Map // of func() (map[string]entry, error)
+	converted   func() []string
 }
 
 type entry struct {
 	repo.Info
 	id string
+	// owner is the repository that has the entry, and name is the entry's path in that repository.
+	owner       *Tree
+	name        string
+	isSubmodule bool
 }
 
 var opened sync.Map // of func() (*Tree, error)
@@ -76,14 +83,20 @@ var opened sync.Map // of func() (*Tree, error)
 func OpenTree(dir, commit string) (*Tree, error) {
 	open, _ := opened.LoadOrStore(dir+" "+commit, sync.OnceValues(func() (*Tree, error) {
 		o, err := startObjects(dir)
-		return &Tree{objects: o, commit: commit}, err
+		return newTree(o, dir, "", commit), err
 	}))
 	return open.(func() (*Tree, error))()
 }
 
+func newTree(o *objects, dir, prefix, commit string) *Tree {
+	t := &Tree{objects: o, dir: dir, prefix: prefix, commit: commit}
+	t.converted = sync.OnceValue(t.readConverted)
+	return t
+}
+
 func (t *Tree) find(name string) (entry, error) {
 	if name == "." {
-		return entry{repo.Info{Kind: repo.Dir}, t.commit + "^{tree}"}, nil
+		return entry{Info: repo.Info{Kind: repo.Dir}, id: t.commit + "^{tree}", owner: t, name: "."}, nil
 	}
 	entries, err := t.list(path.Dir(name))
 	return entries[path.Base(name)], err
@@ -91,7 +104,7 @@ func (t *Tree) find(name string) (entry, error) {
 
 var modes = map[string]repo.Info{
 	"40000": {Kind: repo.Dir}, "100644": {Kind: repo.File}, "100664": {Kind: repo.File},
-	"100755": {Kind: repo.File, Executable: true}, "120000": {Kind: repo.Link},
+	"100755": {Kind: repo.File, Executable: true}, "120000": {Kind: repo.Link}, gitlink: {Kind: repo.Dir},
 }
 
 func (t *Tree) list(dir string) (map[string]entry, error) {
@@ -100,22 +113,35 @@ func (t *Tree) list(dir string) (map[string]entry, error) {
 		if e.Kind != repo.Dir {
 			return nil, err
 		}
-		data, err := t.objects.read(e.id)
-		entries, idSize := map[string]entry{}, len(t.commit)/2
-		for len(data) > 0 {
-			head, rest, _ := bytes.Cut(data, []byte{0})
-			if len(rest) < idSize {
-				return nil, fmt.Errorf("the object %s is damaged", e.id)
-			}
-			mode, name, _ := strings.Cut(string(head), " ")
-			if info, known := modes[mode]; known {
-				entries[name] = entry{info, hex.EncodeToString(rest[:idSize])}
-			}
-			data = rest[idSize:]
+		if !e.isSubmodule {
+			return e.children()
 		}
-		return entries, err
+		submodule, err := e.owner.openSubmodule(e.name, e.id)
+		if submodule == nil {
+			return nil, err
+		}
+		return submodule.list(".")
 	}))
 	return list.(func() (map[string]entry, error))()
+}
+
+// children parses a directory's tree object.
+func (e entry) children() (map[string]entry, error) {
+	data, err := e.owner.objects.read(e.id)
+	entries, idSize := map[string]entry{}, len(e.owner.commit)/2
+	for len(data) > 0 {
+		head, rest, _ := bytes.Cut(data, []byte{0})
+		if len(rest) < idSize {
+			return nil, fmt.Errorf("the object %s is damaged", e.id)
+		}
+		mode, name, _ := strings.Cut(string(head), " ")
+		if info, known := modes[mode]; known {
+			id := hex.EncodeToString(rest[:idSize])
+			entries[name] = entry{Info: info, id: id, owner: e.owner, name: path.Join(e.name, name), isSubmodule: mode == gitlink}
+		}
+		data = rest[idSize:]
+	}
+	return entries, err
 }
 
 // Lstat implements repo.Tree.
@@ -123,7 +149,7 @@ func (t *Tree) Lstat(name string) (repo.Info, error) {
 	e, err := t.find(name)
 	if e.Kind == repo.Link {
 		var target []byte
-		target, err = t.objects.read(e.id)
+		target, err = e.owner.objects.read(e.id)
 		e.Target = string(target)
 	}
 	return e.Info, err
@@ -135,7 +161,10 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 	if e.Kind != repo.File {
 		return nil, cmp.Or(err, fs.ErrNotExist)
 	}
-	return t.objects.read(e.id)
+	if e.owner.mayBeConverted(e.name) {
+		return nil, errConverted
+	}
+	return e.owner.objects.read(e.id)
 }
 
 // ReadDir implements repo.Tree.
@@ -145,14 +174,4 @@ func (t *Tree) ReadDir(name string) (listed []repo.Entry, err error) {
 		listed = append(listed, repo.Entry{Name: name, Kind: entries[name].Kind})
 	}
 	return listed, err
-}
-
-var converts = regexp.MustCompile(`eol=crlf|working-tree-encoding|\sident\b`)
-
-// IsPlain reports whether a checkout of the commit holds just its objects: no
-// submodules, and no attribute at the top that converts a file.
-func (t *Tree) IsPlain() bool {
-	modules, err := t.find(".gitmodules")
-	attributes, _ := t.ReadFile(".gitattributes") // Most have none.
-	return err == nil && modules.Kind == repo.Missing && !converts.Match(attributes)
 }

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,6 +13,8 @@ import (
 type Disk struct {
 	root directory
 	dir  string
+	// absent lists the submodules that are not checked out.
+	absent []string
 }
 
 // directory is the part of os.Root that a Disk uses.
@@ -25,7 +28,7 @@ type directory interface {
 
 // Machine returns the whole file system, for the tools inside a build. Unlike
 // OpenDisk("/") it opens no directory on the way, which a sandbox would refuse.
-func Machine() *Disk { return &Disk{machine{}, "/"} }
+func Machine() *Disk { return &Disk{root: machine{}, dir: "/"} }
 
 type machine struct{}
 
@@ -37,18 +40,19 @@ func (machine) Close() error                           { return nil }
 
 // OpenDisk opens dir as a Tree. Close it after use.
 func OpenDisk(dir string) (*Disk, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
+	}
+	dir, err = filepath.EvalSymlinks(absolute)
+	if err != nil {
+		return nil, cmp.Or(WhyMissing(absolute), err)
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &Disk{root, dir}, nil
+	return &Disk{root: root, dir: dir, absent: absentSubmodules(dir)}, nil
 }
 
 // Dir returns the directory's absolute path, with no link in it.
@@ -59,6 +63,9 @@ func (d *Disk) Close() error { return d.root.Close() }
 
 // Lstat implements Tree.
 func (d *Disk) Lstat(name string) (Info, error) {
+	if err := d.checkFilled(filepath.Dir(name)); err != nil {
+		return Info{}, err
+	}
 	stat, err := d.root.Lstat(name)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) {
 		return Info{}, nil
@@ -104,6 +111,9 @@ func (d *Disk) WriteFile(name string, data []byte) error {
 
 // ReadDir implements Tree.
 func (d *Disk) ReadDir(name string) ([]Entry, error) {
+	if err := d.checkFilled(name); err != nil {
+		return nil, err
+	}
 	found, err := fs.ReadDir(d.root.FS(), name)
 	if err != nil {
 		return nil, Cause(err)

@@ -166,12 +166,29 @@ func (s *Sources) At(ctx context.Context, commit string) (*argocd.Repository, er
 	if err != nil {
 		return nil, err
 	}
-	if objects.IsPlain() {
-		return argocd.NewRepository(objects, render.Files{Root: root, Commit: commit}, commit), nil
+	fromObjects := argocd.NewRepository(objects, render.Files{Root: root, Commit: commit}, commit)
+	// An app that reads a submodule which the working tree lacks fails on both sides, so no change is blamed for it.
+	if objects.IsPlain() || repo.LacksSubmodule(root) && s.isCompared(commit) {
+		return fromObjects, nil
 	}
 	snapshot, _, err := s.local.Tree(ctx, fetch.Ref{Kind: fetch.Git, URL: "file://" + root, Version: commit, Submodules: true})
-	if err != nil {
-		return nil, err
+	switch {
+	case err == nil:
+		return fromSnapshot(snapshot, commit), nil
+	case ctx.Err() == nil && objects.HasSubmodules():
+		// The working tree's clone may have a submodule that cannot be downloaded. If not, only the apps that read it fail.
+		return fromObjects, nil
 	}
-	return fromSnapshot(snapshot, commit), nil
+	return nil, err
+}
+
+// isCompared reports whether the working tree is compared with a commit.
+func (s *Sources) isCompared(commit string) bool {
+	if s.options.Revision == "" {
+		return false
+	}
+	// A revision with no commit is not compared.
+	named, _ := s.Commit(s.options.Revision)
+	mergeBase, _ := s.Commit(s.options.Revision + mergeBaseMark)
+	return commit == named || commit == mergeBase
 }
