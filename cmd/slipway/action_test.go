@@ -2,19 +2,24 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/remote"
-	"sigs.k8s.io/yaml"
 )
 
 func readYAML[T any](t *testing.T, name string) (parsed T) {
@@ -24,11 +29,21 @@ func readYAML[T any](t *testing.T, name string) (parsed T) {
 	return parsed
 }
 
-// pullRequest is a checkout as CI has it, in which one object is added.
+const claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: claim}}"
+
+// pullRequest is a checkout as CI has it. The branch feature adds one object. Since the commit
+// tagged start, main has gained a claim. Both have a finding from before. HEAD is their merge.
 func pullRequest(t *testing.T) testFleet {
-	f := newFleet(t, map[string]string{"my apps/root.yaml": strings.Replace(application("web", "path: web"), "spec: {", "spec: {project: default, ", 1), "web/a.yaml": cm("a")})
-	f.git("checkout", "--quiet", "--detach")
+	app := strings.Replace(application("web", "path: web, targetRevision: main"), "spec: {", "spec: {project: default, ", 1)
+	f := newFleet(t, map[string]string{"my apps/root.yaml": app, "web/a.yaml": cm("a") + "oldTypo: {}"})
+	f.git("tag", "start")
+	f.git("checkout", "--quiet", "-b", "feature")
 	remote.Commit(t, f.dir, map[string]string{"web/b.yaml": cm("b")})
+	f.git("checkout", "--quiet", "main")
+	remote.Commit(t, f.dir, map[string]string{"web/claim.yaml": "---\n" + claim})
+	f.git("update-ref", "refs/remotes/origin/main", "main")
+	f.git("checkout", "--quiet", "--detach")
+	f.git("merge", "--quiet", "--no-edit", "feature")
 	return f
 }
 
@@ -70,54 +85,149 @@ func startComments(t *testing.T) (url string, ours func() []comment) {
 	}
 }
 
-// TestTheAction runs its shell steps as a runner would. The steps that use GitHub's own actions are not run.
-func TestTheAction(t *testing.T) {
+func newGitHub(t *testing.T) *gitHub {
 	testenv.Need(t, "bash", "curl", "jq")
-	type step struct {
-		Run string
-		Env map[string]string
+	g := &gitHub{testFleet: pullRequest(t), action: readYAML[actionFile](t, "action.yml"), artifacts: map[string]string{}}
+	g.api, g.comments = startComments(t)
+	return g
+}
+
+func pullRequestEvent(run string) contexts {
+	return contexts{
+		"github.run_id": run, "github.event_name": "pull_request", "github.ref": "refs/pull/7/merge", "github.base_ref": "main",
+		"github.event.pull_request.number": "7", "github.event.pull_request.head.repo.full_name": "team/fleet",
 	}
-	action := readYAML[struct{ Runs struct{ Steps []step } }](t, "action.yml")
-	f, temp := pullRequest(t), t.TempDir()
-	api, comments := startComments(t)
-	expressions := map[string]string{
-		"inputs.app": "my apps\n", "inputs.base": "main", "inputs.secrets": "placeholder", "inputs.flags": "--kube-version=1.33\n--offline", "inputs.token": "a-token",
-		"github.event.pull_request.number": "7", "steps.page.outputs.artifact-url": "https://page.example",
+}
+
+// want checks a job's status, and its log followed by its summary.
+func (g *gitHub) want(result jobResult, status int, patterns ...string) {
+	g.Helper()
+	if result.status != status {
+		g.Fatalf("want status %d: %+v", status, result)
 	}
-	run := func(want ...int) (log string) {
-		t.Helper()
-		for i, s := range slices.DeleteFunc(slices.Clone(action.Runs.Steps), func(s step) bool { return s.Run == "" }) {
-			env := append(slices.Clip(f.env), "SLIPWAY="+testenv.Binary(t), "GITHUB_ACTION_PATH="+testenv.Root(), "RUNNER_TEMP="+temp, "GITHUB_API_URL="+api,
-				"GITHUB_REPOSITORY=team/fleet", "GITHUB_OUTPUT="+temp+"/output", "GITHUB_STEP_SUMMARY="+temp+"/summary", "no_proxy=*")
-			for name, expression := range s.Env {
-				env = append(env, name+"="+expressions[strings.Trim(expression, "${} ")])
-			}
-			o := testenv.Run(t, f.dir, env, "bash", "-ec", s.Run)
-			if o.Status != want[i] {
-				t.Fatalf("%s: %+v", s.Run, o)
-			}
-			log += o.Stdout
+	g.shows(result.log+result.summary, patterns...)
+}
+
+func TestTheActionFailsOnlyForWhatAPullRequestBreaks(t *testing.T) {
+	g := newGitHub(t)
+	g.want(g.job(pullRequestEvent("1")), 0, compiledMark, "0 findings", "0 deleted, 0 changed, 1 added")
+	g.shows(g.comments()[0].Body, "1 added", `The whole diff of diff, .*https://page.example/slipway-diff-diff-`)
+	g.shows(strings.Join(slices.Collect(maps.Values(g.artifacts)), ""), "<!doctype html>")
+
+	// The job is run again, on a commit that lacks what main has gained.
+	g.git("checkout", "--quiet", "--detach", "feature")
+	g.want(g.job(pullRequestEvent("1"), contexts{"github.run_attempt": "2"}), 0, "!"+compiledMark, "0 deleted, 0 changed, 1 added")
+	g.want(g.job(pullRequestEvent("2"), contexts{"inputs.base": "main"}), 0, "0 deleted, 0 changed, 1 added")
+
+	g.write(map[string]string{"web/c.yaml": cm("c") + "dat: {}"})
+	g.want(g.job(pullRequestEvent("3")), 1, "::error file=web/c.yaml::", "2 added", "!::error.*oldTypo")
+	g.write(map[string]string{"web/c.yaml": cm("c") + "["})
+	g.want(g.job(pullRequestEvent("4")), 2)
+	if comments := g.comments(); len(comments) != 1 || !strings.Contains(comments[0].Body, "web/c.yaml") {
+		t.Errorf("the comments are %+v", comments)
+	}
+}
+
+func TestTheActionInAMergeQueue(t *testing.T) {
+	g := newGitHub(t)
+	// The target is not the default branch, and the app tracks it.
+	root := strings.Replace(application("web", "path: web, targetRevision: live"), "spec: {", "spec: {project: default, ", 1)
+	g.git("update-ref", "refs/remotes/origin/live", remote.Commit(t, g.dir, map[string]string{"my apps/root.yaml": root}))
+	g.git("checkout", "--quiet", "-b", "gh-readonly-queue/live/pr-7")
+	remote.Commit(t, g.dir, map[string]string{"web/queued.yaml": cm("queued")})
+	g.want(g.job(contexts{
+		"github.run_id": "1", "github.event_name": "merge_group", "github.ref": "refs/heads/gh-readonly-queue/live/pr-7",
+		"github.event.merge_group.base_ref": "refs/heads/live",
+	}), 0, "0 deleted, 0 changed, 1 added", "queued")
+	if len(g.comments()) != 0 {
+		t.Errorf("the comments are %+v", g.comments())
+	}
+}
+
+func TestTheActionInAMatrix(t *testing.T) {
+	g := newGitHub(t)
+	jobs := []contexts{
+		{"toJSON(matrix)": "{\n  \"dir\": \"a/b\"\n}"}, {"toJSON(matrix)": "{\n  \"dir\": \"a-b\"\n}"}, {"inputs.name": "one, --> two"},
+	}
+	for _, run := range []string{"1", "2"} {
+		for _, job := range jobs {
+			g.want(g.job(pullRequestEvent(run), job), 0)
 		}
-		if len(comments()) != 1 {
-			t.Fatalf("the comments are %+v", comments())
-		}
-		return log + comments()[0].Body
 	}
-	f.shows(run(0, 0), "0 findings", "0 deleted, 0 changed, 1 added", "https://page.example")
-	f.shows(testenv.Output(t, temp, nil, "sh", "-c", "cat output summary slipway-diff.html; find slipway-kept/cache"), "reported=true", "1 added", "<!doctype html>", "renders")
-	f.write(map[string]string{"web/c.yaml": cm("c") + "dat: {}"})
-	f.shows(run(1, 0), "::error file=web/c.yaml::", "2 added")
-	f.write(map[string]string{"web/c.yaml": cm("c") + "["})
-	f.shows(run(2, 0), "1 app failed")
+	if len(g.artifacts) != 2*len(jobs) || len(g.comments()) != len(jobs) {
+		t.Errorf("there are %d artifacts and %d comments", len(g.artifacts), len(g.comments()))
+	}
+}
+
+func TestAPushFillsTheCachesForNewPullRequests(t *testing.T) {
+	g := newGitHub(t)
+	push := contexts{"github.run_id": "1", "github.event_name": "push", "github.ref": "refs/heads/main"}
+	g.want(g.job(push), 0, compiledMark, "to fill the cache")
+	g.shows(testenv.Output(t, g.caches[1].dir, nil, "find", ".", "-type", "f"), "renders/")
+	g.want(g.job(pullRequestEvent("2")), 0, "!"+compiledMark, "1 added")
+
+	// A push to any other branch is reviewed, or else its job would pass a required check.
+	g.write(map[string]string{"web/c.yaml": cm("c") + "["})
+	g.want(g.job(push, contexts{"github.run_id": "3", "github.ref": "refs/heads/feature"}), 2)
+	g.want(g.job(push, contexts{"github.run_id": "4"}), 0)
+}
+
+// runGitLabJob runs the job's script as in slipway's image: the user owns neither the checkout nor the home directory.
+func runGitLabJob(f testFleet, variables ...string) (status int, log string) {
+	f.Helper()
+	job := readYAML[map[string]struct {
+		Script    []string
+		Variables map[string]string
+	}](f.T, "deploy/ci/gitlab.yaml")["rendered-diff"]
+	home, temp := f.TempDir(), f.TempDir()
+	testenv.Must(f, errors.Join(os.Chmod(home, 0o555), os.Chmod(temp, 0o777), os.Chmod(filepath.Dir(temp), 0o755)))
+	testenv.Output(f, f.dir, nil, "sh", "-c", "rm -f diff.html && chmod -R a+rwX .") // GitLab's runner clones with a umask of 0.
+
+	cmd := exec.Command("sh", "-ec", strings.Join(job.Script, "\n"))
+	cmd.Dir = f.dir
+	cmd.Env = slices.Concat(variables, testenv.RaceEnv(), []string{
+		"HOME=" + home, "TMPDIR=" + temp, "CI_PROJECT_DIR=" + f.dir, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main", "GIT_CONFIG_NOSYSTEM=1",
+		"PATH=" + filepath.Dir(testenv.Binary(f)) + ":" + os.Getenv("PATH"),
+	})
+	for name, value := range job.Variables {
+		cmd.Env = append(cmd.Env, name+"="+strings.ReplaceAll(value, "$CI_PROJECT_DIR", f.dir))
+	}
+	if os.Getuid() == 0 {
+		const imageUser = 999
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: imageUser}}
+	} else {
+		cmd.Env = append(cmd.Env, "GIT_TEST_ASSUME_DIFFERENT_OWNER=1") // Only root can change to another user.
+	}
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		f.Fatal(err)
+	}
+	return cmd.ProcessState.ExitCode(), string(out)
 }
 
 func TestTheGitLabJob(t *testing.T) {
-	script := readYAML[map[string]struct{ Script []string }](t, "deploy/ci/gitlab.yaml")["rendered-diff"].Script
 	f := pullRequest(t)
-	env := append(slices.Clip(f.env), "CI_MERGE_REQUEST_DIFF_BASE_SHA=main", "CI_PROJECT_DIR="+f.dir, "GIT_CONFIG_GLOBAL="+t.TempDir()+"/config", "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
-	f.shows(testenv.Output(t, f.dir, env, "sh", "-ec", strings.Join(script, "\n"))+testenv.Output(t, f.dir, nil, "cat", "diff.html"), "0 findings", "1 added", "<!doctype html>")
-	f.write(map[string]string{"web/b.yaml": cm("b") + "["})
-	if o := testenv.Run(t, f.dir, env, "sh", "-ec", strings.Join(script, "\n")); o.Status != 2 {
-		t.Errorf("with a broken app: %+v", o)
+	want := func(wantStatus int, variables []string, patterns ...string) {
+		t.Helper()
+		status, log := runGitLabJob(f, variables...)
+		if status != wantStatus {
+			t.Fatalf("exit status %d, want %d\n%s", status, wantStatus, log)
+		}
+		f.shows(log, patterns...)
 	}
+	detached := []string{"CI_MERGE_REQUEST_DIFF_BASE_SHA=start"}
+	mergedResults := []string{"CI_MERGE_REQUEST_DIFF_BASE_SHA=start", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA=main"}
+	want(0, mergedResults, "0 findings", "0 deleted, 0 changed, 1 added", "!slipway-cache", "!warning")
+	f.shows(testenv.Output(t, f.dir, nil, "cat", "diff.html"), "<!doctype html>", "!slipway-cache")
+
+	// With such an attribute, the base is fetched from the checkout by a second Git process.
+	f.git("checkout", "--quiet", "--detach", "start")
+	remote.Commit(t, f.dir, map[string]string{".gitattributes": "*.bat eol=crlf", ".gitignore": "diff.html\n.slipway-cache"})
+	f.git("tag", "--force", "start")
+	f.write(map[string]string{"web/b.yaml": cm("b")})
+	want(0, detached, "0 deleted, 0 changed, 1 added")
+	f.write(map[string]string{"web/b.yaml": cm("b") + "dat: {}"})
+	want(1, detached, "web/b.yaml")
+	f.write(map[string]string{"web/b.yaml": cm("b") + "["})
+	want(2, detached, "web/b.yaml")
 }

@@ -2,7 +2,7 @@
 # Keeps one comment on a pull request up to date with the review.
 set -euo pipefail
 
-mark='<!-- slipway review -->'
+mark="<!-- slipway review $REVIEW -->"
 issues=$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues
 api() { curl --silent --show-error --fail --header @<(echo "Authorization: Bearer $TOKEN") "$@"; }
 
@@ -17,5 +17,5 @@ done
 {
   echo "$mark"
   cat "$RUNNER_TEMP/slipway-diff.md"
-  printf '\n[The whole diff, as a page](%s)\n' "$PAGE"
+  printf '\n[The whole diff of %s, as a page](%s)\n' "$LABEL" "$PAGE"
 } | jq --raw-input --slurp '{body: .}' | api --request "$method" --header 'Content-Type: application/json' --data-binary @- "$url" >/dev/null

@@ -1,6 +1,9 @@
 # .github/workflows/diff.yaml
 name: Rendered diff
-on: pull_request
+on:
+  pull_request:
+  merge_group:
+  push: {branches: [main]} # fills the cache that new pull requests start from
 permissions: {contents: read, pull-requests: write}
 jobs:
   diff:

@@ -8,10 +8,17 @@ rendered-diff:
     SLIPWAY_CACHE_DIR: $CI_PROJECT_DIR/.slipway-cache
   cache: {key: slipway, paths: [.slipway-cache], when: always}
   script:
-    - git config --global --add safe.directory "$CI_PROJECT_DIR"
+    # The image's user owns neither its home directory nor the checkout.
+    - export HOME="$(mktemp -d)"
+    - git config --global safe.directory '*'
+    # The job's own files must not count as part of the change.
+    - printf '/.slipway-cache\n/diff.html\n' > "$HOME/ignore"
+    - git config --global core.excludesFile "$HOME/ignore"
+    # Only merged-results pipelines and merge trains set the first variable. In those, the second is too old.
+    - base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}..."
     - status=0
-    - slipway check --app . --secrets placeholder || status=$?
-    - slipway diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --app . --secrets placeholder || [ $? -eq 1 ] || status=2
-    - slipway diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --app . --secrets placeholder -o html > diff.html 2> /dev/null || true
+    - slipway check --base "$base" --app . --secrets placeholder || status=$?
+    - slipway diff "$base" --app . --secrets placeholder || [ $? -eq 1 ] || status=2
+    - slipway diff "$base" --app . --secrets placeholder -o html > diff.html 2> /dev/null || true
     - exit $status
   artifacts: {expose_as: Rendered diff, paths: [diff.html], when: always}

@@ -1,25 +1,32 @@
 #!/usr/bin/env bash
-# The action's main step. It fails on a finding or a broken app, but not on a difference.
+# The action's main step. It fails on a new finding, an app that the change breaks or an
+# incomplete review, but not on a difference.
 set -euo pipefail
 
-kept=$RUNNER_TEMP/slipway-kept
-source_id=$(cd "$GITHUB_ACTION_PATH" && find go.* cmd generators internal plugin -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)
-slipway=${SLIPWAY:-$kept/bin/$source_id/slipway}
-if [[ ! -x $slipway ]]; then
-  rm -rf "$kept"
-  go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$slipway" ./cmd/slipway
-fi
-export SLIPWAY_CACHE_DIR=$kept/cache
+slipway=${SLIPWAY:-$RUNNER_TEMP/slipway-bin/slipway}
+export SLIPWAY_CACHE_DIR=$RUNNER_TEMP/slipway-cache
 
 args=("--secrets=$SECRETS")
 while IFS= read -r line; do [[ -z $line ]] || args+=("--app=$line"); done <<<"$APP"
 while IFS= read -r line; do [[ -z $line ]] || args+=("$line"); done <<<"$FLAGS"
 
+# A new pull request can restore only the caches of its target branch and of the default branch.
+if [[ -z $BASE && -z $TARGET_BRANCH && $GITHUB_REF == "refs/heads/$DEFAULT_BRANCH" ]]; then
+  echo "There is no change to review on the default branch. Rendering its apps, to fill the cache."
+  "$slipway" tree "${args[@]}" || true # An app that is already broken fails no job.
+  exit 0
+fi
+
+# The base is a branch, and not the event's commit, so that the apps which track that branch get the change.
+branch=${TARGET_BRANCH:-$DEFAULT_BRANCH}
+base=${BASE:-origin/${branch#refs/heads/}}
+merge_base=${base%...}...
+
 status=0
-"$slipway" check "${args[@]}" -o github || status=$?
-"$slipway" diff "${args[@]}" -o markdown -- "$BASE" >"$RUNNER_TEMP/slipway-diff.md" || (($? == 1)) || status=2
+"$slipway" check "${args[@]}" --base="$merge_base" -o github || status=$?
+"$slipway" diff "${args[@]}" -o markdown -- "$merge_base" >"$RUNNER_TEMP/slipway-diff.md" || (($? == 1)) || status=2
 if [[ -s $RUNNER_TEMP/slipway-diff.md ]]; then
-  "$slipway" diff "${args[@]}" -o html -- "$BASE" >"$RUNNER_TEMP/slipway-diff.html" 2>/dev/null || true # The run above has reported.
+  "$slipway" diff "${args[@]}" -o html -- "$merge_base" >"$RUNNER_TEMP/slipway-diff.html" 2>/dev/null || true # The run above has reported.
   cat "$RUNNER_TEMP/slipway-diff.md" >>"$GITHUB_STEP_SUMMARY"
   echo reported=true >>"$GITHUB_OUTPUT"
 fi
