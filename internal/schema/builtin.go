@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,9 +11,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/slipway/slipway/internal/manifest"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -50,9 +53,9 @@ func lifecycle(kind kschema.GroupVersionKind, typed runtime.Object) (introduced,
 	return introduced, removed
 }
 
-func (c *Cluster) checkBuiltIn(o manifest.Object, text []byte) (problems []Problem, known bool) {
-	kind := kindOf(o)
-	typed, _ := builtIn().New(kind) // It is nil for a kind that is not built in.
+// checkAPI returns the problem, if any, with the apiVersion and kind of an object that has no CRD.
+// Typed is nil for a kind that is not built in.
+func (c *Cluster) checkAPI(kind kschema.GroupVersionKind, typed runtime.Object) []Problem {
 	introduced, removed := lifecycle(kind, typed)
 	switch {
 	case c.Version != nil && removed > 0 && c.Version.AtLeast(version.MajorMinor(1, removed)):
@@ -62,20 +65,15 @@ func (c *Cluster) checkBuiltIn(o manifest.Object, text []byte) (problems []Probl
 		}); ok {
 			message += "; use " + api.APILifecycleReplacement().GroupVersion().String()
 		}
-		return []Problem{{"apiVersion", message}}, true
+		return []Problem{{"apiVersion", message, BadAPI}}
 	case c.Version != nil && !c.Version.AtLeast(version.MajorMinor(1, introduced)):
-		return []Problem{{"apiVersion", fmt.Sprintf("%s has this kind only from Kubernetes 1.%d", kind.GroupVersion(), introduced)}}, true
+		message := fmt.Sprintf("%s has this kind only from Kubernetes 1.%d", kind.GroupVersion(), introduced)
+		return []Problem{{"apiVersion", message, BadAPI}}
 	case typed == nil && removed == 0 && !strings.HasSuffix(kind.Group, ".k8s.io") && builtIn().IsGroupRegistered(kind.Group),
 		typed == nil && removed == 0 && kind.Version == "v1" && builtIn().IsVersionRegistered(kind.GroupVersion()):
-		return []Problem{{"kind", fmt.Sprintf("Kubernetes has no %s in %s", kind.Kind, kind.GroupVersion())}}, true
-	case typed == nil:
-		return nil, false
+		return []Problem{{"kind", fmt.Sprintf("Kubernetes has no %s in %s", kind.Kind, kind.GroupVersion()), BadAPI}}
 	}
-	problems = decodeStrictly(text, typed)
-	if len(problems) == 0 {
-		problems = checkRules(o)
-	}
-	return problems, true
+	return nil
 }
 
 var (
@@ -87,16 +85,30 @@ var (
 func decodeStrictly(text []byte, into runtime.Object) (problems []Problem) {
 	unknown, err := kjson.UnmarshalStrict(text, into, kjson.DisallowUnknownFields)
 	for _, err := range unknown {
-		problems = append(problems, Problem{unknownField.ReplaceAllString(err.Error(), "$1"), UnknownField})
+		problems = append(problems, Problem{unknownField.ReplaceAllString(err.Error(), "$1"), UnknownField, Unknown})
 	}
 	if err == nil {
 		return problems
 	}
-	p := Problem{culprit(text, into), err.Error()}
+	message, fault := explainDecoding(err)
+	return append(problems, Problem{culprit(text, into), message, fault})
+}
+
+// explainDecoding rewords a decoder's error, which may quote the value.
+func explainDecoding(err error) (string, Fault) {
 	if m := wrongType.FindStringSubmatch(err.Error()); m != nil {
-		p.Message = fmt.Sprintf("is of type %s, and must be %s", m[1], m[3])
+		return fmt.Sprintf("is of type %s, and must be %s", m[1], m[3]), BadType
 	}
-	return append(problems, p)
+	if _, ok := errors.AsType[base64.CorruptInputError](err); ok {
+		return "must be base64", BadValue
+	}
+	if _, ok := errors.AsType[*time.ParseError](err); ok {
+		return "must be a time, such as 2006-01-02T15:04:05Z", BadValue
+	}
+	if errors.Is(err, resource.ErrFormatWrong) || errors.Is(err, resource.ErrSuffix) || errors.Is(err, resource.ErrNumeric) {
+		return "must be a quantity, such as 500m or 1Gi", BadValue
+	}
+	return "is not in the form that this field takes", BadValue
 }
 
 // culprit finds the field that a decoder fails on, which its error seldom says in

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -56,16 +57,19 @@ func adaptForValidator(s *spec.Schema) {
 }
 
 // check returns the problems of an object, which is given as JSON. It does not evaluate CEL rules.
-func (s *customSchema) check(text []byte) (problems []Problem) {
+func (s *customSchema) check(text []byte, how Apply) (problems []Problem) {
 	var data manifest.Map
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &data); err != nil {
-		return []Problem{{"", err.Error()}}
+		return []Problem{{"", "holds a number that is out of range", BadValue}}
 	}
 	delete(data, "status") // Applying a status has no effect.
 	for _, unknown := range prune(s.structural, data) {
-		problems = append(problems, Problem{unknown, UnknownField})
+		problems = append(problems, Problem{unknown, UnknownField, Unknown})
 	}
 	for _, err := range validate.NewSchemaValidator(s.openAPI(), nil, "", strfmt.Default).Validate(data).Errors {
+		if how.Partial && mayBeCuredByMerging(err) {
+			continue
+		}
 		if p := problemOf(err); p.Field != "status" && !strings.HasPrefix(p.Field, "status.") {
 			problems = append(problems, p)
 		}
@@ -73,7 +77,7 @@ func (s *customSchema) check(text []byte) (problems []Problem) {
 	for _, err := range listtype.ValidateListSetsAndMaps(nil, s.structural, data) {
 		// Its other errors are about an item's type, which the validator has reported.
 		if err.Type == field.ErrorTypeDuplicate {
-			problems = append(problems, Problem{err.Field, "repeats an earlier item"})
+			problems = append(problems, Problem{err.Field, "repeats an earlier item", BadValue})
 		}
 	}
 	return problems
@@ -83,8 +87,30 @@ func (s *customSchema) check(text []byte) (problems []Problem) {
 func problemOf(err error) Problem {
 	v, ok := errors.AsType[*openapierrors.Validation](err)
 	if !ok {
-		return Problem{"", err.Error()}
+		return Problem{"", err.Error(), BadValue}
 	}
 	_, message, _ := strings.Cut(err.Error(), " in body ")
-	return Problem{strings.TrimPrefix(v.Name, "."), cmp.Or(message, err.Error())}
+	p := Problem{strings.TrimPrefix(v.Name, "."), cmp.Or(message, err.Error()), BadValue}
+	switch v.Code() {
+	case openapierrors.RequiredFailCode:
+		p.Fault = Missing
+	case openapierrors.InvalidTypeCode:
+		// The validator has one error for a type and for a format, and quotes the value in the second.
+		wanted, _, _ := strings.Cut(strings.TrimPrefix(message, "must be of type "), ":")
+		if strfmt.Default.ContainsName(wanted) {
+			p.Message = "must have the format " + wanted
+		} else {
+			p.Fault = BadType
+		}
+	}
+	return p
+}
+
+// mayBeCuredByMerging reports whether an error could go away once a patch is merged with the object in the cluster.
+func mayBeCuredByMerging(err error) bool {
+	coded, ok := errors.AsType[openapierrors.Error](err)
+	cured := []int32{
+		openapierrors.RequiredFailCode, openapierrors.TooFewPropertiesCode, openapierrors.MinItemsFailCode, openapierrors.CompositeErrorCode,
+	}
+	return ok && slices.Contains(cured, coded.Code())
 }

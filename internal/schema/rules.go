@@ -1,99 +1,82 @@
 package schema
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
-
-	"github.com/slipway/slipway/internal/manifest"
-	"k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/labels"
-	names "k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// The API server's own rules for built-in kinds are in no library. These are the
-// ones that manifests break most often.
-
-func checkMetadata(o manifest.Object) (problems []Problem) {
-	var metadata metav1.ObjectMeta
-	if manifest.Decode(o.Data["metadata"], &metadata) != nil {
-		return nil // Decoding has reported it.
+// checkRules applies the API server's rules for the values of a built-in kind. Those rules are in no
+// library, so the files named rules_*.go restate the ones that manifests break most often. A wrong
+// refusal blocks a merge: add a rule only with cases in testdata/apiserver, which a real server judges.
+func checkRules(c checker, typed runtime.Object) {
+	spec := c.at("spec")
+	switch o := typed.(type) {
+	case *corev1.Pod:
+		checkPod(spec, &o.Spec)
+	case *appsv1.Deployment:
+		checkDeployment(spec, &o.Spec)
+	case *appsv1.ReplicaSet:
+		checkReplicaSet(spec, &o.Spec)
+	case *appsv1.DaemonSet:
+		checkDaemonSet(spec, &o.Spec)
+	case *appsv1.StatefulSet:
+		checkStatefulSet(spec, &o.Spec)
+	case *batchv1.Job:
+		checkJob(c, o)
+	case *batchv1.CronJob:
+		checkCronJob(c, o)
+	case *corev1.Service:
+		checkService(spec, &o.Spec)
+	case *networkingv1.Ingress:
+		checkIngress(c, o)
+	case *networkingv1.IngressClass:
+		checkIngressClass(spec, &o.Spec)
+	case *networkingv1.NetworkPolicy:
+		checkNetworkPolicy(spec, &o.Spec)
+	case *corev1.ConfigMap:
+		checkConfigMap(c, o)
+	case *corev1.Secret:
+		checkSecret(c, o)
+	case *corev1.PersistentVolumeClaim:
+		checkClaim(spec, &o.Spec)
+	case *corev1.PersistentVolume:
+		checkPersistentVolume(spec, &o.Spec)
+	case *storagev1.StorageClass:
+		checkStorageClass(c, o)
+	case *autoscalingv1.HorizontalPodAutoscaler:
+		checkAutoscalerV1(spec, &o.Spec)
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		checkAutoscaler(spec, &o.Spec)
+	case *policyv1.PodDisruptionBudget:
+		checkDisruptionBudget(spec, &o.Spec)
+	case *schedulingv1.PriorityClass:
+		checkPriorityClass(c, o)
+	case *corev1.ResourceQuota:
+		checkQuantities(spec.at("hard"), o.Spec.Hard)
+	case *rbacv1.Role:
+		checkPolicyRules(c, o.Rules, true)
+	case *rbacv1.ClusterRole:
+		checkPolicyRules(c, o.Rules, false)
+	case *rbacv1.RoleBinding:
+		checkBinding(c, o.RoleRef, o.Subjects, true)
+	case *rbacv1.ClusterRoleBinding:
+		checkBinding(c, o.RoleRef, o.Subjects, false)
+	case *admissionv1.ValidatingWebhookConfiguration:
+		checkValidatingWebhooks(c, o.Webhooks)
+	case *admissionv1.MutatingWebhookConfiguration:
+		checkMutatingWebhooks(c, o.Webhooks)
+	case *apiextensionsv1.CustomResourceDefinition:
+		checkCRD(c, o)
 	}
-	isValid := names.IsDNS1123Subdomain
-	switch kind := o.Group() + "/" + o.Kind(); {
-	case kind == "/Namespace" || kind == "/Service":
-		isValid = names.IsDNS1123Label
-	case o.Group() == "rbac.authorization.k8s.io", o.Group() == "certificates.k8s.io", kind == "networking.k8s.io/IPAddress", kind == "policy/PodDisruptionBudget":
-		isValid = func(string) []string { return nil }
-	}
-	if reasons := isValid(metadata.Name); metadata.Name != "" && len(reasons) > 0 {
-		problems = append(problems, Problem{"metadata.name", reasons[0]})
-	}
-	top := field.NewPath("metadata")
-	for _, err := range append(metavalidation.ValidateLabels(metadata.Labels, top.Child("labels")), validation.ValidateAnnotations(metadata.Annotations, top.Child("annotations"))...) {
-		problems = append(problems, Problem{err.Field, err.ErrorBody()})
-	}
-	return problems
-}
-
-var podSpecs = map[string]string{
-	"/Pod": "spec", "apps/Deployment": "spec.template.spec", "apps/StatefulSet": "spec.template.spec", "apps/DaemonSet": "spec.template.spec",
-	"apps/ReplicaSet": "spec.template.spec", "batch/Job": "spec.template.spec", "batch/CronJob": "spec.jobTemplate.spec.template.spec",
-}
-
-func checkRules(o manifest.Object) (problems []Problem) {
-	refuse := func(when bool, field, message string) {
-		if when {
-			problems = append(problems, Problem{field, message})
-		}
-	}
-	kind := o.Group() + "/" + o.Kind()
-	if kind == "/Service" {
-		ports := manifest.Items(o.Data, "spec", "ports")
-		for i, port := range ports {
-			number, _ := strconv.Atoi(fmt.Sprint(manifest.Get(port, "port")))
-			refuse(len(names.IsValidPortNum(number)) > 0, fmt.Sprintf("spec.ports[%d].port", i), "must be from 1 to 65535")
-			refuse(len(ports) > 1 && manifest.Text(port, "name") == "", fmt.Sprintf("spec.ports[%d].name", i), "is required where there are several ports")
-		}
-	}
-	at, hasPods := podSpecs[kind]
-	if !hasPods {
-		return problems
-	}
-	pod := manifest.Get(o.Data, strings.Split(at, ".")...)
-	refuse(len(manifest.Items(pod, "containers")) == 0, at+".containers", "is required")
-	volumes := map[string]bool{}
-	for _, v := range manifest.Items(pod, "volumes") {
-		volumes[manifest.Text(v, "name")] = true
-	}
-	for _, claim := range manifest.Items(o.Data, "spec", "volumeClaimTemplates") {
-		volumes[manifest.Text(claim, "metadata", "name")] = true
-	}
-	for _, list := range []string{"containers", "initContainers"} {
-		for i, c := range manifest.Items(pod, list) {
-			at := fmt.Sprintf("%s.%s[%d]", at, list, i)
-			refuse(len(names.IsDNS1123Label(manifest.Text(c, "name"))) > 0, at+".name", "must be a lower-case DNS label")
-			refuse(manifest.Text(c, "image") == "", at+".image", "is required")
-			for j, mount := range manifest.Items(c, "volumeMounts") {
-				refuse(!volumes[manifest.Text(mount, "name")], fmt.Sprintf("%s.volumeMounts[%d].name", at, j), "names no volume")
-			}
-		}
-	}
-	if o.Group() == "batch" {
-		policy := manifest.Text(pod, "restartPolicy")
-		refuse(policy != "Never" && policy != "OnFailure", at+".restartPolicy", "must be Never or OnFailure")
-	}
-	if o.Text("apiVersion") == "apps/v1" {
-		var spec struct {
-			Selector *metav1.LabelSelector
-			Template struct{ Metadata struct{ Labels labels.Set } }
-		}
-		_ = manifest.Decode(o.Data["spec"], &spec) // It has been decoded strictly.
-		selector, err := metav1.LabelSelectorAsSelector(spec.Selector)
-		refuse(err != nil || !selector.Matches(spec.Template.Metadata.Labels), "spec.selector", "must match the template's labels")
-	}
-	return problems
 }

@@ -2,29 +2,18 @@
 package schema
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/slipway/slipway/internal/manifest"
 )
 
-// Problem is one reason for a refusal.
-type Problem struct{ Field, Message string }
-
-// UnknownField is the Message for a field that the schema lacks.
-const UnknownField = "unknown field"
-
 // Cluster is what an API server knows: its version, and its CRDs. It is safe for
 // concurrent use once those are added.
 type Cluster struct {
-	// Version may be nil, and no API is then taken to be too new or too old.
+	// Version may be nil, and no API is then taken to be too new or too old. Values are then judged as in defaultMinor.
 	Version *version.Version
 	crds    map[kschema.GroupKind]crd
 }
@@ -81,33 +70,4 @@ func argoSchema(kind kschema.GroupVersionKind) *customSchema {
 		return nil
 	}
 	return argoKinds()[kind.Kind]
-}
-
-// Check returns an object's problems. Known is false if there is no schema for its kind.
-func (c *Cluster) Check(o manifest.Object) (problems []Problem, known bool) {
-	kind, text := kindOf(o), manifest.AppendJSON(nil, o.Data)
-	d, isCustom := c.crds[kind.GroupKind()]
-	s := argoSchema(kind)
-	switch {
-	case isCustom && d.versions[kind.Version] == nil:
-		return []Problem{{"apiVersion", "its CRD serves only " + strings.Join(slices.Sorted(maps.Keys(d.versions)), ", ")}}, true
-	case isCustom:
-		s = d.versions[kind.Version]()
-		if s == nil {
-			return nil, false // An invalid schema is a problem of the CRD, not of this object.
-		}
-	case s == nil:
-		problems, known = c.checkBuiltIn(o, text)
-	}
-	if s != nil {
-		metadata := manifest.AppendJSON(nil, manifest.Map{"metadata": o.Data["metadata"]})
-		problems = decodeStrictly(metadata, &metav1.PartialObjectMetadata{})
-		problems = append(problems, s.check(text)...)
-		known = true
-	}
-	if known && len(problems) == 0 {
-		problems = checkMetadata(o)
-	}
-	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Field, b.Field) })
-	return slices.Compact(problems), known
 }

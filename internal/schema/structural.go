@@ -23,8 +23,12 @@ func parseSchema(raw manifest.Value) (*structural, error) {
 	if err := manifest.Decode(raw, &v1); err != nil {
 		return nil, err
 	}
+	return toStructural(&v1)
+}
+
+func toStructural(v1 *apiextensionsv1.JSONSchemaProps) (*structural, error) {
 	var internal apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&v1, &internal, nil); err != nil {
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(v1, &internal, nil); err != nil {
 		return nil, err
 	}
 	return structuralschema.NewStructural(&internal)
@@ -85,6 +89,8 @@ func prune(top *structural, object manifest.Map) (unknown []string) {
 			mistyped = append(mistyped, field)
 		case fields != nil:
 			applyDefaults(s, fields)
+		default:
+			applyItemDefaults(s.Items, manifest.Items(v))
 		}
 	})
 	unknown = pruning.PruneWithOptions(object, top, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
@@ -103,13 +109,29 @@ func applyDefaults(s *structural, fields manifest.Map) {
 		if v != nil {
 			continue
 		}
-		if c := child(s, key); c != nil && !c.Nullable {
+		switch c := child(s, key); {
+		case c == nil || c.Nullable:
+		case c.Default.Object != nil:
+			fields[key] = runtime.DeepCopyJSONValue(c.Default.Object)
+		default:
 			delete(fields, key)
 		}
 	}
 	for key, p := range s.Properties {
 		if _, given := fields[key]; !given && p.Default.Object != nil {
 			fields[key] = runtime.DeepCopyJSONValue(p.Default.Object)
+		}
+	}
+}
+
+// applyItemDefaults replaces each null in a list by the default of the items' schema, if it has one.
+func applyItemDefaults(s *structural, items []manifest.Value) {
+	if s == nil || s.Nullable || s.Default.Object == nil {
+		return
+	}
+	for i, item := range items {
+		if item == nil {
+			items[i] = runtime.DeepCopyJSONValue(s.Default.Object)
 		}
 	}
 }
