@@ -1,124 +1,229 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"net"
-	"net/http"
 	"strings"
 	"testing"
-
-	"github.com/slipway/slipway/internal/testenv"
-	"github.com/slipway/slipway/internal/testenv/remote"
 )
 
-// browser is chromium, driven over the WebDriver protocol.
-type browser struct {
-	*testing.T
-	session string
+func limitedDeployment(name, memory string) string {
+	return fmt.Sprintf(`---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: {replicas: 2, template: {spec: {containers: [
+  {name: main, image: "registry.example/shop/web:1", resources: {limits: {cpu: 500m, memory: %s}}}]}}}}
+`, name, memory)
 }
 
-func startBrowser(t *testing.T) browser {
-	testenv.Need(t, "chromium", "chromedriver")
-	address, _ := remote.Daemon(t, func(address string) []string {
-		_, port, _ := net.SplitHostPort(address)
-		return []string{"chromedriver", "--port=" + port}
-	})
-	b := browser{t, "http://" + address + "/session"}
-	var session struct{ SessionID string }
-	// No name resolves, so the page and the browser itself stay off the network.
-	testenv.Must(t, json.Unmarshal(b.call("POST", "", `{"capabilities": {"alwaysMatch": {"goog:loggingPrefs": {"browser": "ALL"}, "goog:chromeOptions": {"args": [
-		"--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1280,800", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]}}}}`), &session))
-	b.session += "/" + session.SessionID
-	return b
-}
-
-func (b browser) call(method, path, body string) json.RawMessage {
-	b.Helper()
-	req, err := http.NewRequest(method, b.session+path, strings.NewReader(body))
-	testenv.Must(b, err)
-	resp, err := http.DefaultClient.Do(req)
-	testenv.Must(b, err)
-	defer resp.Body.Close()
-	var reply struct{ Value json.RawMessage }
-	if err := json.NewDecoder(resp.Body).Decode(&reply); err != nil || resp.StatusCode != http.StatusOK {
-		b.Fatalf("%s: %v %s", path, err, reply.Value)
+// chartObjects returns 53 objects, of which the first 42 have a version label, and the last has a setting.
+func chartObjects(version, setting string) (text string) {
+	for i := range 53 {
+		labels, data := "", "fixed"
+		if i < 42 {
+			labels = "version: " + version
+		} else if i == 52 {
+			data = setting
+		}
+		text += fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: part%d, labels: {%s}}, data: {mode: %s}}\n", i, labels, data)
 	}
-	return reply.Value
+	return text
 }
 
-// WebDriver's codes for keys.
-const (
-	backspace = "\ue003"
-	tab       = "\ue004"
-	enter     = "\ue007"
-	escape    = "\ue00c"
-	down      = "\ue015"
-)
-
-func (b browser) press(keys string) {
-	var actions []string
-	for _, key := range keys {
-		actions = append(actions, fmt.Sprintf(`{"type": "keyDown", "value": "%c"}, {"type": "keyUp", "value": "%[1]c"}`, key))
+// distinctObjects returns objects that have no edit in common.
+func distinctObjects(value string) (text string) {
+	for i := range 80 {
+		text += fmt.Sprintf("---\n%sdata: {key%d: %s-%[2]d}\n", cm(fmt.Sprint("own", i)), i, value)
 	}
-	b.call("POST", "/actions", `{"actions": [{"type": "key", "id": "keys", "actions": [`+strings.Join(actions, ",")+`]}]}`)
+	return text
 }
 
-// expect holds a JavaScript expression to a value, in JSON. In it, all gives the text of what a selector finds.
-func (b browser) expect(expression, want string) {
-	b.Helper()
-	script := "const all = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent); return " + expression
-	if got := string(b.call("POST", "/execute/sync", fmt.Sprintf(`{"script": %q, "args": []}`, script))); got != want {
-		b.Errorf("%s is %s, want %s", expression, got, want)
-	}
-}
-
-func TestThePage(t *testing.T) {
-	const markup = `</script><img src=x onerror="document.title='run'">{{script}}`
+// largeChange returns the page for a change in which 147 apps get one limit and one app gets another,
+// a chart is upgraded, 80 objects change each in its own way, and an app moves to another cluster.
+func largeChange(t *testing.T) string {
 	var apps string
-	for i := range 500 {
-		apps += application(fmt.Sprint("app", i), "path: web")
+	for i := range 147 {
+		apps += application(fmt.Sprint("shop", i), "path: web")
 	}
+	apps += application("typo", "path: typo")
+	root := application("shops", "path: apps") + application("chart", "path: chart") + application("varied", "path: varied") +
+		application("idle", "path: idle")
+	moved := application("moved", "path: idle")
 	f := newFleet(t, map[string]string{
-		"root.yaml": application("root", "path: apps") + application("odd", "path: odd") + application("idle", "path: idle"), "apps/all.yaml": apps,
-		"web/a.yaml": deployment("web", "v1", "web:1"), "odd/a.yaml": cm("gone"), "idle/a.yaml": cm("idle"),
+		"root.yaml": root + strings.Replace(moved, "in-cluster", "east", 1), "apps/all.yaml": apps, "idle/a.yaml": cm("idle"),
+		"web/a.yaml": limitedDeployment("web", "256Mi"), "typo/a.yaml": limitedDeployment("web", "256Mi"),
+		"chart/a.yaml": chartObjects("v1", "slow"), "varied/a.yaml": distinctObjects("old"),
 	})
-	f.write(map[string]string{"web/a.yaml": deployment("web", "v1", "web:2"), "odd/a.yaml": cm("markup") + "data:\n  w: \"a\u202eb\"\n  v: |\n    " + markup + "\n"})
-	dir := testenv.Write(t, t.TempDir(), map[string]string{"diff.html": f.diff(1, "-o", "html").Stdout})
-	b := startBrowser(t)
-	defer b.call("DELETE", "", "") // The driver is gone before any clean-up runs.
-	b.call("POST", "/url", fmt.Sprintf(`{"url": "file://%s/diff.html"}`, dir))
-	const shown = `all("#count")[0].split(" ")[0]`
-	b.expect(shown, `"502"`)
-	b.expect(`all("details").length < 100`, "true")
-	b.expect(`all("nav ul ul button").length`, "500")
-	b.expect(`all("mark").slice(0, 2)`, `["1","2"]`)
+	f.write(map[string]string{
+		"root.yaml":  root + strings.Replace(moved, "in-cluster", "west", 1),
+		"web/a.yaml": limitedDeployment("web", "384Mi"), "typo/a.yaml": limitedDeployment("web", "38Mi"),
+		"chart/a.yaml": chartObjects("v2", "fast"), "varied/a.yaml": distinctObjects("new"),
+	})
+	return f.diff(1, "-o", "html").Stdout
+}
 
-	b.press("jj")
-	b.expect("document.activeElement.textContent", `"changedDeployment argocd/webapp0"`)
+const (
+	typoTitle = `"changed Deployment argocd/web (typo)"`
+	isDrawn   = `find("#cards").ariaBusy === "false"`
+)
+
+func TestThePageOfALargeChange(t *testing.T) {
+	inBrowser(t, largeChange(t), map[string]func(browser){
+		"folding": pageFolds, "links": pageHasLinks, "columns": pageFitsItsScreen, "search": pageSearches, "history": pageFollowsHistory,
+		"picking an app": pageStartsAtTheFirstObject, "keyboard": pageWorksByKeyboard, "find and print": pageFindsAndPrints,
+	})
+}
+
+func pageFolds(b browser) {
+	b.waitFor(isDrawn)
+	b.photograph("overview")
+	b.expect("[status(), titles().length]", `["274 objects",87]`)
+	b.expect("titles().slice(0, 2)", `["deleted ConfigMap argocd/idle (moved) in cluster east",`+typoTitle+"]")
+	b.expect(`all(".note")`, `["unusual: 147 other objects get memory: 384Mi"]`)
+	b.expect("titles().slice(-3)", `["added ConfigMap argocd/idle (moved) in cluster west",`+
+		`"changed in 42 objects of 1 app ConfigMap","changed in 147 objects of 147 apps Deployment"]`)
+	b.expect(`[find("#tree a", "All apps"), find("#tree a", "shops")].map((e) => e.textContent)`, `["All apps −1 ~272 +1","shops ~148"]`)
+
+	b.pickApp("shops")
+	b.expect("titles()", "["+typoTitle+`,"changed in 147 objects of 147 apps Deployment"]`)
+	b.expect(`all(".line b")`, `["256Mi","38Mi","256Mi","384Mi"]`)
+	b.click(".objects summary", "147")
+	b.photograph("folded")
+	b.pickApp("chart")
+	b.expect("titles()", `["changed ConfigMap argocd/part52 (chart)","changed in 42 objects of 1 app ConfigMap"]`)
+	if b.screen.isPhone {
+		b.click("nav summary", "Apps")
+		b.photograph("tree")
+	}
+	b.click("nav label", "each object")
+	b.expect("titles().length", "43")
+	b.click("nav label", "unchanged apps")
+	b.expect(`[find("#tree a", "idle").textContent, location.hash.includes("unchanged=1")]`, `["idle",true]`)
+}
+
+func pageHasLinks(b browser) {
+	b.waitFor(isDrawn)
+	b.click(".card .badge", "added")
+	b.expect("location.hash", `"#at=moved/ConfigMap/argocd/idle%40west"`)
+	b.navigate("refresh")
+	b.expect(`[isInSight(find(".selected summary", "west")), isInSight(find("#headline"))]`, "[true,false]")
+
+	b.waitFor(isDrawn)
+	b.click(".objects summary", "147")
+	b.click(".objects li:nth-child(100) a", "web")
+	const onlyShop = `["#object=shop99/Deployment/argocd/web",["changed Deployment argocd/web (shop99)"]]`
+	b.expect("[location.hash, titles()]", onlyShop)
+	b.navigate("back")
+	b.expect(`[isInSight(find(".selected summary", "147")), find(".selected .objects").open]`, "[true,true]")
+	b.navigate("forward")
+	b.navigate("refresh")
+	b.expect("[location.hash, titles()]", onlyShop)
+
+	b.click(".chip", "Show all")
+	b.click("#summary a", "in cluster east")
+	b.expect("titles()", `["deleted ConfigMap argocd/idle (moved) in cluster east"]`)
+	b.click("#kind option", "ConfigMap")
+	b.click("#show option", "added")
+	b.pickApp("moved")
+	b.navigate("refresh")
+	b.expect(`[location.hash, status(), find("#kind").value, find("#show").value, all("[aria-current]")]`,
+		`["#kind=ConfigMap\u0026show=added\u0026app=moved","1 of 274 objects","ConfigMap","added",["moved +1"]]`)
+
+	b.evaluate(`location.hash = "kind=Absent&show=constructor&app=gone"`)
+	b.expect(`[find("#kind").value, all(".chip"), all(".empty")]`, `["Absent",["App gone ×","Show all"],["Nothing in this report matches."]]`)
+}
+
+func pageFitsItsScreen(b browser) {
+	b.click(".card a", "Deployment")
+	b.expect("innerWidth", fmt.Sprint(b.screen.width))
+	b.expect(`find(".old").getBoundingClientRect().left === find(".new").getBoundingClientRect().left`, fmt.Sprint(b.screen.isPhone))
+	b.expect(`all(".path")`, `["spec.template.spec.containers[main].resources.limits.memory"]`)
+	b.expect(`[find(".line", "limits").textContent, find(".new").textContent]`, `["  limits:","    memory: 38Mi"]`)
+	b.click(".gap button", "Expand")
+	b.expect(`find(".new").textContent`, `"            memory: 38Mi"`)
+	b.photograph("object")
+}
+
+func pageSearches(b browser) {
+	b.press("/deployment ARGOCD/web (typo)")
+	b.expect("[titles(), all('#tree a')]", "[["+typoTitle+`],["All apps ~1","shops ~1","typo ~1"]]`)
+	b.expect(`all(".card mark")`, `["Deployment","argocd/web","(typo)"]`)
+	b.press(escape + "/38mi")
+	b.expect(`[titles(), all(".line mark")]`, "[["+typoTitle+`],["38Mi"]]`)
+	b.photograph("search")
+	b.press(escape + "/384Mi shop14")
+	b.expect("titles()", `["changed in 8 objects of 8 apps Deployment"]`)
+	// This text is only in unchanged lines.
+	b.press(escape + "/500m")
+	b.expect("status()", `"0 of 274 objects"`)
+}
+
+func pageFollowsHistory(b browser) {
+	const boxAndList = `[find("#search").value, status()]`
+	b.press("/38Mi" + escape)
+	b.expect(boxAndList, `["","274 objects"]`)
+	b.navigate("back")
+	b.expect(boxAndList, `["38Mi","1 of 274 objects"]`)
+	b.navigate("back")
+	b.expect(boxAndList, `["","274 objects"]`)
+	b.navigate("forward")
+	b.expect(boxAndList, `["38Mi","1 of 274 objects"]`)
+	b.visit("about:blank")
+	b.navigate("back")
+	b.expect(boxAndList, `["38Mi","1 of 274 objects"]`)
+}
+
+func pageStartsAtTheFirstObject(b browser) {
+	b.evaluate("scrollTo(0, 5000)")
+	b.pickApp("varied")
+	b.expect(`[scrollY, titles()[0], isInSight(find(".card > summary"))]`, `[0,"changed ConfigMap argocd/own0 (varied)",true]`)
+}
+
+func pageWorksByKeyboard(b browser) {
+	b.waitFor(isDrawn)
+	b.press(tab + enter + "j")
+	b.expect("focused()", typoTitle)
 	b.press(enter)
-	b.expect(`all("details:not([open])").length`, "1")
-	b.press(strings.Repeat("j", 70))
-	b.expect("document.activeElement.textContent", `"changedDeployment argocd/webapp70"`)
+	b.expect(`all(".card:not([open]) > summary")`, "["+typoTitle+"]")
+	b.press("o")
+	b.expect("titles()", "["+typoTitle+"]")
+	b.navigate("back")
+	b.expect("focused()", typoTitle)
+	b.press(strings.Repeat("j", 70) + "k")
+	b.expect("[focused(), isInSight(document.activeElement)]", `["changed ConfigMap argocd/own66 (varied)",true]`)
 
-	b.press("/ONERROR")
-	b.expect(fmt.Sprintf(`[%s, all("td.new").some((text) => text.trim() === %q), all("img").length, document.title]`, shown, markup), `["1",true,0,"slipway diff"]`)
-	b.expect(`all("td.new").some((text) => /a.u202eb/i.test(text))`, "true")
-	b.press(strings.Repeat(backspace, 7) + tab + down)
-	b.expect(shown, `"2"`)
-	b.press(tab + down)
-	b.expect(`all("summary")`, `["deletedConfigMap argocd/goneodd"]`)
-	b.press(tab + tab + " ")
-	b.expect(`all("nav button").at(-1)`, `"idle"`)
-	b.press(tab + tab + enter)
-	b.expect("["+shown+`, all("[aria-pressed=true]")]`, `["0",["root"]]`)
+	// Without the skip button, the tree is still only one stop.
+	b.evaluate(`location.hash = ""`)
+	b.navigate("refresh")
+	for tabs := 0; b.evaluate(`document.activeElement.matches(".card > summary")`) != "true"; tabs++ {
+		if tabs == 15 {
+			b.Fatal("15 tabs do not reach the first diff")
+		}
+		b.press(tab)
+	}
+
+	b.press("a" + down + down + enter)
+	b.expect("location.hash", `"#app=shop0"`)
+	b.evaluate(`location.hash = "app=varied"`)
+	b.waitFor(isDrawn + ` && titles().length === 80`)
+	b.press(strings.Repeat(pageDown, 4))
+	b.waitFor("scrollY > 2000")
+	b.press("j")
+	b.expect("[scrollY > 2000, scrollY < 3600, isInSight(document.activeElement)]", "[true,true,true]")
 
 	const background = "getComputedStyle(document.body).backgroundColor"
 	b.expect(background, `"rgb(251, 251, 250)"`)
-	b.press(escape + "t")
+	b.press("t")
 	b.expect(background, `"rgb(21, 24, 29)"`)
-	b.expect(`performance.getEntriesByType("resource").length`, "0")
-	if log := string(b.call("POST", "/se/log", `{"type": "browser"}`)); log != "[]" {
-		t.Error("the console has", log)
+}
+
+func pageFindsAndPrints(b browser) {
+	b.waitFor(isDrawn)
+	b.expect(`window.find("new-79")`, "true")
+	const closed = `all("main details:not([open])").length`
+	before := b.evaluate(closed)
+	b.evaluate(`addEventListener("beforeprint", () => { window.printed = [titles().length, ` + closed + `] })`)
+	pdf := b.print()
+	b.expect("window.printed", "[87,0]")
+	b.expect(closed, before)
+	if pages := strings.Count(pdf, "/Type /Page\n"); pages < 10 {
+		b.Errorf("87 cards are printed on %d pages", pages)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/slipway/slipway/internal/review/diff"
 )
 
-// Diff shows a report as "text", "markdown", "json" or "html". Unless full
-// is set, text and Markdown show an edit that several objects share only once.
+// Diff shows a report as "text", "markdown", "json" or "html". Unless full is set, text and
+// Markdown show an edit that several objects share only once, and shorten the lists of files.
 func Diff(r *diff.Report, format string, full bool, style Style) []byte {
 	switch format {
 	case "markdown":
@@ -23,95 +23,66 @@ func Diff(r *diff.Report, format string, full bool, style Style) []byte {
 	return diffText(r, full, style)
 }
 
+// alarm returns "BROKEN", "INCOMPLETE" or both, for a report whose totals do not tell the whole result. Otherwise it returns "".
+func alarm(r *diff.Report) string {
+	var words []string
+	if r.Status == diff.StatusBroken || countFailed(r, diff.Broken) > 0 {
+		words = append(words, "BROKEN")
+	}
+	if r.Status == diff.StatusIncomplete || len(r.Incomplete) > 0 {
+		words = append(words, "INCOMPLETE")
+	}
+	return strings.Join(words, " and ")
+}
+
 func totals(r *diff.Report) string {
 	counts := map[diff.Action]int{}
 	for _, c := range r.Changes {
 		counts[c.Action]++
 	}
 	text := fmt.Sprintf("%d deleted, %d changed, %d added", counts[diff.Deleted], counts[diff.Changed], counts[diff.Added])
-	failedApps := map[string]bool{}
-	for _, f := range r.Failures {
-		failedApps[f.App] = true
+	add := func(n int, noun, outcome string) {
+		if n > 0 {
+			text += "; " + phrase.Count(n, noun) + " " + outcome
+		}
 	}
-	if len(failedApps) > 0 {
-		text += "; " + phrase.Count(len(failedApps), "app") + " failed"
-	}
+	add(len(r.Unknown), "object", "may change")
+	add(countFailed(r, diff.Broken), "app", "failed")
+	add(countUnexamined(r), "app", "not examined")
+	add(countFailed(r, diff.Repaired), "app", "repaired")
+	add(countFailed(r, diff.StillFailing), "app", "already failing")
 	return text
 }
 
-// topic is a part of the summary.
-type topic struct {
-	Title  string   `json:"title"`
-	Urgent bool     `json:"urgent"`
-	Lines  []string `json:"lines"`
-}
-
-// summary returns what a reviewer should know before reading any diff.
-func summary(r *diff.Report) []topic {
-	var failures, placeholders []string
-	for _, f := range r.Failures {
-		failures = append(failures, r.Describe(f))
-	}
-	if r.Placeholders {
-		placeholders = []string{"encrypted values were not opened, and have stand-ins"}
-	}
-	topics := []topic{
-		{Title: "Apps", Lines: changedApps(r.Changes)},
-		{Title: "Failed", Lines: failures, Urgent: true},
-		{Title: "Deleted", Lines: deletions(r.Changes), Urgent: true},
-		{Title: "Immutable fields, which will fail the sync", Lines: immutableFields(r.Changes), Urgent: true},
-		{Title: "Images", Lines: images(r.Changes)},
-		{Title: "Placeholders", Lines: placeholders},
-	}
-	return slices.DeleteFunc(topics, func(t topic) bool { return len(t.Lines) == 0 })
-}
-
-func changedApps(changes []diff.Change) []string {
-	if len(changes) == 0 {
-		return nil
-	}
+// countFailed counts apps and not failures, because an app may have a failure on each side.
+func countFailed(r *diff.Report, effect diff.Effect) int {
 	var apps []string
-	for _, c := range changes {
-		apps = append(apps, c.App)
-	}
-	slices.Sort(apps)
-	return []string{phrase.SomeOf(slices.Compact(apps), 12)}
-}
-
-// deletions lists the dangerous deletions first.
-func deletions(changes []diff.Change) (lines []string) {
-	for _, c := range changes {
-		if c.Danger != "" {
-			lines = slices.Insert(lines, 0, c.String()+": "+c.Danger)
-		} else if c.Action == diff.Deleted {
-			lines = append(lines, c.String())
+	for _, f := range r.Failures {
+		if f.Effect == effect {
+			apps = append(apps, f.App)
 		}
 	}
-	return lines
+	return len(distinct(apps))
 }
 
-func immutableFields(changes []diff.Change) (lines []string) {
-	for _, c := range changes {
-		if len(c.Immutable) > 0 {
-			lines = append(lines, c.String()+": "+strings.Join(c.Immutable, ", "))
-		}
+func countUnexamined(r *diff.Report) int {
+	var apps []string
+	for _, gap := range r.Incomplete {
+		apps = append(apps, gap.App)
 	}
-	return lines
+	return len(distinct(apps))
 }
 
-func images(changes []diff.Change) (lines []string) {
-	var order []diff.ImageChange
-	objects := map[diff.ImageChange][]string{}
-	for _, c := range changes {
-		for _, image := range c.Images {
-			if objects[image] == nil {
-				order = append(order, image)
-			}
-			objects[image] = append(objects[image], c.String())
+// distinct sorts names, and drops the repeats.
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+// shorten cuts text after a number of characters, and marks the cut.
+func shorten(text string, most int) string {
+	for at := range text {
+		if most == 0 {
+			return text[:at] + "…"
 		}
+		most--
 	}
-	for _, image := range order {
-		lines = append(lines, fmt.Sprintf("%s → %s in %s", image.From, image.To, phrase.SomeOf(objects[image], 1)))
-	}
-	return lines
+	return text
 }

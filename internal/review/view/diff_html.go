@@ -2,7 +2,7 @@ package view
 
 import (
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"encoding/json"
 	"strings"
@@ -11,29 +11,36 @@ import (
 	"github.com/slipway/slipway/internal/review/diff"
 )
 
-var (
-	//go:embed page/page.html
-	pageHTML string
-	//go:embed page/page.css
-	pageStyle string
-	//go:embed page/page.js
-	pageScript string
-)
+//go:embed page
+var pageFiles embed.FS
 
 // diffPage returns one file that needs no network. The report goes in as JSON, in
 // which < is escaped, and the page's policy lets no other script or style run.
 func diffPage(r *diff.Report) []byte {
-	data, _ := json.Marshal(struct { // Strings and numbers always encode.
-		diff.Report
-		Totals  string  `json:"totals"`
-		Summary []topic `json:"summary"`
-	}{*r, totals(r), summary(r)})
+	data, _ := json.Marshal(newPageData(r)) // Strings and numbers always encode.
+	style := joinPageFiles(".css")
+	// The scripts share one scope. At their top level they only declare, so their order does not matter.
+	script := "\"use strict\";\n" + joinPageFiles(".js") + "start();\n"
+	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + policyHash(style) + "; script-src " + policyHash(script)
 	return []byte(strings.NewReplacer(
-		"{{policy}}", "default-src 'none'; style-src "+policyHash(pageStyle)+"; script-src "+policyHash(pageScript),
-		"{{style}}", pageStyle,
-		"{{script}}", pageScript,
+		"{{policy}}", policy,
+		"{{style}}", style,
+		"{{script}}", script,
 		"{{report}}", string(printable.JSON(data)),
-	).Replace(pageHTML))
+	).Replace(joinPageFiles(".html")))
+}
+
+// joinPageFiles returns the page's files that have this extension, in the order of their names.
+func joinPageFiles(extension string) string {
+	var joined strings.Builder
+	files, _ := pageFiles.ReadDir("page") // Embedded files can always be read.
+	for _, file := range files {
+		if strings.HasSuffix(file.Name(), extension) {
+			text, _ := pageFiles.ReadFile("page/" + file.Name())
+			joined.Write(text)
+		}
+	}
+	return joined.String()
 }
 
 // policyHash allows one inline style or script in a Content-Security-Policy.
