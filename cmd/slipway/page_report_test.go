@@ -47,8 +47,9 @@ func TestThePageOfAnIncompleteReview(t *testing.T) {
 
 func pageShowsTheWholeReport(b browser) {
 	b.photograph("incomplete")
-	b.expect(`[document.title, all("#headline strong")]`, `["BROKEN and INCOMPLETE: slipway diff",["BROKEN and INCOMPLETE: "]]`)
-	b.expect(`all("h3")`, `["Broken by this change","Not examined, so the review is incomplete","Deleted","Images","Repaired"]`)
+	b.expect(`[document.title, all("#headline strong")]`, `["BROKEN and INCOMPLETE: slipway diff",["BROKEN and INCOMPLETE"]]`)
+	b.expect(`all("h3")`, `["Broken by this change","Not examined, so the review is incomplete","Deleted","Images",`+
+		`"May change, depending on encrypted values","Repaired"]`)
 	b.expect("titles().at(-1)", `"may be added Ingress shop/public (web)"`)
 	b.expect(`all(".note").at(-1)`, `"Argo CD ignores spec.replicas, because of ignoreDifferences"`)
 	b.expect(`all(".background li").slice(-4)`, `["Argo CD's version is unknown, so Helm 4 is assumed",`+
@@ -66,7 +67,7 @@ func pageFindsFailures(b browser) {
 	b.navigate("back")
 	b.click("#show option", "all failures")
 	b.expect("titles()", `["broken billing","not examined previews","already failing legacy"]`)
-	b.expect(`all("#tree .name")`, `["All apps","root","billing","legacy","previews"]`)
+	b.expect(`all("#tree .name")`, `["All apps","root","billing","previews","legacy"]`)
 	b.photograph("failures")
 	b.navigate("back")
 	b.press("/legacy")

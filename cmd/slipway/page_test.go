@@ -199,8 +199,8 @@ func pageWorksByKeyboard(b browser) {
 		b.press(tab)
 	}
 
-	b.press("a" + down + down + enter)
-	b.expect("location.hash", `"#app=shop0"`)
+	b.press("a" + down + down + down + enter)
+	b.expect("location.hash", `"#app=typo"`)
 	b.evaluate(`location.hash = "app=varied"`)
 	b.waitFor(isDrawn + ` && titles().length === 80`)
 	b.press(strings.Repeat(pageDown, 4))

@@ -44,6 +44,7 @@ func summary(r *diff.Report, objects []*object, full bool) []topic {
 		topic{Title: "Deleted", Lines: deletions(certain), Urgent: true},
 		topic{Title: "Immutable fields, which will fail the sync", Lines: immutableFields(certain), Urgent: true},
 		topic{Title: "Images", Lines: images(certain)},
+		topic{Title: "May change, depending on encrypted values", Lines: brief(unknowns(objects), full)},
 		topic{Title: "Repaired", Lines: brief(failures(r, diff.Repaired), full)},
 	)
 }
@@ -139,6 +140,15 @@ func deletions(objects []*object) []entry {
 		}
 	}
 	return append(dangerous, others...)
+}
+
+func unknowns(objects []*object) (lines []entry) {
+	for _, o := range objects {
+		if o.unknown {
+			lines = append(lines, entry{o.String(), link{Object: o.id}})
+		}
+	}
+	return lines
 }
 
 func immutableFields(objects []*object) (lines []entry) {

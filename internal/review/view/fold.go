@@ -101,9 +101,12 @@ func (s *section) noteUnusual(e edit) {
 	}
 }
 
-// commonNotes returns the notes that all the objects have.
+// maxRepeatedNote is the most bytes of a note that is repeated at each edit that its objects share. A longer note is shown once.
+const maxRepeatedNote = 300
+
+// commonNotes returns the short notes that all the objects have.
 func commonNotes(objects []*object) []string {
-	common := slices.Clone(objects[0].notes)
+	common := slices.DeleteFunc(slices.Clone(objects[0].notes), func(note string) bool { return len(note) > maxRepeatedNote })
 	for _, o := range objects[1:] {
 		common = slices.DeleteFunc(common, func(note string) bool { return !slices.Contains(o.notes, note) })
 	}

@@ -72,13 +72,8 @@ func TestAnEditThatObjectsShareIsShownOnce(t *testing.T) {
 	const want = `Apps
   web
 
-changed in 2 objects of 1 app: ConfigMap shop/a (web), ConfigMap shop/b (web)
- data:
--  limit: 256Mi
-+  limit: 384Mi
-
 changed ConfigMap shop/a (web)
-@@ -2,7 +2,7 @@
+@@ -2,7 +2,7 @@ data.own
  data:
    limit: 384Mi
    mode: fast
@@ -87,6 +82,11 @@ changed ConfigMap shop/a (web)
  kind: ConfigMap
  metadata:
    name: a
+
+changed in 2 objects of 1 app: ConfigMap shop/a (web), ConfigMap shop/b (web)
+ data:
+-  limit: 256Mi
++  limit: 384Mi
 
 0 deleted, 2 changed, 0 added
 `

@@ -16,9 +16,9 @@ function badge(outcome, label) {
   return element("span", `badge ${outcome}`, label);
 }
 
-function problemCard({ app, outcome, text }, index) {
+function problemCard({ id, app, outcome, text }) {
   const title = [badge(outcome, outcomes[outcome].label), " ", link({ app }, "name", highlighted(app))];
-  return card(`problem-${index}`, outcome, true, title, element("pre", "", highlighted(text)));
+  return card(id, outcome, true, title, element("pre", "", highlighted(text)));
 }
 
 // changeCard draws a plan from planCards. Many deletions start closed, so that they do not push the edits out of sight.

@@ -32,7 +32,7 @@ function handleSearchKey(event) {
 // moveToCard moves from the card that has the focus if that is on the screen, and otherwise from what the reader has scrolled to.
 function moveToCard(step) {
   const cards = allCards();
-  const top = Math.max(document.querySelector("header").getBoundingClientRect().bottom, 0);
+  const top = headerBottom();
   const isOnScreen = (box) => box.bottom > top && box.top < innerHeight;
   const focused = document.activeElement.closest(".card");
   let to;

@@ -66,6 +66,8 @@ function drawCell({ line, side, other }, margin) {
   const text = line.text.slice(margin);
   const content = line.op === " " ? text : highlighted(text, other && differingRange(text, other.text.slice(margin)));
   const cell = element("div", { " ": "line", "-": "line old", "+": "line new" }[line.op], content);
+  // A long first word would otherwise go to the next row, and leave its indentation behind.
+  cell.classList.toggle("longWord", /^[ -]*\S{20}/.test(text));
   cell.dataset.number = line[side] ?? "";
   cell.style.setProperty("--indent", Math.max(indentationOf(line) - margin, 0));
   return cell;

@@ -10,17 +10,17 @@ function drawList({ problems, objects }) {
   const hasManyDeletions = plans.filter((plan) => plan.objects[0].outcome === "deleted").length > fewObjects;
   // Without a filter, the summary shows the problems.
   undrawn = [
-    ...(isFiltered() ? problems : []).map((problem, i) => () => problemCard(problem, i)),
-    ...plans.map((plan) => () => changeCard(plan, hasManyDeletions)),
+    ...(isFiltered() ? problems : []).map((problem) => ({ id: problem.id, draw: () => problemCard(problem) })),
+    ...plans.map((plan) => ({ id: plan.id, draw: () => changeCard(plan, hasManyDeletions) })),
   ];
   byId("cards").replaceChildren();
   if (!undrawn.length && isFiltered()) byId("cards").append(element("p", "empty", "Nothing in this report matches."));
-  drawCards(cardsPerBatch + plans.findIndex((plan) => plan.id === state.at));
+  drawCards(cardsPerBatch + undrawn.findIndex((each) => each.id === state.at));
 }
 
 function drawCards(most) {
   clearTimeout(nextBatch);
-  byId("cards").append(element("div", "batch", undrawn.splice(0, most).map((drawCard) => drawCard())));
+  byId("cards").append(element("div", "", undrawn.splice(0, most).map((each) => each.draw())));
   byId("cards").setAttribute("aria-busy", undrawn.length > 0);
   if (undrawn.length) nextBatch = setTimeout(drawCards, 0, cardsPerBatch);
 }
@@ -34,6 +34,11 @@ function markSelected() {
   const selected = allCards().find((each) => each.dataset.id === state.at);
   selected?.classList.add("selected");
   return selected;
+}
+
+// headerBottom is where the part of the screen that shows the list starts.
+function headerBottom() {
+  return Math.max(document.querySelector("header").getBoundingClientRect().bottom, 0);
 }
 
 function goToCard(target) {

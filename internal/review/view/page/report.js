@@ -17,6 +17,7 @@ let report;
 function readReport() {
   const data = JSON.parse(byId("report").textContent, (_, value) => typeof value === "string" ? visible(value) : value);
   report = { summary: [], background: [], apps: [], problems: [], objects: [], sections: [], ...data };
+  for (const [index, problem] of report.problems.entries()) problem.id = `problem-${index}`;
   for (const object of report.objects) {
     object.names = object.names.toLowerCase();
     object.changedText = changedText(object.excerpt);
@@ -26,6 +27,7 @@ function readReport() {
     section.changedText = section.id ? changedText(section.excerpt) : ownText(section.objects[0].excerpt);
   }
   report.apps = appsByName();
+  report.topApps = orderApps();
 }
 
 // A control character could hide or reorder text, and so disguise a change. It is written out.
@@ -52,12 +54,21 @@ function appsByName() {
   const apps = new Map();
   const others = [...report.problems, ...report.objects].map((item) => ({ name: item.app }));
   for (const { name, parent } of [...report.apps, ...others]) {
-    if (apps.has(name)) continue;
-    const app = { name, parent: apps.get(parent), children: [] };
-    app.parent?.children.push(app);
-    apps.set(name, app);
+    if (!apps.has(name)) apps.set(name, { name, parent: apps.get(parent), children: [] });
   }
   return apps;
+}
+
+// orderApps gives each app its children, and returns the apps that have no parent.
+// Apps come in the order of their first card, so the tree also starts with what is unusual.
+function orderApps() {
+  const urgent = report.problems.filter((problem) => problem.outcome !== "stillFailing");
+  const items = [...urgent, ...report.sections.flatMap((section) => section.objects)];
+  const topApps = [];
+  for (const app of new Set([...items.flatMap((item) => lineage(item.app)), ...report.apps.values()])) {
+    (app.parent?.children ?? topApps).push(app);
+  }
+  return topApps;
 }
 
 // lineage returns an app, its parent, and so on.

@@ -47,9 +47,13 @@ function draw() {
   }
 }
 
-// Paper is narrower than the screen, and drawing again for it would undo openForPrint.
+// changeColumns draws the list for the screen's new width, and keeps the reader's place in it.
 function changeColumns() {
-  if (!matchMedia("print").matches) draw();
+  // Paper has another width too, and drawing for it would undo openForPrint.
+  if (matchMedia("print").matches) return;
+  const topCard = allCards().find((each) => each.getBoundingClientRect().bottom > headerBottom());
+  if (topCard && scrollY > 0) select(topCard.dataset.id);
+  draw();
 }
 
 function placeSidebar() {

@@ -5,7 +5,9 @@ const linesPerTopic = 5;
 
 function drawHeadline() {
   const headline = byId("headline");
-  headline.append(report.alarm ? element("strong", "", `${report.alarm}: `) : "", report.totals);
+  if (report.alarm) headline.append(element("strong", "", report.alarm), " ");
+  // The line wraps only between two totals.
+  for (const total of report.totals.split(/(?<=[,;]) /)) headline.append(element("span", "", total), " ");
   headline.classList.toggle("alarm", report.alarm !== "");
   if (report.alarm) document.title = `${report.alarm}: ${document.title}`;
   byId("revision").textContent = report.revision && `against ${report.revision}`;

@@ -1,7 +1,7 @@
 // Draws the tree of apps. An app's totals count what matches the filters, in the app and in the apps below it.
 
 function drawTree({ problems, objects }) {
-  const everything = { name: "", children: [...report.apps.values()].filter((app) => !app.parent) };
+  const everything = { name: "", children: report.topApps };
   const totals = new Map();
   // An app may have a failure on each side, and counts once.
   const failedApps = new Map(problems.map((problem) => [`${problem.outcome} ${problem.app}`, problem]));
@@ -14,6 +14,7 @@ function drawTree({ problems, objects }) {
   }
   const items = [element("li", "", appLink(everything, totals)), ...appItems(everything, totals)];
   byId("tree").replaceChildren(linkList(element("ul", "", items)));
+  byId("tree").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
 }
 
 function appItems(parent, totals) {
