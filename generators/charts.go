@@ -151,11 +151,15 @@ func (in *Input) lookupCluster() (lookup.Func, error) {
 		return nil, err
 	}
 	return func(ctx context.Context, q lookup.Query) (manifest.Map, error) {
-		in.Secret.Store(true)
+		in.NoteSecretValues()
 		answer, err := ask(ctx, q)
-		if err == nil {
-			in.hideAnswer(q, answer)
+		if err != nil {
+			return nil, err
 		}
-		return answer, err
+		if in.HasDecoys() {
+			answer = lookup.WithDecoys(q, answer, in.Decoys.Maker)
+		}
+		in.hideAnswer(q, answer)
+		return answer, nil
 	}, nil
 }

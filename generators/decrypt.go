@@ -2,21 +2,49 @@ package generators
 
 import (
 	"fmt"
-	"maps"
+	"slices"
 
+	"github.com/slipway/slipway/internal/decoy"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/sops"
 )
 
+// Decoys asks for other values in place of a render's secrets. It is plain data, and is zero outside a dry run.
+type Decoys struct {
+	Maker decoy.Maker
+	// SkipChecks skips the checks of values that decoys may fail though the secrets pass, such as a chart's schema.
+	SkipChecks bool
+	// AsNumbers holds the Word of each placeholder that is to be a number, though its value is a string.
+	// A template that compares or parses the value then fails, which shows that the value can steer the template.
+	AsNumbers []string
+}
+
+// Placeholder is a value that a render left encrypted.
+type Placeholder struct {
+	sops.Placeholder
+	File string
+	// Templated means that a template or a program could read the value. Otherwise it was only copied into an object.
+	Templated bool
+}
+
 // Decrypt returns a file in the clear if SOPS has encrypted it, and otherwise
 // as it is. It verifies the MAC.
 func (in *Input) Decrypt(name string, data []byte) ([]byte, error) {
-	format, encrypted := sops.Detect(name, data)
+	return in.decryptIfAllowed(Placeholder{File: name, Templated: true}, data)
+}
+
+// DecryptVerbatim is Decrypt for a file that no template reads: a manifest, a patch, or the data of a Secret.
+func (in *Input) DecryptVerbatim(name string, data []byte) ([]byte, error) {
+	return in.decryptIfAllowed(Placeholder{File: name}, data)
+}
+
+func (in *Input) decryptIfAllowed(use Placeholder, data []byte) ([]byte, error) {
+	format, encrypted := sops.Detect(use.File, data)
 	if !encrypted || in.NoDecryption {
 		return data, nil
 	}
-	return in.decrypt(name, data, format)
+	return in.decrypt(use, data, format)
 }
 
 // DecryptAs is Decrypt for a file whose format is given. A file that was
@@ -25,13 +53,13 @@ func (in *Input) DecryptAs(name string, data []byte, format sops.Format) ([]byte
 	if _, encrypted := sops.Detect(name, data); !encrypted {
 		return data, nil
 	}
-	return in.decrypt(name, data, format)
+	return in.decrypt(Placeholder{File: name, Templated: true}, data, format)
 }
 
-func (in *Input) decrypt(name string, data []byte, format sops.Format) ([]byte, error) {
-	plain, err := in.decrypter(name).Decrypt(data, format)
+func (in *Input) decrypt(use Placeholder, data []byte, format sops.Format) ([]byte, error) {
+	plain, err := in.decrypter(use).Decrypt(data, format)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", use.File, err)
 	}
 	return plain, nil
 }
@@ -42,7 +70,7 @@ func (in *Input) DecryptObject(o manifest.Object) (manifest.Object, error) {
 	if !o.NeedsDecryption() {
 		return o, nil
 	}
-	plain, err := in.decrypter(o.Source + ": " + o.String()).DecryptObject(o.Data)
+	plain, err := in.decrypter(Placeholder{File: o.Source, Templated: true}).DecryptObject(o.Data)
 	if err != nil {
 		return manifest.Object{}, fmt.Errorf("%s: %s: %w", o.Source, o, err)
 	}
@@ -50,24 +78,41 @@ func (in *Input) DecryptObject(o manifest.Object) (manifest.Object, error) {
 	return o, nil
 }
 
-func (in *Input) decrypter(source string) sops.Decrypter {
-	in.Secret.Store(true)
-	return sops.Decrypter{Keys: in.Keys(), OnValue: in.decrypted.Add, OnStandIn: func(key, standIn string) {
+// decrypter records each placeholder with the File and Templated of use.
+func (in *Input) decrypter(use Placeholder) sops.Decrypter {
+	in.NoteSecretValues()
+	record := func(p sops.Placeholder) {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		if in.standIns == nil {
-			in.standIns = map[string]string{}
-		}
-		in.standIns[source+": "+key] += standIn // A list's items share a key.
-	}}
+		use.Placeholder = p
+		in.placeholders = append(in.placeholders, use)
+	}
+	return sops.Decrypter{
+		Keys: in.Keys(), OnValue: in.decrypted.Add, OnPlaceholder: record, Decoys: in.Decoys.Maker, AsNumbers: in.Decoys.AsNumbers,
+	}
 }
 
-// Secrets returns the values that were decrypted, and the stand-ins of those that were not, by file and key.
-func (r *Report) Secrets() (decrypted []string, standIns map[string]string) {
+// NoteSecretValues records that the render holds values which decoys can replace.
+func (r *Report) NoteSecretValues() {
+	r.Secret.Store(true)
+	r.secretValues.Store(true)
+}
+
+// HasSecretValues reports whether NoteSecretValues has been called.
+func (r *Report) HasSecretValues() bool { return r.secretValues.Load() }
+
+// HasDecoys reports whether the render holds decoys. Its output is then only for comparing.
+func (in *Input) HasDecoys() bool { return in.Decoys.Maker.IsSet() && in.HasSecretValues() }
+
+// Placeholders returns the values that were left encrypted.
+func (r *Report) Placeholders() []Placeholder {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.decrypted.Values(), maps.Clone(r.standIns)
+	return slices.Clone(r.placeholders)
 }
+
+// SpellsSecret reports whether text holds a value that this render has decrypted.
+func (r *Report) SpellsSecret(text string) bool { return r.decrypted.Contains(text) }
 
 // Redact hides what this render has decrypted, and the secrets in URLs. Helm's and
 // Kustomize's errors quote their input, and Argo CD shows errors to people who

@@ -51,6 +51,7 @@ type Input struct {
 	Charts   ChartSettings
 	Preview  Preview
 	Contrast Contrast
+	Decoys   Decoys
 	// Seed returns the operator's seed.
 	Seed func() (stable.Key, error)
 	// Cluster returns a cluster that the app may read.

@@ -25,6 +25,8 @@ type Plugin struct {
 	// Network, Read and Env open the sandbox. Env holds NAME=VALUE.
 	Network   bool
 	Read, Env []string
+	// FromBranch means that a branch under review wrote the commands, so they count as a build of its repository.
+	FromBranch bool
 }
 
 // Hosted reports whether the plugin's own commands make the manifests.

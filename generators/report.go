@@ -29,11 +29,12 @@ type Report struct {
 	volatile []string
 	lookups  []string
 	needs    []string
-	standIns map[string]string
 	step     string
 	charts   ChartNotes
 
-	decrypted sops.Redactor
+	secretValues atomic.Bool
+	placeholders []Placeholder
+	decrypted    sops.Redactor
 	// hiddenAnswers holds each lookup.Query whose answer is among the decrypted values.
 	hiddenAnswers sync.Map
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/internal/review/diff"
@@ -13,15 +15,18 @@ func newDiff(ui *console) *cobra.Command {
 		Short: "Show what changes in the objects since a Git revision",
 		Long: `Compare the objects rendered at the revision REV with those of the working tree,
 for the app in DIR or, with --app, for Applications and all that they lead to.
-The exit status is 0 if they are the same, 1 if they differ, and 2 on failure.
-An app that fails does not keep the others from being compared.`,
+Write REV... for the merge base of REV and HEAD.
+
+The exit status is 0 if nothing changes, and 1 if something does. It is 2 if the change
+breaks an app, or may affect an app that could not be examined. An app that already
+failed, and that the change does not touch, is only listed.`,
 		Example: `  slipway diff HEAD testdata/examples/kustomize/prod
   slipway diff main --app testdata/fleet/root.yaml -o markdown \
     --repo-map https://git.example/platform/shop.git=.`,
 	}
 	format := addOutputFlag(cmd, "text for the terminal, Markdown for a pull request, JSON for a script, or one web page", "text", "markdown", "json", "html")
 	ignore := cmd.Flags().StringArray("ignore", nil, "leave a `FIELD` out of the comparison, such as labels.helm.sh/chart; repeat it for more")
-	full := cmd.Flags().Bool("full", false, "show a change that repeats for each of its objects")
+	full := cmd.Flags().Bool("full", false, "show a change that repeats for each of its objects, and list every changed file")
 	flags := addTreeFlags(cmd, true)
 	cmd.Args = cobra.RangeArgs(1, 2)
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return flags.check(cmd, args[1:]) }
@@ -36,18 +41,19 @@ An app that fails does not keep the others from being compared.`,
 		if err != nil {
 			return err
 		}
-		report, err := diff.Compare(before, after, diff.Options{Revision: revision, Ignore: *ignore})
-		if err != nil {
-			return err
+		report := diff.Compare(before, after, diff.Options{Revision: revision, Ignore: *ignore, AcceptGaps: flags.skipUnsupported})
+		text := view.Diff(report, format.value, *full, outputStyle())
+		if len(text) == 0 {
+			ui.warn(slices.Concat(view.FileNotes(report), report.Assumptions))
 		}
 		ui.warn(report.Warnings)
-		if _, err := cmd.OutOrStdout().Write(view.Diff(report, format.value, *full, outputStyle())); err != nil {
+		if _, err := cmd.OutOrStdout().Write(text); err != nil {
 			return err
 		}
 		if err := report.Err(); err != nil {
 			return err
 		}
-		return foundIf(len(report.Changes) > 0)
+		return foundIf(report.Status != diff.StatusUnchanged)
 	})
 	return cmd
 }

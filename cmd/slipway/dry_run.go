@@ -18,7 +18,7 @@ import (
 // maxWorkers keeps a large machine from spending its time starting workers.
 const maxWorkers = 16
 
-// dryRun holds what tree, diff, check and `generate --app` open: the checkout, the workers and the progress line.
+// dryRun holds what tree, diff, check, explain and `generate --app` open: the checkout, the workers and the progress line.
 type dryRun struct {
 	base     render.Request
 	loader   *fleet.Loader
@@ -34,14 +34,17 @@ type runOptions struct {
 	revision string
 	// deployable means that the manifests are printed, so they must hold no throwaway values.
 	deployable bool
+	// explains asks each render to say how it came about, and checks asks for every CRD.
+	explains, checks bool
 }
 
 // start opens a dry run.
 func (t *treeFlags) start(cmd *cobra.Command, ui *console, purpose runOptions) (_ *dryRun, err error) {
-	options, err := t.fleetOptions(cmd, purpose.dirs)
+	options, err := t.fleetOptions(purpose.dirs)
 	if err != nil {
 		return nil, err
 	}
+	options.Deployable, options.NeedsCRDs, options.Base.App.Explain = purpose.deployable, purpose.checks, purpose.explains
 	if !purpose.deployable {
 		options.Base.App.Preview = render.NewPreview()
 	}
@@ -53,17 +56,14 @@ func (t *treeFlags) start(cmd *cobra.Command, ui *console, purpose runOptions) (
 	}()
 	run.showProgress(&options, ui)
 
-	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: t.repoMap, Revision: purpose.revision})
+	repoMap := t.fullRepoMap(options.Base.Files.Root)
+	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: repoMap, Revision: purpose.revision})
 	if err != nil {
 		return nil, err
 	}
 	run.cleanUps = append(run.cleanUps, sources.Close)
-	for _, name := range t.apps {
-		root, err := sources.Root(name, cmd.InOrStdin())
-		if err != nil {
-			return nil, err
-		}
-		options.Roots = append(options.Roots, root)
+	if err := t.open(sources, cmd.InOrStdin(), &options); err != nil {
+		return nil, err
 	}
 
 	size := min(max(runtime.GOMAXPROCS(0), 2), maxWorkers)

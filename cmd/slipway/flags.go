@@ -176,13 +176,14 @@ func addOutputFlag(cmd *cobra.Command, usage string, formats ...string) *choice 
 	return addChoiceFlag(cmd, "output", "o", usage, formats...)
 }
 
-// addPluginsFlag returns the function that reads the plugins that the flag, or else its variable, names.
-func addPluginsFlag(cmd *cobra.Command) func() ([]argocd.Plugin, error) {
-	paths := cmd.Flags().StringArray("plugins", nil, "a file or directory of ConfigManagementPlugins to answer for, as `PATH`; repeat it for more (default: SLIPWAY_PLUGINS)")
-	return func() ([]argocd.Plugin, error) {
+// addPluginsFlag returns the function that gives the paths which the flag, or else its variable, names.
+func addPluginsFlag(cmd *cobra.Command) func() []string {
+	const usage = "a file or directory of ConfigManagementPlugins to answer for, as `PATH`; repeat it for more (default: SLIPWAY_PLUGINS)"
+	paths := cmd.Flags().StringArray("plugins", nil, usage)
+	return func() []string {
 		if len(*paths) == 0 {
-			*paths = filepath.SplitList(os.Getenv("SLIPWAY_PLUGINS"))
+			return filepath.SplitList(os.Getenv("SLIPWAY_PLUGINS"))
 		}
-		return argocd.ReadPlugins(*paths, parseGenerateFlags)
+		return *paths
 	}
 }

@@ -4,41 +4,53 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/slipway/slipway/internal/argocd"
-	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/git"
-	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/giturl"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/review/fleet"
+	"github.com/slipway/slipway/internal/review/source"
 )
 
 // treeFlags say which Applications are meant, and where their sources are.
 type treeFlags struct {
 	app             *appFlags
-	apps, only      []string
+	apps            []string
+	choice          fleet.Choice
 	recursive       bool
 	skipUnsupported bool
 	repoMap         map[string]string
 	clusters        string
 	argocdConfig    []string
-	secrets         *choice
-	plugins         func() ([]argocd.Plugin, error)
+	// crds is a flag of check alone.
+	crds    []string
+	secrets *choice
+	plugins func() []string
 }
 
 func addTreeFlags(cmd *cobra.Command, recursive bool) *treeFlags {
 	t := &treeFlags{app: addAppFlags(cmd), repoMap: map[string]string{}}
 	f := cmd.Flags()
 	f.StringArrayVar(&t.apps, "app", nil, "a file of Applications or ApplicationSets, a directory to search for them, or - for standard input, as `PATH`; repeat it for more")
-	f.Func("only", "report only on the apps whose names match `GLOB`; repeat it for more", func(pattern string) error {
-		t.only = append(t.only, pattern)
-		_, err := path.Match(pattern, "")
+	addPatternFlag(cmd, "only", "report only on the apps whose names match `GLOB`; repeat it for more", &t.choice.Only)
+	addPatternFlag(cmd, "exclude", "leave out the apps whose names match `GLOB`; repeat it for more", &t.choice.Exclude)
+	f.Func("selector", "report only on the apps that have these `LABELS`, such as env=prod,tier!=db", func(text string) error {
+		selector, err := labels.Parse(text)
+		if err == nil && t.choice.Selector != nil {
+			requirements, _ := selector.Requirements()
+			selector = t.choice.Selector.Add(requirements...)
+		}
+		t.choice.Selector = selector
 		return err
 	})
 	f.BoolVar(&t.recursive, "recursive", recursive, "follow the Applications and ApplicationSets in the output")
@@ -54,15 +66,24 @@ func addTreeFlags(cmd *cobra.Command, recursive bool) *treeFlags {
 	f.StringArrayVar(&t.argocdConfig, "argocd-config", nil, "a file or directory with argocd-cm, argocd-cmd-params-cm and AppProjects, as `PATH` (default: those that the apps render)")
 	t.secrets = addChoiceFlag(cmd, "secrets", "", "open SOPS files, or replace their values by placeholders, which needs no key", "decrypt", "placeholder")
 	t.plugins = addPluginsFlag(cmd)
-	f.BoolVar(&t.skipUnsupported, "skip-unsupported", false, "accept apps that need a live service or another plugin")
+	f.BoolVar(&t.skipUnsupported, "skip-unsupported", false, "accept apps that cannot be examined without a live service, another plugin, the clusters or the keys")
 	return t
+}
+
+func addPatternFlag(cmd *cobra.Command, name, usage string, patterns *[]string) {
+	cmd.Flags().Func(name, usage, func(pattern string) error {
+		*patterns = append(*patterns, pattern)
+		_, err := path.Match(pattern, "")
+		return err
+	})
 }
 
 // check returns a usage error for a flag that would be ignored.
 func (t *treeFlags) check(cmd *cobra.Command, dirs []string) error {
 	ignored, why := []string{"name", "namespace"}, "cannot go with --app, whose Application says that"
 	if len(t.apps) == 0 {
-		ignored, why = []string{"only", "argocd-config", "recursive", "repo-map", "clusters", "plugins", "skip-unsupported", "output-dir"}, "needs --app"
+		ignored = []string{"only", "exclude", "selector", "argocd-config", "recursive", "repo-map", "clusters", "plugins", "output-dir"}
+		why = "needs --app"
 	} else if len(dirs) > 0 {
 		return errors.New("give either a directory or --app")
 	}
@@ -79,73 +100,93 @@ func (t *treeFlags) request(dirs []string) (render.Request, error) {
 	return req, err
 }
 
-// checkoutDirs returns the checkout of the first --app that is in a checkout. With no such --app, the current directory is used.
+// checkoutDirs returns the checkout under review: the current one if --repo-map leads to it, and otherwise that
+// of the first --app that is in a checkout. With no such --app, the current directory is used.
 func (t *treeFlags) checkoutDirs() []string {
 	if t.app.repoRoot != "" {
 		return []string{t.app.repoRoot}
 	}
+	if current := checkoutOf("."); current != "" {
+		for _, dir := range t.repoMap {
+			if argocd.PathIn(current, dir) == "." {
+				return []string{current}
+			}
+		}
+	}
 	for _, name := range t.apps {
-		if name, _ := filepath.Abs(name); git.Top(name) != "" {
-			return []string{git.Top(name)}
+		if top := checkoutOf(name); top != "" {
+			return []string{top}
 		}
 	}
 	return nil
 }
 
-// fleetOptions reads the files that the flags name. It leaves Roots and the fields about progress to the caller.
-func (t *treeFlags) fleetOptions(cmd *cobra.Command, dirs []string) (options fleet.Options, err error) {
-	options = fleet.Options{Only: t.only, Recursive: t.recursive, SkipUnsupported: t.skipUnsupported}
+func checkoutOf(name string) string {
+	name, _ = filepath.Abs(name) // Without a working directory, no checkout is found.
+	top, err := filepath.EvalSymlinks(git.Top(name))
+	if err != nil || top == "." {
+		return ""
+	}
+	return top
+}
+
+// fullRepoMap adds to --repo-map the checkout of each --app that is not the checkout under review.
+func (t *treeFlags) fullRepoMap(underReview string) map[string]string {
+	repoMap := maps.Clone(t.repoMap)
+	for _, name := range t.apps {
+		top := checkoutOf(name)
+		if name == "-" || top == "" || argocd.PathIn(underReview, name) != "" {
+			continue
+		}
+		for _, url := range source.URLsOf(top) {
+			isMapped := slices.ContainsFunc(slices.Collect(maps.Keys(repoMap)), func(mapped string) bool { return giturl.Same(mapped, url) })
+			if !isMapped {
+				repoMap[url] = top
+			}
+		}
+	}
+	return repoMap
+}
+
+// fleetOptions leaves Roots, Inputs and the fields about progress to the caller.
+func (t *treeFlags) fleetOptions(dirs []string) (options fleet.Options, err error) {
+	options = fleet.Options{Choice: t.choice, Recursive: t.recursive, SkipUnsupported: t.skipUnsupported, MaxSize: fleet.DefaultMaxSize}
 	if len(t.apps) > 0 {
 		dirs = t.checkoutDirs()
-		options.Plugins, err = t.plugins()
-		if err != nil {
-			return options, err
-		}
 	}
 	options.Base, err = t.request(dirs)
 	if err != nil {
 		return options, err
 	}
+	return options, limit.FromEnv(fleet.SizeVariable, &options.MaxSize, limit.ParseSize)
+}
+
+// open opens the files that the flags name.
+func (t *treeFlags) open(sources *source.Sources, stdin io.Reader, options *fleet.Options) error {
+	for _, name := range t.apps {
+		root, err := sources.Root(name, stdin)
+		if err != nil {
+			return err
+		}
+		options.Roots = append(options.Roots, root)
+	}
+	inputs := &options.Inputs
+	inputs.ParseFlags = parseGenerateFlags
+	names := map[*[]source.Input][]string{&inputs.ArgoCD: t.argocdConfig, &inputs.CRDs: t.crds}
 	if t.clusters != "" {
-		options.Clusters, err = readClusters(cmd, t.clusters)
-		if err != nil {
-			return options, err
+		names[&inputs.Clusters] = []string{t.clusters}
+	}
+	if len(t.apps) > 0 {
+		names[&inputs.Plugins] = t.plugins()
+	}
+	for into, names := range names {
+		for _, name := range names {
+			input, err := sources.Input(name, stdin)
+			if err != nil {
+				return err
+			}
+			*into = append(*into, input)
 		}
 	}
-	isSetting := func(o manifest.Object) bool { return argocd.IsConfig(o) || argocd.IsProject(o) }
-	options.ArgoCD, err = readObjects(t.argocdConfig, "argocd-cm, argocd-cmd-params-cm or AppProject", isSetting)
-	return options, err
-}
-
-// readObjects returns the wanted objects in files and directories, each of which must hold such an object.
-func readObjects(paths []string, what string, wanted func(manifest.Object) bool) (all []manifest.Object, err error) {
-	for _, name := range paths {
-		objects, err := argocd.ReadObjects(name)
-		if err != nil {
-			return nil, err
-		}
-		objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return !wanted(o) })
-		if len(objects) == 0 {
-			return nil, fmt.Errorf("%s: holds no %s", name, what)
-		}
-		all = append(all, objects...)
-	}
-	return all, nil
-}
-
-func readClusters(cmd *cobra.Command, name string) ([]manifest.Object, error) {
-	const what = "Secret labelled argocd.argoproj.io/secret-type: cluster"
-	if name != "-" {
-		return readObjects([]string{name}, what, appset.IsCluster)
-	}
-	data, err := io.ReadAll(cmd.InOrStdin())
-	if err != nil {
-		return nil, err
-	}
-	objects, err := manifest.Parse(name, data)
-	objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return !appset.IsCluster(o) })
-	if err == nil && len(objects) == 0 {
-		err = fmt.Errorf("%s: holds no %s", name, what)
-	}
-	return objects, err
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/outputdir"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/review/fleet"
 )
 
 func newGenerate(ui *console) *cobra.Command {
@@ -79,7 +80,7 @@ func generateApps(cmd *cobra.Command, ui *console, flags *treeFlags, outputDir s
 	if err := apps.Err(); err != nil {
 		return nil, err
 	}
-	ui.warn(apps.Warnings())
+	ui.warn(fleet.Messages(apps.Warnings()))
 	if outputDir != "" {
 		return nil, outputdir.Write(outputDir, generated)
 	}

@@ -15,11 +15,12 @@ var layers = []string{
 	"internal/schedule", "plugin/worker", "internal/watchdog", "plugin",
 	// The review comes after the scheduler and the worker, so it cannot import them.
 	"internal/outputdir", "internal/review/view", "internal/review/diff", "internal/review/check", "internal/review/fleet",
-	"internal/review/source", "internal/argocd/controller", "internal/argocd", "internal/argocd/appset", "internal/schema",
+	"internal/review/source", "internal/review/mask", "internal/review/reach",
+	"internal/argocd/controller", "internal/argocd", "internal/argocd/appset", "internal/schema",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
 	"internal/stable", "internal/lookup",
 	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",
-	"internal/manifest", "internal/limit", "internal/printable", "internal/phrase", "internal/textdiff", "internal/cause", "internal/giturl",
+	"internal/manifest", "internal/decoy", "internal/limit", "internal/printable", "internal/phrase", "internal/textdiff", "internal/cause", "internal/giturl",
 }
 
 // aGenerator stands for every generator's folder. One may build on another.
@@ -66,7 +67,7 @@ func TestImportsRunOneWay(t *testing.T) {
 // These packages get all their input as arguments, which is what lets their tests be quick.
 func TestComparingAndCheckingImportNoIO(t *testing.T) {
 	forbidden := regexp.MustCompile(`^(os|io/fs|net|syscall)(/|$)|/internal/(git|fetch|cache|repo|review/source)$`)
-	for _, name := range []string{"diff", "check", "view"} {
+	for _, name := range []string{"diff", "check", "view", "mask"} {
 		imports := testenv.Output(t, testenv.Root(), nil, "go", "list", "-f", `{{join .Imports " "}}`, "./internal/review/"+name)
 		for imported := range strings.FieldsSeq(imports) {
 			if forbidden.MatchString(imported) {

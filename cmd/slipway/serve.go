@@ -8,6 +8,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/plugin/server"
 )
@@ -45,7 +46,7 @@ in the directory that ARGOCD_PLUGINSOCKFILEPATH names, and on a socket for each 
 		}
 		config.Identity, err = identity()
 		if err == nil {
-			config.Plugins, err = plugins()
+			config.Plugins, err = argocd.ReadPlugins(plugins(), parseGenerateFlags)
 		}
 		if err != nil {
 			return err

@@ -30,11 +30,7 @@ and the objects that two apps both claim.`,
 			return err
 		}
 		apps := rendered.Apps.Selected()
-		text, err := view.Tree(apps, format.value, outputStyle())
-		if err != nil {
-			return err
-		}
-		if _, err := cmd.OutOrStdout().Write(text); err != nil {
+		if _, err := cmd.OutOrStdout().Write(view.Tree(apps, format.value, outputStyle())); err != nil {
 			return err
 		}
 		return apps.Err()

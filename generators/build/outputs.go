@@ -91,7 +91,7 @@ func (o outputs) listed(patterns, removed []string) ([]manifest.Object, error) {
 
 // named parses something that must hold objects.
 func (o outputs) named(name string, data []byte) ([]manifest.Object, error) {
-	data, err := o.in.Decrypt(name, o.portable(name, data))
+	data, err := o.in.DecryptVerbatim(name, o.portable(name, data))
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func Decrypted(in *generators.Input, name string, data []byte) ([]manifest.Objec
 	if !encrypted || err == nil && len(objects) == 0 && (format != sops.Binary || generators.Skipped(data)) {
 		return objects, err
 	}
-	plain, err := in.Decrypt(name, data)
+	plain, err := in.DecryptVerbatim(name, data)
 	if errors.Is(err, sops.ErrOtherKeys) && in.Filtered && len(objects) > 0 {
 		return objects, nil // The check refuses any that the filter leaves encrypted.
 	}

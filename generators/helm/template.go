@@ -89,7 +89,7 @@ func prepare(ctx context.Context, in *generators.Input, c *chart.Chart, r Releas
 	} else {
 		p, err = prepare4(ctx, c, r)
 	}
-	if err != nil || r.SkipSchemaValidation {
+	if err != nil || r.SkipSchemaValidation || in.Decoys.SkipChecks {
 		return p, err
 	}
 	return p, validate(ctx, in, c, p.values)

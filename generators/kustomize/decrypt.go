@@ -16,7 +16,7 @@ func (v *volume) decrypted(name string, data []byte) ([]byte, error) {
 	if format, encrypted := sops.Detect(name, data); !encrypted || format == sops.Dotenv || v.asFlux {
 		return data, nil
 	}
-	return v.in.Decrypt(name, data)
+	return v.in.DecryptVerbatim(name, data)
 }
 
 // decryptSecretSources points secret generators at decrypted copies, so that a
@@ -56,7 +56,7 @@ func (v *volume) decryptedCopy(dir, file string) (string, error) {
 	if !ok {
 		return file, nil
 	}
-	plain, err := v.in.Decrypt(name, data)
+	plain, err := v.in.DecryptVerbatim(name, data)
 	if err != nil || bytes.Equal(plain, data) {
 		return file, err
 	}

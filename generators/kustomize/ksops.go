@@ -86,7 +86,7 @@ func readDecrypted(in *generators.Input, file string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return in.Decrypt(in.Path(file), data)
+	return in.DecryptVerbatim(in.Path(file), data)
 }
 
 // keyAndFile splits KEY=FILE. A file alone has its base name for a key.

@@ -180,7 +180,7 @@ func eachPlain(in *generators.Input, visit func(name string, data []byte) error)
 
 func plainObjects(in *generators.Input) (all []manifest.Object, err error) {
 	err = eachPlain(in, func(name string, data []byte) error {
-		plain, err := in.Decrypt(name, data)
+		plain, err := in.DecryptVerbatim(name, data)
 		if err != nil {
 			return err
 		}

@@ -110,6 +110,11 @@ func (p *Plugin) readAnnotations(annotations manifest.Map) (err error) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", key, err)
 		}
+		if key == "slipway/env" || key == "slipway/read" || key == "slipway/network" && p.Network {
+			for _, entry := range list {
+				p.Grants = append(p.Grants, key+": "+entry)
+			}
+		}
 	}
 	return nil
 }

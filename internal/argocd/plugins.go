@@ -28,6 +28,9 @@ type Plugin struct {
 	// Aliases are more names that it answers to.
 	Aliases []string
 
+	// Grants lists what its annotations open, as they were written.
+	Grants []string
+
 	// Flags are those of a generate command that is slipway's own.
 	Flags GenerateFlags
 }
@@ -67,12 +70,35 @@ func (p Plugin) Configure(req *render.Request) {
 
 // ReadPlugins reads files, or directories of files, that hold plugins or the ConfigMaps
 // that they are kept in. They come in the order in which Argo CD asks them.
-func ReadPlugins(paths []string, parse FlagParser) (plugins []Plugin, err error) {
+func ReadPlugins(paths []string, parse FlagParser) ([]Plugin, error) {
+	var all []manifest.Object
 	for _, name := range paths {
-		found, err := readPlugins(name, parse)
-		if err == nil && len(found) == 0 {
+		objects, err := ReadObjects(name)
+		if err == nil && !slices.ContainsFunc(objects, HoldsPlugin) {
 			err = fmt.Errorf("%s: holds no %s", name, pluginKind)
 		}
+		if err != nil {
+			return nil, fmt.Errorf("--plugins: %w", err)
+		}
+		all = append(all, objects...)
+	}
+	return ParsePlugins(all, parse)
+}
+
+// HoldsPlugin reports whether an object is a ConfigManagementPlugin, or a ConfigMap that may hold one.
+func HoldsPlugin(o manifest.Object) bool {
+	for _, text := range manifest.Fields(o.Data, "data") {
+		if o.Kind() == "ConfigMap" && strings.Contains(manifest.Text(text), pluginKind) {
+			return true
+		}
+	}
+	return o.Kind() == pluginKind
+}
+
+// ParsePlugins is ReadPlugins for objects that have been read.
+func ParsePlugins(objects []manifest.Object, parse FlagParser) (plugins []Plugin, err error) {
+	for _, o := range objects {
+		found, err := pluginsIn(o, nil, parse)
 		if err != nil {
 			return nil, fmt.Errorf("--plugins: %w", err)
 		}
@@ -103,21 +129,6 @@ func settleNames(plugins []Plugin) error {
 		}
 	}
 	return nil
-}
-
-func readPlugins(top string, parse FlagParser) (plugins []Plugin, err error) {
-	objects, err := ReadObjects(top)
-	if err != nil {
-		return nil, err
-	}
-	for _, o := range objects {
-		found, err := pluginsIn(o, nil, parse)
-		if err != nil {
-			return nil, err
-		}
-		plugins = append(plugins, found...)
-	}
-	return plugins, nil
 }
 
 // pluginsIn returns the plugin that an object is, or those that it holds. A ConfigMap's

@@ -61,7 +61,7 @@ func (s Steps) patch(ctx context.Context, in *generators.Input, objects []manife
 		if patch.Path != "" {
 			data, err := in.Repo.ReadFile(in.Path(patch.Path))
 			if err == nil {
-				data, err = in.Decrypt(in.Path(patch.Path), data)
+				data, err = in.DecryptVerbatim(in.Path(patch.Path), data)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", source, err)

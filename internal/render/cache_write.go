@@ -18,8 +18,7 @@ func (w *workspace) store(d draft, charts generators.ChartNotes) (draft, error) 
 	if !keep && phase != DryRun {
 		return d, nil
 	}
-	reads, unchanged := w.files.Reads()
-	inputs := Inputs{Reads: reads, Vars: w.env.Used(), Repositories: w.remote.Repositories()}
+	inputs, unchanged := w.inputs()
 	if keep && unchanged {
 		d.Result.Stored = cacheable
 		data, err := w.encode(entry{Inputs: inputs, Renewal: charts.Renewal, Draft: d})
@@ -37,6 +36,12 @@ func (w *workspace) store(d draft, charts generators.ChartNotes) (draft, error) 
 		d.Result.Inputs = &inputs
 	}
 	return d, nil
+}
+
+// inputs returns what the render has read so far. Unchanged is false if a read failed, or a file changed meanwhile.
+func (w *workspace) inputs() (_ Inputs, unchanged bool) {
+	reads, unchanged := w.files.Reads()
+	return Inputs{Reads: reads, Vars: w.env.Used(), Repositories: w.remote.Repositories()}, unchanged
 }
 
 func (w *workspace) encode(e entry) ([]byte, error) {

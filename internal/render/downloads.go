@@ -22,6 +22,9 @@ func OpenRemote(req Request, localRepositories []string) (_ *generators.Remote, 
 
 // Get implements fetch.Getter.
 func (w *workspace) Get(ctx context.Context, ref fetch.Ref) (fetch.Download, error) {
+	if err := w.admitDownload(ref); err != nil {
+		return fetch.Download{}, err
+	}
 	w.fetched.Store(true)
 	fetcher, err := w.fetcher()
 	if err != nil {

@@ -11,7 +11,6 @@ func (f *Failure) Unwrap() error { return f.Err }
 
 // Progress is what a render had done when it failed. It is plain data.
 type Progress struct {
-	Inputs Inputs
-	// Decrypted is true if the render had met an encrypted file, or had asked a cluster.
-	Decrypted bool
+	Inputs  Inputs
+	Secrets SecretUse
 }

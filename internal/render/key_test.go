@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/generators"
@@ -26,6 +27,7 @@ var notInKey = []string{
 	"Env", "Policy.AllowBuild", "Policy.File", "Policy.Timeout", "Policy.DownloadIdleTimeout", "Policy.VersionCheckInterval",
 	"Policy.CacheDir", "Policy.CacheSize", "Policy.DownloadCacheSize", "Policy.Sandbox.Protect",
 	"Policy.SeedFile", "Policy.LookupClusters", "Preview.Seed", "Preview.Time",
+	"Secrecy.Decoys.Maker.Style", "Secrecy.Decoys.Maker.Seed", "Secrecy.Decoys.AsNumbers", "Secrecy.DecoyTexts", "Secrecy.LimitsDownloads",
 }
 
 // The test finds the fields by reflection, so it covers each new field of App, and of any type within App.
@@ -33,10 +35,11 @@ func TestEveryFieldOfAnAppChangesTheKey(t *testing.T) {
 	fields := 0
 	eachLeaf(t, reflect.TypeFor[App](), "", func(name string, set func(reflect.Value, string)) {
 		fields++
+		isAllowedDownload := strings.HasPrefix(name, "Secrecy.Downloads.")
 		var first, second Request
 		set(reflect.ValueOf(&first.App).Elem(), "a")
 		set(reflect.ValueOf(&second.App).Elem(), "b")
-		if changes := first.Key() != second.Key(); changes == slices.Contains(notInKey, name) {
+		if changes := first.Key() != second.Key(); changes == (slices.Contains(notInKey, name) || isAllowedDownload) {
 			t.Errorf("%s: it is %v that the field changes the key", name, changes)
 		}
 	})

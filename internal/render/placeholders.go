@@ -77,20 +77,20 @@ func secretKeyWith(o manifest.Object, matches func(string) bool) string {
 	return ""
 }
 
-// ErrPlaceholders refuses stand-ins in a sidecar.
-var ErrPlaceholders = errors.New("--secrets placeholder is only for dry runs: its stand-ins must never reach a cluster")
+// ErrPlaceholders refuses placeholders in a sidecar.
+var ErrPlaceholders = errors.New("--secrets placeholder is only for dry runs: its placeholders must never reach a cluster")
 
-// StandInAnnotation marks an object that holds a stand-in for an encrypted value.
-const StandInAnnotation = "slipway/placeholder"
+// placeholderAnnotation marks an object that holds a placeholder for an encrypted value.
+const placeholderAnnotation = "slipway/placeholder"
 
-func markStandIns(manifests []Manifest) error {
+func annotatePlaceholders(manifests []Manifest) error {
 	for i, m := range manifests {
-		if sops.HasStandIn(m.JSON) {
+		if sops.HasPlaceholder(m.JSON) {
 			objects, err := Objects(manifests[i : i+1])
 			if err != nil {
 				return err
 			}
-			manifest.Ensure(objects[0].Data, "metadata", "annotations")[StandInAnnotation] = "true"
+			manifest.Ensure(objects[0].Data, "metadata", "annotations")[placeholderAnnotation] = "true"
 			manifests[i] = Encode(objects[0])
 		}
 	}

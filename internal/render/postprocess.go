@@ -29,6 +29,12 @@ func (w *workspace) finish(ctx context.Context, in *generators.Input, d draft) (
 	if r.Reused {
 		in.Restore(r.Warnings, r.Volatile)
 	}
+	if len(d.Post.Filters) > 0 {
+		in.NoteSecretValues()
+	}
+	if in.HasDecoys() {
+		d.Post.Filters = nil // The placeholders that a filter would replace serve as the decoys of its secrets.
+	}
 	objects, err := Objects(r.Manifests)
 	if err == nil && d.Post.PinDigests {
 		in.Step("pin digests")

@@ -22,6 +22,19 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	}
 	defer w.close()
 
+	result, err := w.run(ctx)
+	if req.Host.Phase != DryRun {
+		return result, err
+	}
+	if err != nil {
+		inputs, _ := w.inputs()
+		return nil, &Failure{Err: err, Progress: Progress{Inputs: inputs, Secrets: w.secretUse()}}
+	}
+	result.Secrets = w.secretUse()
+	return result, nil
+}
+
+func (w *workspace) run(ctx context.Context) (*Result, error) {
 	d, cached := w.lookUp(ctx)
 	in, err := w.input()
 	if err != nil {
@@ -39,18 +52,16 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, cause.Reword(err, in.Redact(err.Error()))
 	}
-	if req.Host.Phase == DryRun {
-		d.Result.Secrets, d.Result.StandIns = in.Secrets()
-	}
-	if req.App.Placeholders {
-		err = markStandIns(d.Result.Manifests)
+	// A review marks each field that depends on a placeholder, so a preview needs no annotation.
+	if w.req.App.Placeholders && !w.req.App.Preview.IsSet() {
+		err = annotatePlaceholders(d.Result.Manifests)
 	}
 	return &d.Result, err
 }
 
 func (w *workspace) renderAndStore(ctx context.Context, in *generators.Input) (draft, error) {
 	d, err := pipeline(ctx, in, w.layers)
-	if err == nil && w.req.App.Preview.IsSet() {
+	if err == nil && w.req.App.Preview.IsSet() && !in.HasDecoys() {
 		d.Result.Variation, err = w.findVariation(ctx, in, d.Result.Manifests)
 	}
 	if denied := w.deniedDownload(); denied != nil {

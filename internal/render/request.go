@@ -43,6 +43,8 @@ type App struct {
 	Placeholders bool
 	// Preview, if set, makes charts repeat their output, and fills Result.Variation. No such output is fit to deploy.
 	Preview generators.Preview
+	// Secrecy says how a dry run treats the render's secrets.
+	Secrecy Secrecy
 	// Explain fills Result.Explanation, and tracks the exact file of each object. It bypasses the render cache.
 	Explain bool
 }
@@ -95,7 +97,7 @@ const (
 	Generate Phase = iota
 	// Init leaves the result in the work directory for Generate.
 	Init
-	// DryRun examines the result, so it also gets Result.Inputs and Result.Secrets. It ignores what Init left.
+	// DryRun examines the result, so it also gets Result.Inputs, and a Failure for an error. It ignores what Init left.
 	DryRun
 )
 

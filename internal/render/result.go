@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
@@ -24,13 +25,15 @@ type Result struct {
 
 	// The remaining fields are set only in a dry run.
 
-	// Secrets holds the decrypted values.
-	Secrets []string
-	// StandIns holds the placeholder of each value that was left encrypted, by its file and key.
-	StandIns    map[string]string
+	Secrets     SecretUse
 	Variation   Variation
 	Inputs      *Inputs
 	Explanation *Explanation
+}
+
+// UsedHelm reports whether a native source rendered a chart, directly or through Kustomize.
+func (r *Result) UsedHelm() bool {
+	return r.Generator == "helm" || slices.Contains(r.Needs, "--enable-helm")
 }
 
 // Size returns the bytes of all the manifests.

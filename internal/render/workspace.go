@@ -38,6 +38,7 @@ type workspace struct {
 	files  *repo.FS
 	env    *generators.Env
 	remote *generators.Remote
+	report *generators.Report
 	// trustedCommand means that the command is the operator's, so SLIPWAY_ALLOW_BUILD does not apply.
 	trustedCommand bool
 	// localRepositories holds the file:// URLs that may be fetched.
@@ -56,6 +57,9 @@ type workspace struct {
 	mu       sync.Mutex
 	cleanUps []func()
 	clusters map[string]*lookup.Cluster
+	// downloads and refusedDownload are for the render's SecretUse.
+	downloads       []fetch.Ref
+	refusedDownload bool
 }
 
 // open opens a request's repository. Close the workspace after use.
@@ -68,7 +72,8 @@ func open(req Request) (*workspace, error) {
 	if req.Host.Observe == nil {
 		req.Host.Observe = func(Event) {}
 	}
-	w := &workspace{req: req, trustedCommand: req.App.Plugin.Hosted(), clusters: map[string]*lookup.Cluster{}}
+	w := &workspace{req: req, clusters: map[string]*lookup.Cluster{}}
+	w.trustedCommand = req.App.Plugin.Hosted() && !req.App.Plugin.FromBranch
 	tree, err := w.openTree()
 	if err != nil {
 		return nil, err
@@ -77,6 +82,7 @@ func open(req Request) (*workspace, error) {
 	w.vars, w.layers = w.req.variables()
 	w.project = policy.ForProject(req.App.Policy, w.vars[generators.ProjectName], w.vars[generators.RepoURL])
 	w.files = repo.New(w.tree)
+	w.report = w.newReport()
 	w.env = generators.NewEnv(w.vars, req.App.Dialect)
 	w.tempDir = sync.OnceValues(w.makeTempDir)
 	w.fetcher = sync.OnceValues(w.makeFetcher)
@@ -136,12 +142,7 @@ func (w *workspace) input() (*generators.Input, error) {
 		Repo: w.files, Dir: dir, Env: w.env, Remote: w.remote, Host: w.host, Named: map[string]bool{}, Dialect: w.req.App.Dialect,
 		Parser: manifest.Parser{Limits: &p.Limits}, Limits: p.Limits, HelmVersion: p.HelmVersion,
 		PlainJsonnet: p.PlainJsonnet, PlainKustomize: p.PlainKustomize,
-		Preview: w.req.App.Preview, Seed: w.useSeed, Cluster: w.cluster,
-		Report: &generators.Report{
-			Explaining: w.req.App.Explain,
-			OnStep:     func(name string) { w.req.Host.Observe(Event{Step: name}) },
-			OnOutput:   func(text string) { w.req.Host.Observe(Event{Output: text}) },
-		},
+		Preview: w.req.App.Preview, Decoys: w.req.App.Secrecy.Decoys, Seed: w.useSeed, Cluster: w.cluster, Report: w.report,
 	}
 	in.Plugin = w.req.App.Plugin
 	in.Keys = sync.OnceValue(func() *sops.Keyring {

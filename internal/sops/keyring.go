@@ -19,7 +19,7 @@ import (
 type Keyring struct {
 	// Offline keeps it from asking a key service.
 	Offline bool
-	// Placeholders uses no key at all, and gives each encrypted value a stand-in.
+	// Placeholders uses no key at all, and gives each encrypted value a placeholder.
 	Placeholders bool
 
 	// ready fails if there are no keys to try at all.

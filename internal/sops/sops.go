@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/slipway/slipway/internal/decoy"
 	"github.com/slipway/slipway/internal/manifest"
 )
 
@@ -18,8 +19,12 @@ type Decrypter struct {
 	Keys *Keyring
 	// OnValue, if set, is told of each decrypted string and number.
 	OnValue func(string)
-	// OnStandIn is told of each stand-in, with its key.
-	OnStandIn func(key, standIn string)
+	// Decoys, if set, replaces each decrypted value, comment and placeholder.
+	Decoys decoy.Maker
+	// OnPlaceholder is told of each value that is left encrypted. It must be set if Keys.Placeholders is.
+	OnPlaceholder func(Placeholder)
+	// AsNumbers holds the Word of each placeholder that is to be a number, though its value is a string.
+	AsNumbers []string
 }
 
 // Decrypt returns what `sops decrypt` prints for a file, and verifies its MAC.
@@ -123,11 +128,11 @@ func (d Decrypter) open(f file) (*walker, error) {
 		return nil, err
 	}
 	if d.Keys.Placeholders {
-		return &walker{meta: meta, rule: rule, onStandIn: d.OnStandIn}, nil
+		return &walker{meta: meta, rule: rule, options: d}, nil
 	}
 	key, err := d.Keys.dataKey(meta)
 	if err != nil {
 		return nil, err
 	}
-	return newWalker(key, meta, rule, d.OnValue)
+	return newWalker(key, meta, rule, d)
 }

@@ -35,7 +35,7 @@ func TestStringsSurviveBeingWritten(t *testing.T) {
 		want := strings.Join(rapid.SliceOfN(pieces, 0, 5).Draw(t, "pieces"), "")
 		list := &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Tag: "!!str", Value: want}}}
 		top := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "list"}, list}}
-		w, _ := newWalker(make([]byte, dataKeySize), nil, rule{matches: func(string) bool { return true }}, nil)
+		w, _ := newWalker(make([]byte, dataKeySize), nil, rule{matches: func(string) bool { return true }}, Decrypter{Keys: &Keyring{}})
 		text, err := (&yamlFile{docs: []*yaml.Node{{Kind: yaml.DocumentNode, Content: []*yaml.Node{top}}}}).decrypt(w)
 		if err != nil {
 			t.Fatal(err)

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/review/fleet"
 	"github.com/slipway/slipway/internal/schema"
 )
@@ -18,8 +17,6 @@ import (
 type Options struct {
 	// KubeVersion may be "", and then no API is taken to be too new or too old.
 	KubeVersion string
-	// CRDs take precedence over those that the apps render.
-	CRDs []manifest.Object
 }
 
 // checker holds what the apps are checked against.
@@ -27,30 +24,30 @@ type checker struct {
 	fleet *fleet.Fleet
 	// clusters has an entry for each destination that gets CRDs of its own. The entry for "" serves all others.
 	clusters map[string]*schema.Cluster
-	projects projects
 }
 
 // Run checks the objects of the root files, and each selected app.
 func Run(f *fleet.Fleet, options Options) (*Verdict, error) {
+	return run(f, slices.Collect(f.Apps.Selected().All()), options)
+}
+
+func run(f *fleet.Fleet, apps []*fleet.App, options Options) (*Verdict, error) {
 	clusters, err := clustersOf(f, options)
 	if err != nil {
 		return nil, err
 	}
-	c := checker{fleet: f, clusters: clusters, projects: projectsOf(f)}
+	c := checker{fleet: f, clusters: clusters}
 	verdict := newVerdict()
-	if err := c.checkObjects(nil, f.RootObjects(), verdict); err != nil {
-		return nil, err
-	}
-	parts, err := generators.Collect(slices.Collect(f.Apps.Selected().All()), func(app *fleet.App) ([]*Verdict, error) {
-		part, err := c.checkApp(app)
-		return []*Verdict{part}, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, part := range parts {
+	c.checkObjects(nil, f.RootObjects(), verdict)
+	parts, _ := generators.Collect(apps, func(app *fleet.App) ([]*Verdict, error) { return []*Verdict{c.checkApp(app)}, nil })
+	var warnings []fleet.Warning
+	for i, part := range parts {
 		verdict.add(part)
+		// Unknown fields of the app's definition are findings in the file or app that defines it.
+		outcome := apps[i].Outcome
+		warnings = append(warnings, apps[i].Warnings(slices.Concat(outcome.Warnings, outcome.VaryingWarnings()))...)
 	}
+	verdict.Warnings = append(verdict.Warnings, fleet.Messages(warnings)...)
 	return verdict, nil
 }
 
@@ -68,19 +65,15 @@ func clustersOf(f *fleet.Fleet, options Options) (map[string]*schema.Cluster, er
 	var rendered []fleet.Object
 	byCluster := map[string][]fleet.Object{"": nil}
 	for app := range f.Apps.All() {
-		crds, err := app.Output.CRDs()
-		if err != nil {
-			return nil, err
-		}
-		for _, crd := range crds {
+		for _, crd := range app.Output.CRDs() {
 			rendered = append(rendered, crd)
-			byCluster[crd.ID.Cluster] = append(byCluster[crd.ID.Cluster], crd)
+			byCluster[app.Output.Cluster()] = append(byCluster[app.Output.Cluster()], crd)
 		}
 	}
 	clusters := map[string]*schema.Cluster{}
 	for name, own := range byCluster {
 		cluster := &schema.Cluster{Version: kubeVersion}
-		for _, crd := range options.CRDs {
+		for _, crd := range f.CRDs {
 			cluster.Add(crd)
 		}
 		for _, crd := range slices.Concat(own, rendered) {
@@ -91,31 +84,39 @@ func clustersOf(f *fleet.Fleet, options Options) (map[string]*schema.Cluster, er
 	return clusters, nil
 }
 
-func (c checker) checkApp(app *fleet.App) (*Verdict, error) {
+func (c checker) checkApp(app *fleet.App) *Verdict {
 	v := newVerdict()
-	// Unknown and invalid fields of the app's definition are findings in the file or app that
-	// defines it, so they are not repeated here. With --only, that file or app may not be checked.
-	v.Warnings = app.Messages(slices.Concat(app.Outcome.Warnings, app.Outcome.VaryingWarnings()))
+	// Invalid fields of the app's definition are findings in the file or app that defines
+	// it, so they are not repeated here. With --only, that file or app may not be checked.
 	reportedElsewhere := app.Outcome.Status == fleet.Invalid && !c.fleet.Partial
 	if problem := app.Outcome.Problem; problem != "" && !reportedElsewhere {
-		v.Failures = append(v.Failures, Failure{App: app.String(), Error: problem})
+		v.Failures = append(v.Failures, Failure{App: app.String(), Error: problem, appID: app.ID})
 	}
-	if err := c.checkObjects(app, app.Output, v); err != nil {
-		return nil, err
+	c.checkObjects(app, app.Output, v)
+	if app.Project == "" {
+		return v
 	}
-	c.projects.checkApplication(app, v)
-	return v, nil
+	if !app.ProjectSeen() {
+		v.NoProject[app.Project]++
+	}
+	for _, p := range app.Problems() {
+		v.Findings = append(v.Findings, Finding{
+			File: app.Origin.Source, InCheckout: true, Object: app.Origin.Object, Field: p.Field, Message: p.Message, appID: app.ID,
+		})
+	}
+	return v
 }
 
 // checkObjects checks an app's objects, or those of the root files if app is nil.
-func (c checker) checkObjects(app *fleet.App, output fleet.Output, v *Verdict) error {
-	objects, err := output.Objects()
-	if err != nil {
-		return err
-	}
+func (c checker) checkObjects(app *fleet.App, output fleet.Output, v *Verdict) {
 	cluster := cmp.Or(c.clusters[output.Cluster()], c.clusters[""])
-	for i, o := range objects {
-		problems, known := o.Validate(cluster)
+	for i, o := range output.Objects() {
+		handling := app.Handling(o)
+		if handling.Skipped != "" {
+			v.NotApplied++
+			continue
+		}
+		problems, known := o.Validate(cluster, schema.Apply{Partial: handling.Partial, ClientSide: handling.WritesLastApplied})
 		if known {
 			v.Checked++
 		} else {
@@ -123,23 +124,17 @@ func (c checker) checkObjects(app *fleet.App, output fleet.Output, v *Verdict) e
 		}
 		if o.HasPlaceholder() {
 			// A placeholder has the type of the real value, but not its form.
-			problems = slices.DeleteFunc(problems, isAboutAValue)
+			problems = slices.DeleteFunc(problems, func(p schema.Problem) bool { return p.Fault != schema.Unknown && p.Fault != schema.BadAPI })
+			v.WithPlaceholders++
 		}
-		var appName string
+		finding := Finding{File: o.Source, InCheckout: output.InCheckout, Object: o.String(), owner: app, index: i}
 		if app != nil {
-			appName = app.String()
-			problems = append(problems, c.projects.checkObject(app, o, cluster)...)
+			finding.App, finding.appID = app.String(), app.ID
+			problems = append(problems, app.ObjectProblems(o, cluster)...)
 		}
 		for _, p := range problems {
-			v.Findings = append(v.Findings, Finding{
-				App: appName, File: o.Source, InCheckout: output.InCheckout, Object: o.String(), Field: p.Field, Message: p.Message,
-				owner: app, index: i,
-			})
+			finding.Field, finding.Message = p.Field, p.Message
+			v.Findings = append(v.Findings, finding)
 		}
 	}
-	return nil
-}
-
-func isAboutAValue(p schema.Problem) bool {
-	return p.Message != schema.UnknownField && p.Field != "apiVersion"
 }

@@ -18,8 +18,13 @@ type Verdict struct {
 	NoSchema map[string]int `json:"noSchema"`
 	// NoProject counts the apps of each AppProject that was not seen.
 	NoProject map[string]int `json:"noProject"`
-	Failures  []Failure      `json:"failures"`
-	Warnings  []string       `json:"warnings"`
+	// NotApplied counts the objects that Argo CD never applies, and WithPlaceholders those whose values were not checked.
+	NotApplied       int       `json:"notApplied"`
+	WithPlaceholders int       `json:"withPlaceholders"`
+	Failures         []Failure `json:"failures"`
+	// Earlier is set by Since. It holds what the earlier revision has too, which is left out of the other fields.
+	Earlier  *Earlier `json:"earlier,omitempty"`
+	Warnings []string `json:"warnings"`
 }
 
 // Finding is one reason why the cluster or Argo CD would refuse an object.
@@ -35,6 +40,8 @@ type Finding struct {
 	// owner is the app that renders the object, if any, and index is the object's position in that app's output.
 	owner *fleet.App
 	index int
+	// appID is the ID of the owner, or of the Application that the finding is about.
+	appID string
 }
 
 func (f Finding) String() string {
@@ -50,6 +57,8 @@ func (f Finding) String() string {
 type Failure struct {
 	App   string `json:"app"`
 	Error string `json:"error"`
+
+	appID string
 }
 
 func newVerdict() *Verdict {
@@ -65,8 +74,9 @@ func newVerdict() *Verdict {
 func (v *Verdict) add(more *Verdict) {
 	v.Findings = append(v.Findings, more.Findings...)
 	v.Failures = append(v.Failures, more.Failures...)
-	v.Warnings = append(v.Warnings, more.Warnings...)
 	v.Checked += more.Checked
+	v.NotApplied += more.NotApplied
+	v.WithPlaceholders += more.WithPlaceholders
 	for kind, n := range more.NoSchema {
 		v.NoSchema[kind] += n
 	}
@@ -102,12 +112,4 @@ func (v *Verdict) SetFiles(files map[*fleet.App][]string) {
 			v.Findings[i].File = names[f.index]
 		}
 	}
-}
-
-// Without removes the findings and failures that an earlier verdict also has.
-func (v *Verdict) Without(earlier *Verdict) {
-	v.Findings = slices.DeleteFunc(v.Findings, func(f Finding) bool {
-		return slices.ContainsFunc(earlier.Findings, func(old Finding) bool { return old.String() == f.String() })
-	})
-	v.Failures = slices.DeleteFunc(v.Failures, func(f Failure) bool { return slices.Contains(earlier.Failures, f) })
 }

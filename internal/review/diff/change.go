@@ -3,6 +3,7 @@ package diff
 import (
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/review/fleet"
+	"github.com/slipway/slipway/internal/review/mask"
 	"github.com/slipway/slipway/internal/textdiff"
 )
 
@@ -64,42 +65,50 @@ var dangers = map[string]string{
 // versions holds one object on each side, and in a second render of the later side. A missing version is the zero Object.
 type versions struct{ before, after, secondRender fleet.Object }
 
-// describe says how an object differs. RenamedFrom is the object's earlier name, or "".
-func (c comparer) describe(id fleet.ID, renamedFrom string, v versions) Change {
-	change := Change{
-		Cluster:     fleet.Display(id.Cluster),
-		Group:       fleet.Display(id.Group),
-		Kind:        fleet.Display(id.Kind),
-		Namespace:   fleet.Display(id.Namespace),
-		Name:        fleet.Display(id.Name),
-		RenamedFrom: fleet.Display(renamedFrom),
+// describe says how an object differs. IsCertain is false if the difference may lie only in values that were left encrypted.
+func (c comparison) describe(v versions) (change Change, isCertain bool) {
+	id := v.after.ID
+	if !v.after.Exists() {
+		id = v.before.ID
+	}
+	change = Change{
+		Cluster:   mask.Display(id.Cluster),
+		Group:     mask.Display(id.Group),
+		Kind:      mask.Display(id.Kind),
+		Namespace: mask.Display(id.Namespace),
+		Name:      mask.Display(id.Name),
 	}
 	before, after := v.before.Data(), v.after.Data()
-	if renamedFrom != "" {
-		manifest.Ensure(before, c.word("metadata"))[c.word("name")] = c.get(after, "metadata", "name")
+	isRenamed := before != nil && after != nil && v.before.Key != v.after.Key
+	if isRenamed {
+		change.RenamedFrom = mask.Display(v.before.ID.Name)
+	}
+	if metadata := manifest.Fields(before, "metadata"); isRenamed && metadata != nil && !id.IsUnknown() {
+		metadata["name"] = manifest.Get(after, "metadata", "name")
 	}
 	if again := v.secondRender.Data(); after != nil && again != nil {
 		change.Unstable = markUnstable("", before, after, again)
 	}
 	change.markExamples(examplesOf(before, v.before), examplesOf(after, v.after))
+	isCertain = !id.IsUnknown()
 	switch {
 	case before == nil:
 		change.Action = Added
 	case after == nil:
 		change.Action = Deleted
-		change.Danger = c.entryFor(id, dangers)
+		change.Danger = dangers[id.Group+"/"+id.Kind]
 	default:
 		change.Action = Changed
 		c.ignore.remove("", before)
 		c.ignore.remove("", after)
-		change.Images = c.imageChanges(before, after)
-		if renamedFrom == "" {
-			change.Immutable = c.immutableChanges(id, before, after)
-		}
+		change.Images = imageChanges(before, after)
+		hasPlaceholder := v.before.HasPlaceholder() || v.after.HasPlaceholder()
+		isCertain = !hasPlaceholder && !id.IsUnknown() || differsForCertain(before, after)
 	}
+	c.judge(&change, v)
 	change.Lines = displayLines(textdiff.Lines(yamlOf(before), yamlOf(after)))
 	change.Diff = textdiff.Hunks(change.Lines)
-	return change
+	return change, isCertain
 }
 
 func yamlOf(data manifest.Map) string {

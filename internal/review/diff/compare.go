@@ -14,64 +14,61 @@ type Options struct {
 	Revision string
 	// Ignore holds the ends of the dotted paths of fields to leave out. In them, * matches any text.
 	Ignore []string
+	// AcceptGaps keeps an app that a dry run cannot examine from failing the command, unless the app is at fault.
+	AcceptGaps bool
 }
 
 // Compare reports how the objects of two fleets differ. The fleets must come from one call of LoadBoth.
-func Compare(before, after *fleet.Fleet, options Options) (*Report, error) {
-	c := newComparer(after, options.Ignore)
+func Compare(before, after *fleet.Fleet, options Options) *Report {
+	ignore := compileIgnored(options.Ignore)
 	pairs := pairApps(before, after)
-	root, err := c.compareRootFiles(before, after)
-	if err != nil {
-		return nil, err
-	}
-	apps, err := generators.Collect(pairs, func(p *pair) ([]differences, error) {
-		found, err := c.compareApp(p)
-		return []differences{found}, err
-	})
-	if err != nil {
-		return nil, err
-	}
+	apps, _ := generators.Collect(pairs, func(p *pair) ([]differences, error) { return []differences{compareApp(p, ignore)}, nil })
 
-	r := &Report{Revision: options.Revision, Apps: []App{}, Changes: []Change{}, Failures: []Failure{}, Warnings: []string{}}
-	r.Warnings = append(r.Warnings, after.Warnings...)
-	r.Warnings = append(r.Warnings, after.Apps.Selected().Warnings()...)
-	for _, found := range append([]differences{root}, apps...) {
-		r.Changes = append(r.Changes, found.changes...)
-		r.Warnings = append(r.Warnings, found.warnings...)
+	r := &Report{
+		Revision: options.Revision, Apps: []App{}, Changes: []Change{}, Unknown: []Change{}, Failures: []Failure{}, Incomplete: []Gap{},
+		Files:       append([]fleet.ChangedFile{}, after.ChangedFiles...),
+		Assumptions: append([]string{}, after.Assumptions...),
+		Warnings:    append([]string{}, after.Warnings...),
+		isMarked:    map[string]bool{},
 	}
-	slices.SortStableFunc(r.Changes, func(a, b Change) int { return cmp.Compare(a.Action, b.Action) })
-	for _, p := range pairs {
+	warnings := after.Apps.Selected().Warnings()
+	for _, found := range append([]differences{compareRootFiles(before, after, ignore)}, apps...) {
+		r.Changes = append(r.Changes, found.changes...)
+		r.Unknown = append(r.Unknown, found.unknown...)
+		warnings = append(warnings, found.warnings...)
+	}
+	for _, changes := range [][]Change{r.Changes, r.Unknown} {
+		slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.Action, b.Action) })
+	}
+	for i, p := range pairs {
 		if p.isReported() {
-			r.addApp(p)
+			r.addApp(p, apps[i], options)
+		}
+		if p.isReported() && p.parentFailed {
+			warnings = append(warnings, fleet.Warning{App: p.name, Text: notCompared})
 		}
 	}
-	return r, nil
+	for _, name := range after.UnclearFiles {
+		const reason = "it mentions an app, but is a template, a patch or encrypted, and no app reads it; " +
+			"give --app the app that applies it, or its output"
+		r.addGap(Gap{App: name, Reason: reason, Files: []string{name}, Accepted: options.AcceptGaps})
+	}
+	r.Warnings = append(r.Warnings, fleet.Messages(warnings)...)
+	r.Status = r.status()
+	return r
 }
 
-func (r *Report) addApp(p *pair) {
-	r.Apps = append(r.Apps, App{Name: p.name, Parent: p.parentName})
-	for _, app := range p.sides() {
-		r.Placeholders = r.Placeholders || len(app.Placeholders()) > 0
+func (r *Report) status() Status {
+	hasEffect := func(effect Effect) bool {
+		return slices.ContainsFunc(r.Failures, func(f Failure) bool { return f.Effect == effect })
 	}
-	if p.parentFailed {
-		r.Warnings = append(r.Warnings, p.name+": is not compared, as what defines it could not be rendered on one side")
+	switch {
+	case hasEffect(Broken):
+		return StatusBroken
+	case len(r.Incomplete) > 0:
+		return StatusIncomplete
+	case len(r.Changes)+len(r.Unknown) > 0 || hasEffect(Repaired):
+		return StatusChanged
 	}
-	before, after := problemOf(p.before), problemOf(p.after)
-	if after != "" && after == before {
-		r.Failures = append(r.Failures, Failure{p.name, Both, Broken, after})
-		return
-	}
-	if after != "" {
-		r.Failures = append(r.Failures, Failure{p.name, After, Broken, after})
-	}
-	if before != "" {
-		r.Failures = append(r.Failures, Failure{p.name, Before, Broken, before})
-	}
-}
-
-func problemOf(app *fleet.App) string {
-	if app == nil {
-		return ""
-	}
-	return app.Outcome.Problem
+	return StatusUnchanged
 }

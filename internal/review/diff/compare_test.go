@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/fleets"
 	"github.com/slipway/slipway/internal/testenv/memory"
+	"github.com/slipway/slipway/internal/testenv/sopsfile"
 	"github.com/slipway/slipway/internal/textdiff"
 )
 
@@ -26,22 +27,28 @@ func secret(fields string) string { return object("v1", "Secret", "s", fields) }
 
 func deployment(spec string) string { return object("apps/v1", "Deployment", "d", "spec: {"+spec+"}") }
 
+const clusterCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: zones.example.com},
+  spec: {group: example.com, scope: Cluster, names: {kind: Zone, plural: zones}}}
+`
+
 func compare(t *testing.T, files, changes memory.Tree, options fleet.Options, ignore ...string) *diff.Report {
 	t.Helper()
 	before, after := fleets.LoadBoth(t, files, changes, options)
-	report, err := diff.Compare(before, after, diff.Options{Revision: "main", Ignore: ignore})
-	testenv.Must(t, err)
-	return report
+	return diff.Compare(before, after, diff.Options{Revision: "main", Ignore: ignore})
 }
 
 // outline returns a report in few words: each change with its notes and its changed lines, then the failures and warnings.
 func outline(r *diff.Report) (lines []string) {
-	for _, c := range r.Changes {
+	for i, c := range slices.Concat(r.Changes, r.Unknown) {
 		title := c.Action.String() + " " + c.String()
+		if i >= len(r.Changes) {
+			title = "maybe " + title
+		}
 		notes := map[string]string{
 			"renamed": c.RenamedFrom, "danger": c.Danger, "immutable": strings.Join(c.Immutable, " "), "unstable": strings.Join(c.Unstable, " "),
+			"ignored": strings.Join(c.Ignored, " "),
 		}
-		for _, name := range []string{"renamed", "danger", "immutable", "unstable"} {
+		for _, name := range []string{"renamed", "danger", "immutable", "unstable", "ignored"} {
 			if notes[name] != "" {
 				title += "; " + name + ": " + notes[name]
 			}
@@ -57,7 +64,10 @@ func outline(r *diff.Report) (lines []string) {
 		}
 	}
 	for _, f := range r.Failures {
-		lines = append(lines, fmt.Sprintf("failed %s: %s", f.Side, f.App))
+		lines = append(lines, fmt.Sprintf("%s, failed %s: %s", f.Effect, f.Side, f.App))
+	}
+	for _, gap := range r.Incomplete {
+		lines = append(lines, strings.TrimSpace("incomplete: "+gap.App+" "+strings.Join(gap.Files, " ")))
 	}
 	for _, warning := range r.Warnings {
 		lines = append(lines, "warning: "+warning)
@@ -78,14 +88,14 @@ func TestObjects(t *testing.T) {
 	}
 	annotated := func(annotation, selector string) string {
 		return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, annotations: {" + annotation + "}}," +
-			" spec: {selector: " + selector + "}}"
+			" spec: {selector: {matchLabels: {app: " + selector + "}}}}"
 	}
 	for name, c := range map[string]struct {
 		before, after string
-		// secrets is what the app decrypts, on both sides.
-		secrets string
-		ignore  []string
-		want    []string
+		// encrypted is a pattern for the keys whose values are encrypted, on both sides.
+		encrypted string
+		ignore    []string
+		want      []string
 	}{
 		"the order of objects and keys does not matter": {
 			before: configMap("a", "k: v, l: w") + configMap("b", ""), after: configMap("b", "") + configMap("a", "l: w, k: v"),
@@ -113,32 +123,22 @@ func TestObjects(t *testing.T) {
 			},
 		},
 		"a selector is immutable": {
-			before: deployment("selector: a"), after: deployment("selector: b"),
-			want: []string{"changed Deployment shop/d (web); immutable: spec.selector", "-selector: a", "+selector: b"},
+			before: annotated("", "a"), after: annotated("", "b"),
+			want: []string{"changed Deployment shop/d (web); immutable: spec.selector", "-app: a", "+app: b"},
 		},
 		"a forced object is recreated": {
-			before:  annotated("argocd.argoproj.io/sync-options: Force=true", "a"),
-			after:   annotated("argocd.argoproj.io/sync-options: Force=true", "b"),
-			secrets: "true",
-			want:    []string{"changed Deployment shop/d (web)", "-selector: a", "+selector: b"},
+			before: annotated("argocd.argoproj.io/sync-options: Force=true", "a"),
+			after:  annotated("argocd.argoproj.io/sync-options: Force=true", "b"),
+			want:   []string{"changed Deployment shop/d (web)", "-app: a", "+app: b"},
 		},
 		"writing out a default changes no immutable field": {
-			before: secret(""), after: secret("type: Opaque"), secrets: "Opaque",
+			before: secret(""), after: secret("type: Opaque"), encrypted: "type",
 			want: []string{"changed Secret shop/s (web)", "+type: (hidden)"},
 		},
-		"an immutable ConfigMap, even if a secret spells true": {
+		"an immutable ConfigMap, even if that is encrypted": {
 			before: object("v1", "ConfigMap", "a", "immutable: true, data: {k: old}"), after: object("v1", "ConfigMap", "a", "immutable: true"),
-			secrets: "true",
-			want:    []string{"changed ConfigMap shop/a (web); immutable: data", "-data:", "-k: old"},
-		},
-		"the rules still apply where secrets spell the names of fields": {
-			before:  deployment("selector: a, image: 'web:1', labels: {chart: one}"),
-			after:   deployment("selector: b, image: 'web:2', labels: {chart: two}"),
-			secrets: "apps\n\ndata\n\nimage\n\nselector\n\nchart", ignore: []string{"labels.chart"},
-			want: []string{
-				"changed Deployment shop/d (web); immutable: spec.selector; image: web:1 to web:2",
-				"-(hidden): web:1", "-(hidden): a", "+(hidden): web:2", "+(hidden): b",
-			},
+			encrypted: "immutable",
+			want:      []string{"changed ConfigMap shop/a (web); immutable: data", "-data:", "-k: old"},
 		},
 		"an ignored field": {
 			before: configMap("a", "build.id: '1', k: old"), after: configMap("a", "build.id: '2', k: new"), ignore: []string{"data.build.*"},
@@ -155,6 +155,10 @@ func TestObjects(t *testing.T) {
 			before: configMap("a", "token: RANDOM"), after: "# A comment.\n" + configMap("a", "token: RANDOM"),
 			want: []string{"warning: web: ConfigMap shop/a: data.token differs on every render"},
 		},
+		"a cluster-scoped custom resource loses a stray namespace": {
+			before: clusterCRD + "---\n{apiVersion: example.com/v1, kind: Zone, metadata: {name: z, namespace: stray}}",
+			after:  clusterCRD + "---\n{apiVersion: example.com/v1, kind: Zone, metadata: {name: z}}",
+		},
 		"a Secret shows which keys changed": {
 			before: secret("stringData: {same: a, other: b, gone: c}"), after: secret("stringData: {same: a, other: x, new: d}"),
 			want: []string{
@@ -169,26 +173,29 @@ func TestObjects(t *testing.T) {
 			},
 		},
 		"a decrypted value": {
-			before: configMap("a", "url: 'db://swordfish@host'"),
-			after:  configMap("a", "url: 'db://tunafish@host'"), secrets: "swordfish\n\ntunafish",
-			want: []string{"changed ConfigMap shop/a (web)", "-url: db://(hidden)@host", "+url: db://(hidden, changed)@host"},
+			before: configMap("a", "url: swordfish"), after: configMap("a", "url: tunafish"), encrypted: "url",
+			want: []string{"changed ConfigMap shop/a (web)", "-url: (hidden)", "+url: (hidden, changed)"},
 		},
 		"a decrypted value changes its type": {
-			before: deployment("port: 54321"), after: deployment("port: '54321'"), secrets: "54321",
+			before: deployment("port: 54321"), after: deployment("port: '54321'"), encrypted: "port",
 			want: []string{"changed Deployment shop/d (web)", "-port: (hidden)", "+port: (hidden, changed)"},
 		},
 		"text cannot imitate a hidden value": {
-			before: configMap("a", "k: swordfish"), after: configMap("a", "k: (hidden)"), secrets: "swordfish",
-			want: []string{"changed ConfigMap shop/a (web)", "-k: (hidden)", `+k: "(hidden)"`},
+			before: configMap("a", "k: swordfish"), after: configMap("a", "l: (hidden)"), encrypted: "^k$",
+			want: []string{"changed ConfigMap shop/a (web)", "-k: (hidden)", `+l: "(hidden)"`},
 		},
 		"two objects whose names are secrets stay apart": {
-			before: configMap("swordfish", ""), after: configMap("tunafish", ""), secrets: "swordfish\n\ntunafish",
+			before: configMap("swordfish", ""), after: configMap("tunafish", ""), encrypted: "name",
 			want: []string{"deleted ConfigMap shop/(hidden) (web)", "added ConfigMap shop/(hidden) (web)"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			files := memory.Tree{fleets.Root: fleets.Application("web", "web"), "web/all.yaml": c.before}
-			files = files.With(memory.Tree{"web/secrets.txt": c.secrets})
+			root := fleets.Application("web", "web")
+			if c.encrypted != "" {
+				encryption := sopsfile.Options{Keys: c.encrypted}
+				root, c.before, c.after = fleets.ViaSlipway("web", "web"), encryption.Encrypt(c.before), encryption.Encrypt(c.after)
+			}
+			files := memory.Tree{fleets.Root: root, "web/all.yaml": c.before}
 			wantOutline(t, compare(t, files, memory.Tree{"web/all.yaml": c.after}, fleet.Options{}, c.ignore...), c.want)
 		})
 	}
@@ -216,19 +223,19 @@ func TestApps(t *testing.T) {
 		},
 		"a failure does not keep other apps from being compared": {
 			changes: memory.Tree{"web/a.yaml": broken, "other/b.yaml": configMap("b", "k: new")},
-			want:    []string{"changed ConfigMap shop/b (other)", "-k: old", "+k: new", "failed after: web"},
+			want:    []string{"changed ConfigMap shop/b (other)", "-k: old", "+k: new", "broken, failed after: web"},
 		},
 		"a repair": {
 			start: memory.Tree{"web/a.yaml": broken}, changes: memory.Tree{"web/a.yaml": configMap("a", "")},
-			want: []string{"failed before: web"},
+			want: []string{"repaired, failed before: web"},
 		},
 		"the same failure on both sides is reported once": {
 			start: memory.Tree{"web/a.yaml": broken},
-			want:  []string{"failed both: web"},
+			want:  []string{"stillFailing, failed both: web"},
 		},
 		"the children of a failed parent are not called deleted": {
 			changes: memory.Tree{"apps/web.yaml": broken},
-			want:    []string{"failed after: parent", "warning: web: is not compared, as what defines it could not be rendered on one side"},
+			want:    []string{"broken, failed after: parent", "warning: web: is not compared, as what defines it could not be rendered on one side"},
 		},
 		"only one app": {
 			changes: memory.Tree{"web/a.yaml": configMap("a", "k: new"), "other/b.yaml": broken}, only: []string{"w*"},
@@ -236,24 +243,15 @@ func TestApps(t *testing.T) {
 		},
 		"a selected app's failed parent is reported": {
 			changes: memory.Tree{"apps/web.yaml": broken}, only: []string{"web"},
-			want: []string{"failed after: parent", "warning: web: is not compared, as what defines it could not be rendered on one side"},
+			want: []string{"broken, failed after: parent", "warning: web: is not compared, as what defines it could not be rendered on one side"},
 		},
 		"a change to a root file is named by the file": {
 			changes: memory.Tree{fleets.Root: app("parent", "apps")},
 			want:    []string{"deleted Application argocd/other (root.yaml)", "deleted ConfigMap shop/b (other)"},
 		},
-		"a manifest that no app reads": {
-			changes: memory.Tree{"stray/c.yaml": testenv.ConfigMap("c"), "stray/README.md": "Notes."},
-			want:    []string{"warning: stray/c.yaml changed, but no app reads it"},
-		},
-		"an encrypted value that is in no object": {
-			start:   memory.Tree{"web/placeholders.txt": "web/secrets.yaml: debug=one"},
-			changes: memory.Tree{"web/placeholders.txt": "web/secrets.yaml: debug=two"},
-			want:    []string{"changed encrypted file web/secrets.yaml (web)", "-debug: (hidden)", "+debug: (hidden, changed)"},
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantOutline(t, compare(t, files.With(c.start), c.changes, fleet.Options{Only: c.only}), c.want)
+			wantOutline(t, compare(t, files.With(c.start), c.changes, fleet.Options{Choice: fleet.Choice{Only: c.only}}), c.want)
 		})
 	}
 }
@@ -280,8 +278,7 @@ func TestSwitchingBetweenTwoRandomValuesIsAChange(t *testing.T) {
 	var options fleet.Options
 	options.Base.App.Preview = render.NewPreview()
 	before, after := fleets.LoadBoth(t, files, memory.Tree{"web/templates/a.yaml": chart("$y")}, options)
-	report, err := diff.Compare(before, after, diff.Options{})
-	testenv.Must(t, err)
+	report := diff.Compare(before, after, diff.Options{})
 	if len(report.Changes) != 1 || strings.Count(report.Changes[0].Diff, "\n+") != 1 || !strings.Contains(report.Changes[0].Diff, "\n+  c: ") {
 		t.Errorf("want a change of data.c alone, got %+v", report.Changes)
 	}
@@ -293,10 +290,8 @@ func TestComparingChangesNeitherFleet(t *testing.T) {
 	}
 	changes := memory.Tree{"web/a.yaml": configMap("a", "token: RANDOM") + configMap("b", "k: new")}
 	before, after := fleets.LoadBoth(t, files, changes, fleet.Options{})
-	_, err := diff.Compare(before, after, diff.Options{Ignore: []string{"k"}})
-	testenv.Must(t, err)
-	report, err := diff.Compare(before, after, diff.Options{})
-	testenv.Must(t, err)
+	diff.Compare(before, after, diff.Options{Ignore: []string{"k"}})
+	report := diff.Compare(before, after, diff.Options{})
 	wantOutline(t, report, []string{
 		"changed ConfigMap shop/b (web)", "-k: old", "+k: new", "warning: web: ConfigMap shop/a: data.token differs on every render",
 	})

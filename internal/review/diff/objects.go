@@ -2,24 +2,35 @@ package diff
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/slipway/slipway/internal/review/fleet"
+	"github.com/slipway/slipway/internal/review/mask"
 )
 
 // differences is what the comparison of one app found.
 type differences struct {
-	changes  []Change
-	warnings []string
+	changes, unknown []Change
+	warnings         []fleet.Warning
+	// failure is the error of the app's second render.
+	failure string
+}
+
+// comparison compares the objects of one app, or of the root files.
+type comparison struct {
+	// name is "" for the root files, where each change names the object's file instead.
+	name string
+	// before and after are nil on a side without the app, and for the root files.
+	before, after *fleet.App
+	ignore        ignored
+	// isGuess means that no difference is certain.
+	isGuess bool
 }
 
 // compareApp compares the objects of an app, unless it is not selected or was not rendered on both sides.
-func (c comparer) compareApp(p *pair) (differences, error) {
-	if p.parentFailed || p.failed() || !p.latest().Selected {
-		return differences{}, nil
+func compareApp(p *pair, ignore ignored) (found differences) {
+	if p.parentFailed || p.failed() || !p.isSelected() {
+		return found
 	}
 	var before, after fleet.Output
 	var second fleet.SecondRender
@@ -29,72 +40,45 @@ func (c comparer) compareApp(p *pair) (differences, error) {
 	if p.after != nil {
 		after, second = p.after.Output, p.after.SecondRender
 	}
-	found, err := c.compareOutputs(p.name, before, after, second)
-	if err != nil {
-		return differences{}, fmt.Errorf("%s: %w", p.name, err)
-	}
-	found.changes = append(encryptedChanges(p), found.changes...)
-	if p.after != nil && !before.SameRender(after) {
-		found.warnOfVarying(p.after.Outcome.Varying)
-	}
-	for i, warning := range found.warnings {
-		found.warnings[i] = p.latest().String() + ": " + warning
-	}
-	return found, nil
-}
-
-func (c comparer) compareOutputs(app string, before, after fleet.Output, second fleet.SecondRender) (differences, error) {
-	if before.Equal(after) {
-		return differences{}, nil
-	}
 	if second.Error != "" {
-		return differences{}, errors.New(second.Error)
+		return differences{failure: second.Error}
 	}
-	objects, err := parseAll(before, after, second.Output)
-	if err != nil {
-		return differences{}, err
+	c := comparison{name: p.name, before: p.before, after: p.after, ignore: ignore}
+	c.isGuess = p.anySide(func(app *fleet.App) bool { return app.Outcome.Doubt.Kind == fleet.Guessed })
+	if !before.Equal(after) {
+		found = c.compare(indexOf(before.Objects(), nil), indexOf(after.Objects(), nil), indexOf(second.Output.Objects(), nil))
 	}
-	return c.compareObjects(app, indexOf(objects[0], nil), indexOf(objects[1], nil), indexOf(objects[2], nil)), nil
+	found.unknown = append(encryptedChanges(p), found.unknown...)
+	if p.after != nil && !before.SameRender(after) {
+		found.warnOfVarying(p.name, p.after.Outcome.Varying)
+	}
+	return found
 }
 
 // compareRootFiles compares the objects of the root files, except those that are broken on either side.
-func (c comparer) compareRootFiles(before, after *fleet.Fleet) (differences, error) {
+func compareRootFiles(before, after *fleet.Fleet, ignore ignored) differences {
 	broken := slices.Concat(before.BrokenFiles, after.BrokenFiles)
 	was, is := before.RootObjects(broken...), after.RootObjects(broken...)
 	if was.Equal(is) {
-		return differences{}, nil
+		return differences{}
 	}
-	objects, err := parseAll(was, is)
-	if err != nil {
-		return differences{}, err
-	}
+	sides := [][]fleet.Object{was.Objects(), is.Objects()}
 	// Root files for different installs of Argo CD may define objects with the same ID.
-	ambiguous := map[fleet.ID]bool{}
-	for _, side := range objects {
-		seen := map[fleet.ID]bool{}
+	ambiguous := map[fleet.Key]bool{}
+	for _, side := range sides {
+		seen := map[fleet.Key]bool{}
 		for _, o := range side {
-			ambiguous[o.ID] = ambiguous[o.ID] || seen[o.ID]
-			seen[o.ID] = true
+			ambiguous[o.Key] = ambiguous[o.Key] || seen[o.Key]
+			seen[o.Key] = true
 		}
 	}
-	return c.compareObjects("", indexOf(objects[0], ambiguous), indexOf(objects[1], ambiguous), index{}), nil
-}
-
-func parseAll(outputs ...fleet.Output) (parsed [][]fleet.Object, err error) {
-	for _, output := range outputs {
-		objects, err := output.Objects()
-		if err != nil {
-			return nil, err
-		}
-		parsed = append(parsed, objects)
-	}
-	return parsed, nil
+	return comparison{ignore: ignore}.compare(indexOf(sides[0], ambiguous), indexOf(sides[1], ambiguous), index{})
 }
 
 // objectKey matches an object with its counterpart on the other side.
 type objectKey struct {
-	id fleet.ID
-	// file is set only if the ID is ambiguous.
+	key fleet.Key
+	// file is set only if the key is ambiguous.
 	file string
 	// nth tells apart, by their order, objects that have the same generateName.
 	nth int
@@ -106,69 +90,74 @@ type index struct {
 	byKey map[objectKey]fleet.Object
 }
 
-func indexOf(objects []fleet.Object, ambiguous map[fleet.ID]bool) index {
+func indexOf(objects []fleet.Object, ambiguous map[fleet.Key]bool) index {
 	x := index{byKey: map[objectKey]fleet.Object{}}
+	counts := map[objectKey]int{}
 	for _, o := range objects {
-		key := objectKey{id: o.ID}
-		if ambiguous[o.ID] {
+		key := objectKey{key: o.Key}
+		if ambiguous[o.Key] {
 			key.file = o.Source
 		}
-		for x.has(key) {
-			key.nth++
-		}
+		counts[key]++
+		key.nth = counts[key]
 		x.order = append(x.order, key)
 		x.byKey[key] = o
 	}
 	return x
 }
 
-func (x index) has(key objectKey) bool {
-	_, found := x.byKey[key]
-	return found
-}
+func (x index) has(key objectKey) bool { return x.byKey[key].Exists() }
 
-// compareObjects compares two sides of an app. With no app's name, each change names the object's file instead.
-func (c comparer) compareObjects(app string, before, after, secondRender index) (found differences) {
-	deleted := slices.DeleteFunc(slices.Clone(before.order), after.has)
-	deleted, renamedFrom := c.findRenamed(deleted, before, after)
+func (c comparison) compare(before, after, secondRender index) (found differences) {
+	deleted, renamedFrom := findRenamed(before, after)
 	for _, key := range slices.Concat(deleted, after.order) {
-		versions := versions{
-			before:       before.byKey[cmp.Or(renamedFrom[key], key)],
-			after:        after.byKey[key],
-			secondRender: secondRender.byKey[key],
-		}
-		if versions.before.Equal(versions.after) {
+		v := versions{before: before.byKey[cmp.Or(renamedFrom[key], key)], after: after.byKey[key], secondRender: secondRender.byKey[key]}
+		if v.before.Equal(v.after) && v.before.Key == v.after.Key {
 			continue
 		}
-		change := c.describe(key.id, renamedFrom[key].id.Name, versions)
-		change.App = cmp.Or(app, versions.after.Source, versions.before.Source)
-		if change.Diff != "" || change.RenamedFrom != "" {
+		change, isCertain := c.describe(v)
+		change.App = cmp.Or(c.name, v.after.Source, v.before.Source)
+		switch {
+		case change.Diff == "" && change.RenamedFrom == "":
+			if len(change.Unstable) > 0 {
+				found.warnings = append(found.warnings, fleet.Warning{App: change.App, Text: fleet.DescribeVarying(change.Object(), change.Unstable)})
+			}
+		case isCertain && !c.isGuess:
 			found.changes = append(found.changes, change)
-		} else if len(change.Unstable) > 0 {
-			found.warnings = append(found.warnings, fleet.DescribeVarying(change.Object(), change.Unstable))
+		default:
+			found.unknown = append(found.unknown, change)
 		}
 	}
 	return found
 }
 
-// contentHash ends the name of a ConfigMap or Secret that Kustomize has generated.
-var contentHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
-
-// findRenamed pairs each new generated object with the deleted object that it replaces.
-func (c comparer) findRenamed(deleted []objectKey, before, after index) (stillDeleted []objectKey, renamedFrom map[objectKey]objectKey) {
-	withoutHash := func(key objectKey) objectKey {
-		key.id.Name = contentHash.ReplaceAllString(key.id.Name, "-")
-		return key
+// findRenamed pairs a new object with the deleted object that it replaces. Those
+// are generated objects with another hash, and objects whose names are unknown.
+func findRenamed(before, after index) (deleted []objectKey, renamedFrom map[objectKey]objectKey) {
+	type family struct {
+		key   objectKey
+		shown string
+	}
+	familyOf := func(key objectKey, o fleet.Object) family {
+		if o.ID.IsUnknown() {
+			return family{shown: mask.Display(o.ID.Cluster) + " " + o.ID.String() + " " + o.Source}
+		}
+		key.key = key.key.WithoutHash()
+		return family{key: key}
+	}
+	deleted = slices.DeleteFunc(slices.Clone(before.order), after.has)
+	candidates := map[family][]objectKey{}
+	for _, key := range deleted {
+		f := familyOf(key, before.byKey[key])
+		candidates[f] = append(candidates[f], key)
 	}
 	renamedFrom = map[objectKey]objectKey{}
+	isReplaced := map[objectKey]bool{}
 	for _, key := range after.order {
-		if before.has(key) || !c.holdsData(key.id) {
-			continue
-		}
-		if i := slices.IndexFunc(deleted, func(old objectKey) bool { return withoutHash(old) == withoutHash(key) }); i >= 0 {
-			renamedFrom[key] = deleted[i]
-			deleted = slices.Delete(deleted, i, i+1)
+		if f := familyOf(key, after.byKey[key]); !before.has(key) && len(candidates[f]) > 0 {
+			renamedFrom[key], candidates[f] = candidates[f][0], candidates[f][1:]
+			isReplaced[renamedFrom[key]] = true
 		}
 	}
-	return deleted, renamedFrom
+	return slices.DeleteFunc(deleted, func(key objectKey) bool { return isReplaced[key] }), renamedFrom
 }

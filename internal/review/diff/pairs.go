@@ -2,9 +2,12 @@ package diff
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/internal/review/fleet"
+	"github.com/slipway/slipway/internal/review/mask"
 )
 
 // pair is one app on both sides. It is nil on a side where it does not exist.
@@ -29,15 +32,17 @@ func (p *pair) anySide(matches func(*fleet.App) bool) bool {
 
 // failed reports whether the app could not be rendered on one side or on both.
 func (p *pair) failed() bool {
-	return p.anySide(func(app *fleet.App) bool { return app.Outcome.Status != fleet.Rendered })
+	return p.anySide(func(app *fleet.App) bool {
+		return app.Outcome.Status != fleet.Rendered && app.Outcome.Status != fleet.LeftOut
+	})
 }
 
-// isReported is also true for a parent with a problem, because it may be the parent of a selected app.
+func (p *pair) isSelected() bool { return p.anySide(func(app *fleet.App) bool { return app.Selected }) }
+
+// isReported is also true for a parent that was not rendered, because it may be the parent of a selected app.
 func (p *pair) isReported() bool {
-	isSelected := p.anySide(func(app *fleet.App) bool { return app.Selected })
 	isParent := p.anySide(func(app *fleet.App) bool { return len(app.Children) > 0 })
-	hasProblem := p.anySide(func(app *fleet.App) bool { return app.Outcome.Problem != "" })
-	return isSelected || isParent && hasProblem
+	return p.isSelected() || isParent && p.failed()
 }
 
 // pairApps returns the apps of the working tree, parents first, and then those that only the earlier side has.
@@ -70,6 +75,9 @@ func pairApps(before, after *fleet.Fleet) []*pair {
 		if taken[p.name] {
 			p.name += " for " + app.Namespace
 		}
+		for plain, n := p.name, 2; taken[p.name]; n++ {
+			p.name = fmt.Sprintf("%s #%d", plain, n) // Hidden names are all alike.
+		}
 		taken[p.name] = true
 	}
 	return pairs
@@ -99,10 +107,24 @@ func match(before, after fleet.Apps) (pairs []*pair) {
 			p.before = take(p.after.ID, func(*fleet.App) bool { return true })
 		}
 	}
+	var rest []*fleet.App
 	for app := range before.All() {
 		if slices.Contains(unmatched[app.ID], app) {
-			pairs = append(pairs, &pair{before: app})
+			rest = append(rest, app)
 		}
+	}
+	// An app whose name is unknown gets another ID with each new ciphertext.
+	for _, p := range pairs {
+		if p.before != nil || !strings.Contains(p.after.Name, mask.Unknown) {
+			continue
+		}
+		if i := slices.IndexFunc(rest, func(old *fleet.App) bool { return old.String() == p.after.String() }); i >= 0 {
+			p.before = rest[i]
+			rest = slices.Delete(rest, i, i+1)
+		}
+	}
+	for _, app := range rest {
+		pairs = append(pairs, &pair{before: app})
 	}
 	return pairs
 }

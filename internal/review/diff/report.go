@@ -27,6 +27,9 @@ type Report struct {
 	// Assumptions says what the review had to assume, such as the version of Helm.
 	Assumptions []string `json:"assumptions"`
 	Warnings    []string `json:"warnings"`
+
+	// isMarked holds the Files that a gap or a failure has moved to another group.
+	isMarked map[string]bool
 }
 
 // Status sums up a report.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/review/fleet"
+	"github.com/slipway/slipway/internal/review/mask"
 )
 
 const unstableMark = "(" + fleet.VariesNote + ")"
@@ -25,7 +26,7 @@ func markUnstable(path string, before, after, again manifest.Value) (fields []st
 			fields = append(fields, inside...)
 			return false
 		}
-		fields = append(fields, fleet.Display(strings.TrimPrefix(path, ".")))
+		fields = append(fields, mask.Display(strings.TrimPrefix(path, ".")))
 		return true
 	}
 	switch after := after.(type) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/review/fleet"
+	"github.com/slipway/slipway/internal/review/mask"
 )
 
 const (
@@ -16,11 +17,11 @@ const (
 )
 
 // warnOfVarying adds the warning of each object that has no change to carry the note.
-func (d *differences) warnOfVarying(objects []fleet.VaryingObject) {
+func (d *differences) warnOfVarying(app string, objects []fleet.VaryingObject) {
 	for _, varying := range objects {
-		hasChange := slices.ContainsFunc(d.changes, func(c Change) bool { return c.Object() == varying.Object })
-		if !hasChange && !slices.Contains(d.warnings, varying.Warning) {
-			d.warnings = append(d.warnings, varying.Warning)
+		hasChange := slices.ContainsFunc(slices.Concat(d.changes, d.unknown), func(c Change) bool { return c.Object() == varying.Object })
+		if warning := (fleet.Warning{App: app, Text: varying.Warning}); !hasChange && !slices.Contains(d.warnings, warning) {
+			d.warnings = append(d.warnings, warning)
 		}
 	}
 }
@@ -82,7 +83,7 @@ func (c *Change) markExamples(before, after exampleSide) {
 			isSameOrOneSided := slices.Contains(other.words, word) || field.Path.Get(other.data) == nil
 			if word != "" && !edited[word] && isSameOrOneSided {
 				marks = append(marks, marked{own.data, field.Path, mark})
-			} else if shown := manifest.Text(field.Path.Get(own.data)); field.Derived && fleet.Display(shown) == shown {
+			} else if shown := manifest.Text(field.Path.Get(own.data)); field.Derived && mask.Display(shown) == shown {
 				c.Derived = appendField(c.Derived, field)
 			}
 		}
@@ -98,7 +99,7 @@ func (c *Change) markExamples(before, after exampleSide) {
 }
 
 func appendField(names []string, field fleet.VaryingField) []string {
-	name := fleet.Display(field.Path.String())
+	name := mask.Display(field.Path.String())
 	if slices.Contains(names, name) {
 		return names
 	}

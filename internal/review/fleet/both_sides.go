@@ -5,21 +5,26 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/slipway/slipway/internal/render"
 )
 
-// LoadBoth renders the apps at a revision and in the working tree. It hides the secrets
-// of either side in both fleets, so the fleets can be compared with each other.
+// LoadBoth renders the apps at a revision and in the working tree, so that the fleets can be compared with each other.
 func (l *Loader) LoadBoth(ctx context.Context, revision string) (before, after *Fleet, err error) {
 	sides, err := l.walkBoth(ctx, revision)
 	if err != nil {
 		return nil, nil, err
 	}
-	secrets := secretsOf(sides.before, sides.after)
-	before, after = l.seal(sides.before, secrets), l.seal(sides.after, secrets)
-	after.Warnings = secrets.hideEach(l.unexamined(sides))
+	account := l.accountFor(sides)
+	l.hideInlineSecrets(ctx, sides)
+	scopes := scopesOf(sides.before, sides.after)
+	before, after = l.seal(sides.before, scopes), l.seal(sides.after, scopes)
+	after.ChangedFiles, after.UnclearFiles = account.files, account.unclear
+	after.Warnings, after.Assumptions = l.rootsOutsideCheckout(), assumptions(sides)
 	l.addSecondRenders(ctx, before, after)
-	return before, after, nil
+	return before, after, context.Cause(ctx)
 }
 
 // bothSides is the apps at a revision and in the working tree.
@@ -31,29 +36,34 @@ type bothSides struct {
 
 func (b bothSides) top() nodes { return slices.Concat(b.after.top, b.before.top) }
 
+func (b bothSides) each() []*side { return []*side{b.after, b.before} }
+
 func (l *Loader) walkBoth(ctx context.Context, revision string) (b bothSides, err error) {
 	commit, err := l.sources.Commit(revision)
+	if err != nil {
+		return b, err
+	}
+	given, err := l.readWorkingInputs(ctx, commit)
 	if err != nil {
 		return b, err
 	}
 	var listing sync.WaitGroup
 	var listErr error
 	listing.Go(func() { b.changed, listErr = l.sources.ChangedSince(commit) })
-	b.after, err = l.walk(ctx, l.sources.WorkingTree(), walkOptions{})
+	b.after, err = l.walk(ctx, l.sources.WorkingTree(), walkOptions{given: given})
 	listing.Wait()
-	if err != nil {
+	if err := errors.Join(err, listErr); err != nil {
 		return b, err
-	}
-	if listErr != nil {
-		return b, listErr
 	}
 
 	l.memo.setChanged(b.changed)
-	checkout, err := l.sources.At(ctx, commit)
+	l.noteNeeded(b.after)
+	b.before, err = l.walkEarlier(ctx, commit, b)
 	if err == nil {
-		// A file that has not changed holds apps on both sides or on neither.
-		candidates := append([]string{}, b.changed...)
-		b.before, err = l.walk(ctx, checkout, walkOptions{candidates: append(candidates, b.after.searched...)})
+		l.noteNeeded(b.before)
+	}
+	if err == nil && l.lacksNeededApp(b.after) {
+		b.after, err = l.walk(ctx, l.sources.WorkingTree(), walkOptions{given: given, helm: b.after.helm})
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -63,7 +73,79 @@ func (l *Loader) walkBoth(ctx context.Context, revision string) (b bothSides, er
 	case len(b.top()) == 0:
 		return b, errors.New("--app holds no Application or ApplicationSet, on either side")
 	}
-	return b, l.checkOnly(b.top())
+	return b, l.options.Choice.check(b.top())
+}
+
+func (l *Loader) walkEarlier(ctx context.Context, commit string, b bothSides) (*side, error) {
+	checkout, err := l.sources.At(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	// A file that has not changed holds apps on both sides or on neither.
+	candidates := append([]string{}, b.changed...)
+	options := walkOptions{candidates: append(candidates, b.after.roots.searched...), helm: b.after.helm}
+	var inputErr error
+	options.given, inputErr = l.options.Inputs.read(checkout.Tree, false)
+	if inputErr != nil {
+		options.given = b.after.given // The change repairs an input, and only the repaired version says anything.
+	}
+	s, err := l.walk(ctx, checkout, options)
+	if err == nil && inputErr != nil {
+		flag, _, _ := strings.Cut(inputErr.Error(), ": ")
+		s.top = append(s.top, brokenFile(flag, inputErr))
+	}
+	return s, err
+}
+
+// noteNeeded records which apps one side has chosen or rendered. The other side
+// must render them too, or the objects and apps that they give would seem to be new or gone.
+func (l *Loader) noteNeeded(s *side) {
+	for n := range s.top.all() {
+		id := n.definition.id()
+		l.chosenIDs[id] = l.isChosen(n) || l.chosenIDs[id]
+		l.neededIDs[id] = n.status != LeftOut || l.neededIDs[id]
+	}
+}
+
+func (l *Loader) lacksNeededApp(s *side) bool {
+	for n := range s.top.all() {
+		if n.status == LeftOut && l.neededIDs[n.definition.id()] {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *Loader) rootsOutsideCheckout() (warnings []string) {
+	for _, root := range l.options.Roots {
+		if root.Path == "" {
+			warnings = append(warnings, root.Label+" has no earlier side, so changes to its own Applications are not shown; "+
+				"give --app a file or directory that Git tracks")
+		}
+	}
+	return warnings
+}
+
+// assumptions names the version of Helm, if Argo CD's is unknown and the change touches a chart of a native source.
+func assumptions(b bothSides) []string {
+	if b.after.helm != "" {
+		return nil
+	}
+	unchanged := map[*render.Result]bool{}
+	for n := range b.before.top.all() {
+		for _, result := range n.real.results {
+			unchanged[result] = true
+		}
+	}
+	for n := range b.after.top.all() {
+		for i, result := range n.real.results {
+			if n.real.requests[i].Native && result.UsedHelm() && !unchanged[result] {
+				return []string{"Argo CD's version is unknown, so charts were rendered with Helm 4, as in Argo CD 3.5 and later; " +
+					"for an older Argo CD, set SLIPWAY_HELM_VERSION=v3"}
+			}
+		}
+	}
+	return nil
 }
 
 // addSecondRenders renders again each selected app that has changed, and that could
@@ -75,7 +157,7 @@ func (l *Loader) addSecondRenders(ctx context.Context, before, after *Fleet) {
 	}
 	var apps []*App
 	for app := range after.Apps.All() {
-		if !app.node.output.isVolatile() || !app.Selected || app.Outcome.Status != Rendered {
+		if !app.node.real.isVolatile() || !app.Selected || app.Outcome.Status != Rendered {
 			continue
 		}
 		differs := func(old *App) bool { return !old.Output.Equal(app.Output) }
@@ -85,12 +167,8 @@ func (l *Loader) addSecondRenders(ctx context.Context, before, after *Fleet) {
 	}
 	l.inParallel(len(apps), func(i int) {
 		app := apps[i]
-		again, err := l.renderAgain(ctx, app.node, nil)
-		if err != nil {
-			app.SecondRender.Error = app.Output.secrets.hide(err.Error())
-			return
-		}
-		app.SecondRender.Output = app.Output
-		app.SecondRender.Output.manifests = again.manifests
+		again := l.renderAgain(ctx, app.node, nil)
+		app.SecondRender = SecondRender{Output: app.Output, Error: l.maskedError(app.node, again)}
+		app.SecondRender.Output.entries = l.maskedOutput(app.node, again)
 	})
 }

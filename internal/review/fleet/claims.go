@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/review/mask"
 )
 
 // Claim is an object that several apps render for the same cluster. Each app would keep undoing the others' version.
@@ -20,36 +21,29 @@ func (c Claim) String() string {
 }
 
 // Claims returns the objects that more than one of the apps renders.
-func (apps Apps) Claims() ([]Claim, error) {
-	type ownedObject struct {
+func (apps Apps) Claims() (claims []Claim) {
+	type owned struct {
+		key Key
 		id  ID
 		app string
 	}
-	all, err := generators.Collect(slices.Collect(apps.All()), func(app *App) (owned []ownedObject, err error) {
-		objects, err := app.Output.Objects()
-		for _, o := range objects {
+	all, _ := generators.Collect(slices.Collect(apps.All()), func(app *App) (objects []owned, _ error) {
+		for _, o := range app.Output.Objects() {
 			if o.plain.Name() != "" {
-				owned = append(owned, ownedObject{o.ID, app.String()})
+				objects = append(objects, owned{o.Key, o.ID, app.String()})
 			}
 		}
-		return owned, err
+		return objects, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	var order []ID
-	owners := map[ID][]string{}
+	owners := map[Key][]string{}
 	for _, o := range all {
-		if owners[o.id] == nil {
-			order = append(order, o.id)
-		}
-		owners[o.id] = append(owners[o.id], o.app)
+		owners[o.key] = append(owners[o.key], o.app)
 	}
-	var claims []Claim
-	for _, id := range order {
-		if len(owners[id]) > 1 {
-			claims = append(claims, Claim{Object: id.String(), Cluster: Display(id.Cluster), Apps: owners[id]})
+	for _, o := range all {
+		if len(owners[o.key]) > 1 {
+			claims = append(claims, Claim{Object: o.id.String(), Cluster: mask.Display(o.id.Cluster), Apps: owners[o.key]})
+			delete(owners, o.key)
 		}
 	}
-	return claims, nil
+	return claims
 }

@@ -12,15 +12,22 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/argocd/appset"
+	"github.com/slipway/slipway/internal/argocd/controller"
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/review/source"
+	"github.com/slipway/slipway/internal/schema"
 )
 
 // rootFile is a file at the top of the tree.
 type rootFile struct {
 	name    string
 	objects []manifest.Object
+	// entries holds the same objects. It is set once all files are read.
+	entries []*entry
+	// isUnclear means that the file mentions an app which is not among its objects, being a template, a patch or encrypted.
+	isUnclear bool
 	// found is true if a search of a directory found the file. Such a file may turn out to be part of an app.
 	found bool
 	// err says why the file does not parse.
@@ -28,6 +35,38 @@ type rootFile struct {
 }
 
 func (f rootFile) hasApp() bool { return f.err != nil || slices.ContainsFunc(f.objects, argocd.IsApp) }
+
+// roots holds what the roots give at one revision.
+type roots struct {
+	// files leaves out those that turn out to be part of an app.
+	files []rootFile
+	// searched names every file that gave apps, projects or clusters, and unclear names each rootFile that isUnclear.
+	searched, unclear []string
+}
+
+func readRoots(given []source.Root, checkout *argocd.Repository, options walkOptions) (r roots, err error) {
+	seen := map[string]bool{}
+	for _, root := range given {
+		files, err := readRoot(root, checkout, options.candidates)
+		if err != nil {
+			return r, err
+		}
+		if options.needsApps && !slices.ContainsFunc(files, rootFile.hasApp) {
+			return r, fmt.Errorf("%s: holds no Application or ApplicationSet", root.Label)
+		}
+		for _, f := range files {
+			if f.isUnclear {
+				r.unclear = append(r.unclear, f.name)
+			}
+			if !seen[f.name] && (!f.isUnclear || len(f.objects) > 0) {
+				seen[f.name] = true
+				f.entries = plainEntries(encodeAll(f.objects))
+				r.files, r.searched = append(r.files, f), append(r.searched, f.name)
+			}
+		}
+	}
+	return r, nil
+}
 
 // readRoot returns a root's files, at one revision of the checkout. In a directory,
 // only the candidates are searched, unless candidates is nil.
@@ -55,7 +94,8 @@ func readRoot(root source.Root, checkout *argocd.Repository, candidates []string
 		toSearch = searchable(checkout.Tree, name, candidates)
 	}
 	files, err := search(checkout.Tree, toSearch)
-	if err != nil || slices.ContainsFunc(files, rootFile.hasApp) {
+	holdsApp := func(f rootFile) bool { return f.hasApp() && !errors.Is(f.err, repo.ErrNotCheckedOut) }
+	if err != nil || slices.ContainsFunc(files, holdsApp) {
 		return files, err
 	}
 	charts, err := appCharts(checkout, name)
@@ -76,6 +116,9 @@ func searchable(tree repo.Tree, dir string, candidates []string) []string {
 
 // parseNamed parses a file that the user named, which must hold manifests.
 func parseNamed(name string, data []byte) rootFile {
+	if err := source.CheckSize(name, data); err != nil {
+		return rootFile{name: name, err: err}
+	}
 	objects, err := manifest.Parse(name, data)
 	return rootFile{name: name, objects: objects, err: err}
 }
@@ -92,6 +135,7 @@ func isSkipped(tree repo.Tree, name string) bool {
 // search returns the files with Argo CD's own objects among names, and below them.
 func search(tree repo.Tree, names []string) ([]rootFile, error) {
 	var files []string
+	var unread []rootFile
 	var visit func(name string, kind repo.Kind) error
 	visit = func(name string, kind repo.Kind) error {
 		if kind == repo.File && manifest.HasExtension(name) {
@@ -101,6 +145,10 @@ func search(tree repo.Tree, names []string) ([]rootFile, error) {
 			return nil
 		}
 		entries, err := tree.ReadDir(name)
+		if errors.Is(err, repo.ErrNotCheckedOut) {
+			unread = append(unread, rootFile{name: name, found: true, err: err})
+			return nil
+		}
 		for _, e := range entries {
 			if below := path.Join(name, e.Name); err == nil && !isSkipped(tree, below) {
 				err = visit(below, e.Kind)
@@ -118,46 +166,74 @@ func search(tree repo.Tree, names []string) ([]rootFile, error) {
 		}
 	}
 	slices.Sort(files)
-	return generators.Collect(slices.Compact(files), func(name string) ([]rootFile, error) {
+	found, err := generators.Collect(slices.Compact(files), func(name string) ([]rootFile, error) {
 		data, err := tree.ReadFile(name)
 		return parseFound(name, data), err
 	})
+	return append(found, unread...), err
 }
 
 var (
-	appHeader    = regexp.MustCompile(`(?m)^kind: *["']?Application(Set)?["']?\s*$`)
-	templateMark = regexp.MustCompile(`(?m)^\s*(\{\{|\{%|#@)|: \{\{`)
+	appHeader = regexp.MustCompile(`(?m)^kind: *["']?Application(Set)?["']?\s*$`)
+	setHeader = regexp.MustCompile(`(?m)^kind: *["']?ApplicationSet["']?\s*$`)
+	// templateLine matches a line that only another tool's template has.
+	templateLine = regexp.MustCompile(`(?m)^\s*(\{\{|\{%|#@)`)
+	// templateValue also matches an ApplicationSet's own parameter that lacks its quotes.
+	templateValue = regexp.MustCompile(`: \{\{`)
 )
 
-// parseFound parses a file that a search found. It returns nothing unless the file holds apps, projects or clusters.
+// parseFound parses a file that a search found. It returns nothing unless the file holds or mentions objects that Argo CD reads.
 func parseFound(name string, data []byte) []rootFile {
 	text := manifest.WithoutNUL(manifest.Readable(data))
 	mentionsApp := bytes.Contains(text, []byte("argoproj.io/v1alpha1")) && bytes.Contains(text, []byte("App"))
 	if !mentionsApp && !bytes.Contains(text, []byte("argocd.argoproj.io/secret-type")) {
 		return nil
 	}
-	objects, err := manifest.Parser{}.Lenient(nil).ParseFound(name, data)
-	if err != nil {
-		// A file with template syntax is some other tool's input.
-		if errors.Is(err, manifest.ErrNotManifests) || !appHeader.Match(text) || templateMark.Match(text) {
-			return nil
-		}
+	if err := source.CheckSize(name, data); err != nil {
 		return []rootFile{{name: name, found: true, err: err}}
 	}
-	objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return o.Name() == "" || o.NeedsDecryption() || isPatch(o) })
-	isForArgoCD := func(o manifest.Object) bool { return argocd.IsApp(o) || argocd.IsProject(o) || appset.IsCluster(o) }
-	if !slices.ContainsFunc(objects, isForArgoCD) {
+	objects, err := manifest.Parser{}.Lenient(nil).ParseFound(name, data)
+	isTemplate := func() bool { return templateLine.Match(text) || templateValue.Match(text) && !setHeader.Match(text) }
+	switch {
+	case err == nil:
+	case !appHeader.Match(text):
+		return nil
+	case errors.Is(err, manifest.ErrNotManifests) || isTemplate():
+		return []rootFile{{name: name, found: true, isUnclear: true}}
+	default:
+		return []rootFile{{name: name, found: true, err: err}}
+	}
+	f := rootFile{name: name, found: true}
+	isForArgoCD := func(o manifest.Object) bool { return argocd.IsApp(o) || controller.Reads(o) }
+	for _, o := range objects {
+		if o.Name() == "" || o.NeedsDecryption() || isPatch(o) {
+			f.isUnclear = f.isUnclear || argocd.IsApp(o) || appset.IsCluster(o)
+		} else {
+			f.objects = append(f.objects, o)
+		}
+	}
+	if !slices.ContainsFunc(f.objects, isForArgoCD) {
+		f.objects = nil
+	}
+	if f.objects == nil && !f.isUnclear {
 		return nil
 	}
-	return []rootFile{{name: name, objects: objects, found: true}}
+	return []rootFile{f}
 }
 
-// isPatch reports whether an app lacks fields that every complete app has, as a Kustomize patch does.
+// isPatch reports whether an app lacks fields that every complete app has, as a
+// Kustomize patch does. An app with an unknown field is no patch, as it may have misspelt those fields.
 func isPatch(o manifest.Object) bool {
 	spec := manifest.Fields(o.Data, "spec")
-	if o.Kind() == appset.Kind {
-		return spec["generators"] == nil || spec["template"] == nil
-	}
 	hasSource := manifest.Get(spec, "source", "repoURL") != nil || spec["sources"] != nil || spec["sourceHydrator"] != nil
-	return argocd.IsApp(o) && (spec["destination"] == nil || !hasSource)
+	isComplete := spec["destination"] != nil && hasSource
+	if o.Kind() == appset.Kind {
+		isComplete = spec["generators"] != nil && spec["template"] != nil
+	}
+	if isComplete || !argocd.IsApp(o) {
+		return false
+	}
+	unknown, _ := schema.Admit(parse(render.Encode(o))) // A patch may have wrong types.
+	isDirective := func(field string) bool { return strings.Contains(field, "$") }
+	return len(slices.DeleteFunc(unknown, isDirective)) == 0
 }

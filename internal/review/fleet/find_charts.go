@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"path"
 	"slices"
 
@@ -14,6 +15,9 @@ import (
 // If no plain file holds an Application, such a chart is what someone installs by hand.
 func appCharts(checkout *argocd.Repository, dir string) (roots []rootFile, err error) {
 	entries, err := checkout.Tree.ReadDir(dir)
+	if errors.Is(err, repo.ErrNotCheckedOut) {
+		return nil, nil // The search for files has reported it.
+	}
 	if slices.ContainsFunc(entries, func(e repo.Entry) bool { return e.Name == "Chart.yaml" }) {
 		if holdsApp(checkout.Tree, path.Join(dir, "templates")) {
 			roots = append(roots, chartRoot(checkout, dir))

@@ -1,11 +1,10 @@
 // Package fleet finds Applications and ApplicationSets to any depth, and renders them
 // through a Renderer that it is given.
 //
-// The result is a Fleet, which does not change once it is returned, and is safe to show.
-// Each value of a Secret is hidden before it leaves this package, and so is each decrypted
-// value, in the spellings that sops.Redactor knows. Text that is only shown has "(hidden)"
-// in place of a secret. Data that is compared has a fingerprint instead: a keyed hash of
-// the secret, which Display turns into "(hidden)".
+// The result is a Fleet, which does not change once it is returned, and is safe to show. An app that has
+// secrets is also rendered with decoys in their place, and whatever differs is hidden before it leaves this
+// package. So is each value of a Secret. Text that is only shown has "(hidden)" in place of a secret.
+// Data that is compared has a fingerprint instead, which mask.Display turns into that mark.
 package fleet
 
 import (
@@ -17,42 +16,40 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/argocd/controller"
 	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/internal/render"
 )
 
 // Fleet is the apps of one revision, rendered.
 type Fleet struct {
 	// Apps are those at the top of the tree.
 	Apps Apps
-	// Partial is true if --only selects some of the apps.
+	// Partial is true if the user has chosen some of the apps.
 	Partial bool
 	// BrokenFiles names the root files that do not parse. Each also has a failed entry in Apps.
 	BrokenFiles []string
-	// Projects are the AppProjects that were given, or else those that the apps render.
-	Projects []Project
-	// HasSettings is false if argocd-cm was neither given nor rendered.
-	HasSettings bool
-	// Warnings name the changed files that no comparison can see. Only LoadBoth sets them, on the working tree's side.
-	Warnings []string
+	// CRDs are those that the user gave, besides any that the apps render.
+	CRDs []manifest.Object
+
+	// Only LoadBoth sets the following fields, on the working tree's side.
+
+	// ChangedFiles lists every changed file. A comparison may yet find that a file was NotExamined.
+	ChangedFiles []ChangedFile
+	// UnclearFiles names the changed files that mention an app in a form which only another tool can read.
+	UnclearFiles []string
+	// Assumptions and Warnings are about the whole comparison.
+	Assumptions, Warnings []string
 
 	// rootFiles holds the selected objects of the root files.
 	rootFiles Output
-	secrets   *secrets
 }
 
 // RootObjects returns the objects of the root files, as if they were one app's. It leaves out the named files.
 func (f *Fleet) RootObjects(except ...string) Output {
 	objects := f.rootFiles
-	objects.manifests = slices.DeleteFunc(slices.Clone(objects.manifests), func(m render.Manifest) bool {
-		return slices.Contains(except, m.Source)
-	})
+	objects.entries = slices.DeleteFunc(slices.Clone(objects.entries), func(e *entry) bool { return slices.Contains(except, e.real.Source) })
 	return objects
 }
-
-// Conceal returns a scalar as it would appear in the fleet's objects, so that a key or a value
-// can be compared with a constant. Even "data" or true has a fingerprint if some secret spells it.
-func (f *Fleet) Conceal(scalar manifest.Value) manifest.Value { return f.secrets.concealScalar(scalar) }
 
 // Status says how an app's render ended.
 type Status int
@@ -62,7 +59,9 @@ const (
 	Rendered Status = iota
 	// Repeated means that the app is also elsewhere in the tree, as an app that manages itself is, and is rendered there.
 	Repeated
-	// Unsupported means that the app needs a live service or an unknown plugin.
+	// LeftOut means that the user has not chosen the app, and that no chosen app can depend on it.
+	LeftOut
+	// Unsupported means that Argo CD may well render the app, but a dry run cannot: it needs a live service, for example.
 	Unsupported
 	// Invalid means that the cluster would refuse the Application or ApplicationSet itself.
 	Invalid
@@ -78,22 +77,33 @@ type App struct {
 	// ID is the same for apps of one kind, namespace and name. Key is the same only for an app and its repeats.
 	ID, Key string
 	Origin  Origin
-	// Selected is true if --only asks for the app, or is not given.
+	// Selected is true if the user has chosen the app, or has made no choice.
 	Selected bool
 	Children Apps
 
 	Project     string
 	Destination argocd.Destination
 	Generator   string
+	// Native means that Argo CD renders a source of the app itself, with no plugin.
+	Native bool
 
 	Outcome Outcome
 	Output  Output
 	// SecondRender is set by LoadBoth for a changed app that a throwaway seed cannot make repeat its output, such as a build.
 	SecondRender SecondRender
 
+	// LoadBoth sets ChangedFiles, which names the changed files that the app read,
+	// and UnseenFiles, which names those that it might read if it could be examined whole.
+	ChangedFiles, UnseenFiles []string
+	// InputKey is the same on both sides if the app has the same spec, and gets the same plugin and clusters.
+	InputKey func() string
+
 	node *node
-	// fullDestination has both the name and the server of the app's cluster, if the cluster is known.
-	fullDestination argocd.Destination
+	side *side
+	// controller returns the rules of the Argo CD that runs the app.
+	controller func() *controller.Controller
+	// rules is nil for all but an Application.
+	rules func() *controller.App
 }
 
 // Outcome says how an app's render went.
@@ -103,6 +113,7 @@ type Outcome struct {
 	Reason string
 	// Problem says why the app makes the command fail. It is "" for an unsupported app that --skip-unsupported accepts.
 	Problem  string
+	Doubt    Doubt
 	Warnings []string
 	// UnknownFields lists the fields of the app's definition that the cluster would drop.
 	UnknownFields []string
@@ -144,17 +155,6 @@ type SecondRender struct {
 
 func (a *App) String() string { return title(a.Kind, a.Name) }
 
-// Messages puts the app's name before each of these warnings. For an unsupported app, it first says so.
-func (a *App) Messages(warnings []string) (messages []string) {
-	if a.Outcome.Status == Unsupported {
-		messages = append(messages, fmt.Sprintf("%s: is not rendered: %s", a, a.Outcome.Reason))
-	}
-	for _, warning := range warnings {
-		messages = append(messages, fmt.Sprintf("%s: %s", a, warning))
-	}
-	return messages
-}
-
 // Apps are the apps at one level of the tree.
 type Apps []*App
 
@@ -186,13 +186,4 @@ func (apps Apps) Err() error {
 		}
 	}
 	return errors.Join(problems...)
-}
-
-// Warnings returns the warnings of all apps, each with its app's name. It leaves out those about Varying objects.
-func (apps Apps) Warnings() (warnings []string) {
-	for _, app := range apps {
-		warnings = append(warnings, app.Messages(app.Outcome.withUnknownFields())...)
-		warnings = append(warnings, app.Children.Warnings()...)
-	}
-	return warnings
 }

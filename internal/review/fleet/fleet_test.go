@@ -6,11 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/slipway/slipway/internal/review/fleet"
 	"github.com/slipway/slipway/internal/review/source"
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/fleets"
 	"github.com/slipway/slipway/internal/testenv/memory"
+	"github.com/slipway/slipway/internal/testenv/sopsfile"
 )
 
 var app, cm = fleets.Application, testenv.ConfigMap
@@ -44,9 +47,9 @@ func TestFindingApps(t *testing.T) {
 	for name, c := range map[string]struct {
 		files memory.Tree
 		// root is the directory to search, if the root is not fleets.Root.
-		root string
-		only []string
-		want string
+		root   string
+		choice fleet.Choice
+		want   string
 	}{
 		"an app of apps": {files: memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("web", "web")}, want: "top[web]"},
 		"an app that manages itself": {
@@ -80,16 +83,51 @@ func TestFindingApps(t *testing.T) {
 			root:  ".", want: "web b.yaml:failed",
 		},
 		"only keeps a child without its parent": {
-			files: memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("web", "web") + app("db", "web")},
-			only:  []string{"w*"}, want: "web",
+			files:  memory.Tree{fleets.Root: app("top", "apps"), "apps/a.yaml": app("web", "web") + app("db", "web")},
+			choice: fleet.Choice{Only: []string{"w*"}}, want: "web",
 		},
 		"only keeps a failed ApplicationSet": {
-			files: memory.Tree{fleets.Root: app("web", "web") + applicationSet("{list: {elements: [{name: a}, {name: a}]}}")}, only: []string{"web"},
-			want: "web set:failed",
+			files:  memory.Tree{fleets.Root: app("web", "web") + applicationSet("{list: {elements: [{name: a}, {name: a}]}}")},
+			choice: fleet.Choice{Only: []string{"web"}}, want: "web set:failed",
+		},
+		"only keeps a failed app whose files hold apps": {
+			files:  memory.Tree{fleets.Root: app("web", "web") + app("top", "apps") + app("db", "db"), "apps/a.yaml": app("x", "["), "db/a.yaml": "["},
+			choice: fleet.Choice{Only: []string{"web"}}, want: "web top:failed",
+		},
+		"exclude keeps the children of an app, and drops a failed ApplicationSet": {
+			files: memory.Tree{
+				fleets.Root: app("top", "apps") + applicationSet("{list: {elements: [{name: a}, {name: a}]}}"), "apps/a.yaml": app("web", "web"),
+			},
+			choice: fleet.Choice{Exclude: []string{"top", "s*"}}, want: "web",
+		},
+		"a selector": {
+			files:  memory.Tree{fleets.Root: app("web", "web") + strings.Replace(app("db", "web"), "name: db", "name: db, labels: {env: prod}", 1)},
+			choice: fleet.Choice{Selector: labels.SelectorFromSet(labels.Set{"env": "prod"})}, want: "db",
+		},
+		"an app with a misspelt field is no patch": {
+			files: memory.Tree{"a.yaml": strings.Replace(app("web", "web"), "repoURL", "repoUrl", 1)}, root: ".", want: "web:failed",
+		},
+		"an ApplicationSet with an unquoted parameter is no template": {
+			files: memory.Tree{
+				"a.yaml": app("web", "web"), "t.yaml": strings.Replace(app("t", "web"), "project: default", "project: {{ p }}", 1),
+				"b.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nspec:\n  template:\n    metadata:\n      name: {{x}}\n",
+			},
+			root: ".", want: "web b.yaml:failed",
+		},
+		"the files of a failed app are no roots": {
+			files: memory.Tree{"top.yaml": app("top", "apps"), "apps/a.yaml": app("a", "["), "apps/b.yaml": app("b", "web")},
+			root:  ".", want: "top:failed",
+		},
+		"nor are those of a failed kustomization": {
+			files: memory.Tree{
+				"top.yaml": app("top", "apps"), "apps/kustomization.yaml": "resources: [a.yaml, more/b.yaml]",
+				"apps/a.yaml": app("a", "["), "apps/more/b.yaml": app("b", "web"),
+			},
+			root: ".", want: "top:failed",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			options := fleet.Options{Only: c.only}
+			options := fleet.Options{Choice: c.choice}
 			if c.root != "" {
 				options.Roots = []source.Root{{Path: c.root}}
 			}
@@ -102,7 +140,7 @@ func TestFindingApps(t *testing.T) {
 }
 
 func TestAPatternThatMatchesNoAppIsAnError(t *testing.T) {
-	loader, _ := fleets.NewLoader(nil, memory.Tree{fleets.Root: app("web", "web")}, fleet.Options{Only: []string{"web", "wbe"}})
+	loader, _ := fleets.NewLoader(nil, memory.Tree{fleets.Root: app("web", "web")}, fleet.Options{Choice: fleet.Choice{Only: []string{"web", "wbe"}}})
 	if _, err := loader.Load(t.Context()); err == nil || !strings.Contains(err.Error(), "--only wbe matches no app") {
 		t.Errorf("got %v", err)
 	}
@@ -125,22 +163,52 @@ func TestOnlyChangedAppsAreRenderedForBothSides(t *testing.T) {
 	}
 }
 
+func TestAnAppThatIsLeftOutIsRenderedOnlyIfItMayLeadToAChosenApp(t *testing.T) {
+	files := memory.Tree{
+		fleets.Root:  app("web", "web") + app("plain", "plain") + app("overlay", "overlay") + app("parent", "parent") + app("remote", "remote"),
+		"web/a.yaml": cm("a"), "plain/a.yaml": cm("a"),
+		"overlay/kustomization.yaml":  "resources: [../plain/a.yaml]",
+		"parent/kustomization.yaml":   "resources: [../children]",
+		"children/kustomization.yaml": "resources: [a.yaml]", "children/a.yaml": app("web-child", "web"),
+		"remote/kustomization.yaml": "resources: ['https://git.example/other//apps']",
+	}
+	options := fleet.Options{Choice: fleet.Choice{Only: []string{"web*"}}}
+	options.Base.App.Offline = true
+	loader, renderer := fleets.NewLoader(nil, files, options)
+	_, err := loader.Load(t.Context())
+	testenv.Must(t, err)
+	if got, want := renderer.Rendered(), []string{"parent", "remote", "web", "web-child"}; !slices.Equal(got, want) {
+		t.Errorf("rendered %q, want %q", got, want)
+	}
+}
+
+func TestOnlyAppsWithSecretsAreRenderedWithDecoys(t *testing.T) {
+	files := fleets.Chart("db", "password: swordfish", cm("a")+"data: {k: {{ .Values.password }}}").With(memory.Tree{
+		fleets.Root: fleets.ViaSlipway("web", "web") + fleets.ViaSlipway("db", "db"), "web/a.yaml": cm("a"),
+	})
+	loader, renderer := fleets.NewLoader(files, files, fleet.Options{})
+	_, _, err := loader.LoadBoth(t.Context(), "main")
+	testenv.Must(t, err)
+	if got, want := renderer.Rendered(), []string{"db", "db", "db", "web"}; !slices.Equal(got, want) {
+		t.Errorf("rendered %q, want %q", got, want)
+	}
+}
+
 func TestClaims(t *testing.T) {
 	files := memory.Tree{
 		fleets.Root:  app("one", "web") + app("two", "web") + strings.Replace(app("far", "web"), "in-cluster", "far", 1),
 		"web/a.yaml": cm("a") + "---\n{apiVersion: batch/v1, kind: Job, metadata: {generateName: job-}}",
 	}
-	claims, err := fleets.Load(t, files, fleet.Options{}).Apps.Claims()
-	if got := fmt.Sprint(claims, err); got != "[ConfigMap shop/a in in-cluster is claimed by one and two] <nil>" {
+	if got := fmt.Sprint(fleets.Load(t, files, fleet.Options{}).Apps.Claims()); got != "[ConfigMap shop/a in in-cluster is claimed by one and two]" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestGenerateKeepsSecrets(t *testing.T) {
 	files := memory.Tree{
-		fleets.Root: app("web", "web") + app("db", "db"), "web/a.yaml": cm("a"), "db/a.yaml": cm("swordfish"), "db/secrets.txt": "swordfish",
+		fleets.Root: app("web", "web") + fleets.ViaSlipway("db", "db"), "web/a.yaml": cm("a"), "db/a.yaml": sopsfile.Values(cm("swordfish")),
 	}
-	loader, _ := fleets.NewLoader(nil, files, fleet.Options{})
+	loader, _ := fleets.NewLoader(nil, files, fleet.Options{Deployable: true})
 	_, generated, err := loader.Generate(t.Context())
 	testenv.Must(t, err)
 	if len(generated) != 2 || !generated[0].Decrypted || !strings.Contains(generated[1].Manifests[0].JSON, "swordfish") {

@@ -1,21 +1,27 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/argocd/appset"
+	"github.com/slipway/slipway/internal/decoy"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/review/source"
 )
 
 // Renderer renders one source of an app. It must be safe for concurrent use.
+// Render and Expand also return how long the request waited for its turn, which is not counted as the app's time.
 type Renderer interface {
-	// Render also returns how long the request waited for its turn, which is not counted as the app's time.
 	Render(ctx context.Context, req render.Request) (_ *render.Result, waited time.Duration, err error)
+	// Expand returns an ApplicationSet's Applications, under the request's limits.
+	Expand(ctx context.Context, req render.Request, set manifest.Object, world appset.World) (_ []manifest.Object, waited time.Duration, err error)
 	// Discover reports whether the request's plugin takes the app.
 	Discover(ctx context.Context, req render.Request) (bool, error)
 }
@@ -24,12 +30,20 @@ type Renderer interface {
 type Sources interface {
 	WorkingTree() *argocd.Repository
 	Commit(revision string) (string, error)
+	DefaultCommit() string
 	At(ctx context.Context, commit string) (*argocd.Repository, error)
 	ChangedSince(commit string) ([]string, error)
 	Repositories(own *argocd.Repository, submodules bool) argocd.Repositories
 	Others() map[*argocd.Repository]argocd.Location
 	IsCheckout(url string) bool
+	MayBeUnderReview(url, revision string) bool
 }
+
+// SizeVariable sets Options.MaxSize, whose default is DefaultMaxSize.
+const (
+	SizeVariable              = "SLIPWAY_MAX_DRY_RUN_SIZE"
+	DefaultMaxSize limit.Size = 512 << 20
+)
 
 // Options say which apps to render, and how.
 type Options struct {
@@ -37,19 +51,19 @@ type Options struct {
 	// capabilities, and its Params apply to the Applications at the top of the tree.
 	Base render.Request
 	// Roots hold the apps at the top of the tree. With no roots, Base's directory is the only app.
-	Roots []source.Root
-	// Only holds patterns for the names of the apps to report on.
-	Only []string
+	Roots  []source.Root
+	Inputs Inputs
+	Choice Choice
 	// Recursive follows the Applications and ApplicationSets in each app's output.
 	Recursive bool
 	// SkipUnsupported accepts apps that a dry run cannot render.
 	SkipUnsupported bool
-	// Clusters holds cluster Secrets besides those that the apps render.
-	Clusters []manifest.Object
-	// ArgoCD holds Argo CD's settings and projects, in place of those that the apps render.
-	ArgoCD []manifest.Object
-	// Plugins render the apps that name them.
-	Plugins []argocd.Plugin
+	// Deployable means that the manifests are printed with their secrets.
+	Deployable bool
+	// NeedsCRDs renders an app that is left out if it may have CRDs.
+	NeedsCRDs bool
+	// MaxSize bounds the manifests of all apps, which are held in memory. Equal manifests count once. Zero means no limit.
+	MaxSize limit.Size
 	// Parallel is how many apps are worked on at once.
 	Parallel int
 	// Progress, if set, is called as each app starts.
@@ -62,11 +76,21 @@ type Loader struct {
 	renderer Renderer
 	options  Options
 	memo     memo
+	// Both sides have the same decoys, so that a secret is hidden in the same way on both.
+	sameShape, otherShape decoy.Maker
+	// chosenIDs holds the apps that either side has chosen, and neededIDs those that either side has rendered.
+	chosenIDs, neededIDs map[string]bool
 }
 
 // NewLoader returns a Loader for one command.
 func NewLoader(sources Sources, renderer Renderer, options Options) *Loader {
-	return &Loader{sources: sources, renderer: renderer, options: options}
+	seed := cmp.Or(options.Base.App.Preview, render.NewPreview()).Seed
+	return &Loader{
+		sources: sources, renderer: renderer, options: options,
+		sameShape:  decoy.Maker{Style: decoy.SameShape, Seed: seed.Derive("decoys of the same shape")},
+		otherShape: decoy.Maker{Style: decoy.OtherShape, Seed: seed.Derive("decoys of another shape")},
+		chosenIDs:  map[string]bool{}, neededIDs: map[string]bool{},
+	}
 }
 
 // Load renders the apps of the working tree.
@@ -75,15 +99,19 @@ func (l *Loader) Load(ctx context.Context) (*Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.seal(side, secretsOf(side)), nil
+	return l.seal(side, scopesOf(side)), nil
 }
 
 func (l *Loader) walkWorkingTree(ctx context.Context) (*side, error) {
-	side, err := l.walk(ctx, l.sources.WorkingTree(), walkOptions{needsApps: true})
+	given, err := l.readWorkingInputs(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	return side, l.checkOnly(side.top)
+	side, err := l.walk(ctx, l.sources.WorkingTree(), walkOptions{given: given, needsApps: true})
+	if err != nil {
+		return nil, err
+	}
+	return side, l.options.Choice.check(side.top)
 }
 
 // Generated is one app's manifests, as Argo CD would apply them. They are not safe to show: no secret is hidden.
@@ -100,38 +128,17 @@ func (l *Loader) Generate(ctx context.Context) (*Fleet, []Generated, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	decrypted := side.top.anyResult(func(r *render.Result) bool { return r.Decrypted })
+	decrypted := false
+	for n := range side.top.all() {
+		decrypted = decrypted || n.real.anyResult(func(r *render.Result) bool { return r.Decrypted })
+	}
 	var generated []Generated
 	for n := range side.top.all() {
 		if l.selects(n) {
-			generated = append(generated, Generated{App: n.String(), Manifests: n.output.manifests, Decrypted: decrypted})
+			generated = append(generated, Generated{App: title(n.definition.kind, n.definition.name), Manifests: n.real.output(), Decrypted: decrypted})
 		}
 	}
-	return l.seal(side, secretsOf(side)), generated, nil
-}
-
-// ObjectFiles returns the exact file of each object of these apps, in the order of
-// Output.Objects. It renders the apps again, because an ordinary render does not track
-// those files. It leaves out an app whose second render fails, or gives another number of objects.
-func (l *Loader) ObjectFiles(ctx context.Context, apps []*App) map[*App][]string {
-	found := make([][]string, len(apps))
-	l.inParallel(len(apps), func(i int) {
-		n, secrets := apps[i].node, apps[i].Output.secrets
-		again, err := l.renderAgain(ctx, n, func(req *render.Request) { req.App.Explain = true })
-		if err != nil || len(again.manifests) != len(n.output.manifests) {
-			return
-		}
-		for _, m := range again.manifests {
-			found[i] = append(found[i], secrets.hideFileName(m.Source))
-		}
-	})
-	files := map[*App][]string{}
-	for i, app := range apps {
-		if found[i] != nil {
-			files[app] = found[i]
-		}
-	}
-	return files
+	return l.seal(side, scopesOf(side)), generated, nil
 }
 
 // inParallel calls work for each index below count.

@@ -1,15 +1,18 @@
 package fleet
 
 import (
+	"errors"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/cache"
+	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -23,6 +26,9 @@ type memo struct {
 
 	mu      sync.Mutex
 	renders map[memoKey]memoEntry
+	// texts holds each distinct manifest once, since many apps give the same CRDs. size counts their bytes.
+	texts map[string]string
+	size  limit.Size
 }
 
 type memoKey struct {
@@ -32,9 +38,12 @@ type memoKey struct {
 }
 
 type memoEntry struct {
+	result *render.Result
+	err    error
+	took   time.Duration
+
 	repository *argocd.Repository
-	result     *render.Result
-	err        error
+	helm       generators.HelmVersion
 }
 
 func (m *memo) setChanged(names []string) {
@@ -48,36 +57,76 @@ func (m *memo) setChanged(names []string) {
 }
 
 // render calls run, unless an earlier render is also valid for req.
-func (m *memo) render(req argocd.Request, checkout *argocd.Repository, run func() (*render.Result, error)) (*render.Result, error) {
+func (m *memo) render(req argocd.Request, checkout *argocd.Repository, run func() memoEntry) memoEntry {
 	key := keyOf(req, checkout)
 	m.mu.Lock()
 	earlier, found := m.renders[key]
 	m.mu.Unlock()
-	if found && earlier.repository == req.Repository {
-		return earlier.result, earlier.err
-	}
-	if found && earlier.err == nil && m.readsTheSame(earlier.result.Inputs, req) {
-		return earlier.result, nil
+	if found && m.isValid(earlier, req) {
+		return earlier
 	}
 
-	result, err := run()
+	done := run()
+	done.repository, done.helm = req.Repository, req.Render.App.Policy.HelmVersion
+	if done.result != nil {
+		m.keep(done.result.Manifests)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.renders == nil {
 		m.renders = map[memoKey]memoEntry{}
 	}
-	m.renders[key] = memoEntry{req.Repository, result, err}
-	return result, err
+	m.renders[key] = done
+	return done
 }
 
-// keyOf leaves out the checkout's revision, which matters only to a render that read it.
+// keep counts manifests towards the memory of the command, and shares their text with equal manifests.
+func (m *memo) keep(manifests []render.Manifest) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.texts == nil {
+		m.texts = map[string]string{}
+	}
+	for i, given := range manifests {
+		text, known := m.texts[given.JSON]
+		if !known {
+			text = strings.Clone(given.JSON) // The text may be part of a whole cache entry, which it would keep in memory.
+			m.texts[text] = text
+			m.size += limit.Size(len(text))
+		}
+		manifests[i].JSON = text
+	}
+}
+
+func (m *memo) kept() limit.Size {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.size
+}
+
+// keyOf leaves out the checkout's revision, which matters only to a render that read it,
+// and the version of Helm, which matters only to a render that has a chart.
 func keyOf(req argocd.Request, checkout *argocd.Repository) memoKey {
+	req.Render.App.Policy.HelmVersion = ""
 	if req.Repository != checkout {
 		return memoKey{req.Render.Identity(), req.Repository}
 	}
 	req.Render.App.Env = maps.Clone(req.Render.App.Env)
 	argocd.SetRevision(req.Render.App.Env, "")
 	return memoKey{request: req.Render.Identity()}
+}
+
+func (m *memo) isValid(earlier memoEntry, req argocd.Request) bool {
+	if earlier.helm != req.Render.App.Policy.HelmVersion && (earlier.err != nil || earlier.result.UsedHelm()) {
+		return false
+	}
+	if earlier.repository == req.Repository {
+		return true
+	}
+	if failure, ok := errors.AsType[*render.Failure](earlier.err); ok {
+		return m.readsTheSame(&failure.Progress.Inputs, req)
+	}
+	return earlier.err == nil && m.readsTheSame(earlier.result.Inputs, req)
 }
 
 // readsTheSame reports whether req would read exactly the inputs of a render on the other side.

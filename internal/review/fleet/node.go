@@ -11,6 +11,8 @@ import (
 	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/review/mask"
+	"github.com/slipway/slipway/internal/review/reach"
 )
 
 // node is an app while the walk works on it. It holds secrets in the clear, so it never leaves this package.
@@ -21,21 +23,31 @@ type node struct {
 	children nodes
 
 	status Status
-	// reason says why the app failed, or was not rendered.
+	// reason says why the app failed, or was not rendered. Like warnings, it is safe to show.
 	reason   string
 	warnings []string
-	// unknownFields lists the fields of the definition that the cluster would drop.
-	unknownFields []string
-	// spec is the Application's. An ApplicationSet and a plain directory have only a destination.
-	spec   argocd.Spec
-	output output
-	took   time.Duration
+	// real is the render with the real secrets. If the app has secrets, decoy and extra are renders with decoys.
+	real         attempt
+	decoy, extra *attempt
+	entries      []*entry
+	doubt        Doubt
+	// mentionsApps means that the app's files hold Applications. It is looked for only if the user has left the app out.
+	mentionsApps bool
+	// reach holds the files of the checkout that a left-out app could read.
+	reach []*reach.Reach
+	// changedFiles and unseenFiles are for the App's fields of those names.
+	changedFiles, unseenFiles []string
+	took                      time.Duration
 }
 
 // definition says which app a node is, and where it was found.
 type definition struct {
 	kind, namespace, name string
-	object                manifest.Object
+	// object is the real version of entry, which belongs to the parent's output or to a root file. A plain directory has neither.
+	object manifest.Object
+	entry  *entry
+	// shownName is safe to show, but may hold fingerprints.
+	shownName string
 	// key is the same for an app and its repeats, and differs for any other app.
 	key string
 	// file is the root file that defines the app, or "" if the app has a parent.
@@ -46,19 +58,14 @@ type definition struct {
 // id is the same for all apps of one kind, namespace and name.
 func (d definition) id() string { return d.kind + " " + d.namespace + "/" + d.name }
 
-// output is what an app's sources gave.
-type output struct {
-	generator string
-	manifests []render.Manifest
-	warnings  []string
-	// requests has one entry for each source. results stops at the first source that failed.
-	requests []argocd.Request
-	results  []*render.Result
-}
+func (d definition) hasSecrets() bool { return d.entry != nil && d.entry.hasSecrets }
 
-// isVolatile reports whether the same input could give another output.
-func (o *output) isVolatile() bool {
-	return slices.ContainsFunc(o.results, func(r *render.Result) bool { return len(r.Volatile) > 0 })
+// shown returns the object with a fingerprint in place of each secret.
+func (d definition) shown() manifest.Object {
+	if !d.hasSecrets() {
+		return d.object
+	}
+	return parse(d.entry.shown)
 }
 
 func title(kind, name string) string {
@@ -68,14 +75,15 @@ func title(kind, name string) string {
 	return name
 }
 
-func (n *node) String() string { return title(n.definition.kind, n.definition.name) }
+// String is safe to show.
+func (n *node) String() string { return title(n.definition.kind, mask.Display(n.definition.shownName)) }
 
 // origin says where the app is defined: in a root file, or in a chain of other apps.
 func (n *node) origin() string {
 	if n.parent == nil {
 		return n.definition.file
 	}
-	return n.parent.String() + " " + n.parent.origin()
+	return n.parent.definition.id() + " " + n.parent.origin()
 }
 
 // invalidApp is the error for an Application or ApplicationSet that the cluster would refuse.
@@ -83,29 +91,28 @@ type invalidApp struct{ cause error }
 
 func (e invalidApp) Error() string { return e.cause.Error() }
 
-// fail records why the app has no objects.
-func (n *node) fail(err error) {
+var (
+	errLeftOut      = errors.New("it is left out")
+	errGrantsDenied = errors.New("the branch changes the plugin's grants or the commands that have them, so it is not run; " +
+		"to trust the new version, give --plugins a copy outside the checkout")
+)
+
+// unsupported holds the errors that say nothing against an app, as Argo CD may well render it.
+var unsupported = []error{appset.ErrLive, argocd.ErrOtherPlugin, lookup.ErrNotGranted, render.ErrSecretAddress, errGrantsDenied}
+
+func statusOf(err error) Status {
 	_, isInvalid := errors.AsType[invalidApp](err)
 	switch {
+	case err == nil:
+		return Rendered
+	case errors.Is(err, errLeftOut):
+		return LeftOut
 	case isInvalid:
-		n.status = Invalid
-	case errors.Is(err, appset.ErrLive) || errors.Is(err, argocd.ErrOtherPlugin) || errors.Is(err, lookup.ErrNotGranted):
-		n.status = Unsupported
-	default:
-		n.status = Failed
+		return Invalid
+	case slices.ContainsFunc(unsupported, func(target error) bool { return errors.Is(err, target) }):
+		return Unsupported
 	}
-	n.reason = err.Error()
-	n.output.manifests = nil
-}
-
-// filesRead returns the files that the app's sources read in a repository.
-func (n *node) filesRead(repository *argocd.Repository) (names []string) {
-	for i, result := range n.output.results {
-		if n.output.requests[i].Repository == repository {
-			names = append(names, result.Inputs.Files()...)
-		}
-	}
-	return names
+	return Failed
 }
 
 // nodes are the apps at one level of the tree.
@@ -114,15 +121,6 @@ type nodes []*node
 // all yields each app once, parents first.
 func (list nodes) all() iter.Seq[*node] {
 	return preorder(list, func(n *node) (Status, []*node) { return n.status, n.children })
-}
-
-func (list nodes) anyResult(matches func(*render.Result) bool) bool {
-	for n := range list.all() {
-		if slices.ContainsFunc(n.output.results, matches) {
-			return true
-		}
-	}
-	return false
 }
 
 // preorder yields the apps of a tree, parents first, and skips the repeats.

@@ -3,12 +3,15 @@ package fleet
 import (
 	"cmp"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/internal/schema"
+	"github.com/slipway/slipway/internal/review/mask"
 )
 
 // Output is the objects of one app. An ApplicationSet's objects are Applications.
@@ -17,85 +20,146 @@ type Output struct {
 	// InCheckout is false if any object may come from a remote chart or from another repository.
 	InCheckout bool
 
-	manifests   []render.Manifest
-	results     []*render.Result
-	destination argocd.Destination
-	secrets     *secrets
+	entries   []*entry
+	results   []*render.Result
+	placement placement
+}
+
+// placement says where an app's objects go.
+type placement struct {
+	// cluster is the server if that is known, so that it is the same however the app names its cluster.
+	cluster, namespace string
+	// shown may hold fingerprints.
+	shown  argocd.Destination
+	scopes scopes
+	reason mask.Reason
 }
 
 // Len returns the number of objects.
-func (o Output) Len() int { return len(o.manifests) }
+func (o Output) Len() int { return len(o.entries) }
 
 // Equal reports whether both have the same objects, for the same destination.
 func (o Output) Equal(other Output) bool {
-	return o.destination == other.destination && slices.Equal(o.manifests, other.manifests)
+	samePlace := o.placement.cluster == other.placement.cluster && o.placement.namespace == other.placement.namespace
+	return samePlace && slices.EqualFunc(o.entries, other.entries, func(a, b *entry) bool { return a.real == b.real })
 }
 
-// Cluster names the cluster that the objects go to. It may hold fingerprints.
-func (o Output) Cluster() string { return o.secrets.conceal(o.destination.Cluster()) }
+// SameRender reports whether both outputs come from the same renders, as they do for an app that a change does not touch.
+func (o Output) SameRender(other Output) bool { return slices.Equal(o.results, other.results) }
+
+// Cluster is the same for outputs that go to one cluster. It is not for showing.
+func (o Output) Cluster() string { return mask.Secret.Fingerprint(o.placement.cluster) }
 
 // Objects parses the objects.
-func (o Output) Objects() ([]Object, error) { return o.wrap(render.Objects(o.manifests)) }
+func (o Output) Objects() []Object { return o.objectsOf(o.entries) }
 
 // CRDs parses only the CustomResourceDefinitions.
-func (o Output) CRDs() ([]Object, error) {
-	found, err := parseContaining(o.manifests, `"kind":"CustomResourceDefinition"`)
-	return o.wrap(slices.DeleteFunc(found, func(object manifest.Object) bool { return !object.IsCRD() }), err)
+func (o Output) CRDs() []Object {
+	found := o.objectsOf(containing(o.entries, `"kind":"CustomResourceDefinition"`))
+	return slices.DeleteFunc(found, func(object Object) bool { return !object.plain.IsCRD() })
 }
 
-func (o Output) wrap(parsed []manifest.Object, err error) ([]Object, error) {
-	if err != nil {
-		return nil, err
-	}
-	cluster, conceal := o.Cluster(), o.secrets.conceal
+func (o Output) objectsOf(entries []*entry) []Object {
 	varying := o.varyingFields()
-	objects := make([]Object, len(parsed))
-	for i, object := range parsed {
-		id := object.Identity(o.destination.Namespace)
-		name := cmp.Or(id.Name, object.Text("metadata", "generateName")+"*")
-		objects[i] = Object{
-			ID:               ID{cluster, conceal(id.Group), conceal(id.Kind), conceal(id.Namespace), conceal(name)},
-			Source:           o.secrets.hideFileName(object.Source),
-			plain:            object,
-			defaultNamespace: o.destination.Namespace,
-			varying:          varying,
-			secrets:          o.secrets,
+	objects, _ := generators.Collect(entries, func(e *entry) ([]Object, error) { return []Object{o.objectOf(e, varying)}, nil })
+	return objects
+}
+
+func (o Output) objectOf(e *entry, varying []render.VaryingField) Object {
+	at := o.placement
+	object := Object{Source: e.shown.Source, entry: e, plain: parse(e.real)}
+	written := object.plain.Identity("")
+	for _, field := range varying {
+		if field.Object == written {
+			object.varying = append(object.varying, field)
 		}
 	}
-	return objects, nil
+	id, isClusterScoped := at.scopes.identity(object.plain, at.namespace)
+	if isClusterScoped {
+		object.isClusterScoped = true
+		delete(manifest.Fields(object.plain.Data, "metadata"), "namespace") // Argo CD and the cluster drop it too.
+	}
+	id.Name = cmp.Or(id.Name, object.plain.Text("metadata", "generateName")+"*")
+	object.Key = Key{at.cluster, id}
+	object.ID = ID{at.shown.Cluster(), id.Group, id.Kind, id.Namespace, id.Name}
+	if object.plain.Namespace() == "" && !isClusterScoped {
+		object.ID.Namespace = at.shown.Namespace
+	}
+	if !e.hasSecrets {
+		return object
+	}
+	shown := parse(e.shown)
+	field := func(path ...string) string { return shownText(at.reason, object.plain, shown, path...) }
+	if field("apiVersion") != object.plain.Text("apiVersion") {
+		object.ID.Group = at.reason.Fingerprint(id.Group)
+	}
+	object.ID.Kind = field("kind")
+	object.ID.Namespace = cmp.Or(field("metadata", "namespace"), object.ID.Namespace)
+	object.ID.Name = cmp.Or(field("metadata", "name"), field("metadata", "generateName")+"*")
+	return object
 }
 
-// ID identifies an object among all clusters. It may hold fingerprints. For an
+// ID names an object among all clusters. It may hold fingerprints. For an
 // object that has only a generateName, Name is that prefix followed by "*".
 type ID struct{ Cluster, Group, Kind, Namespace, Name string }
 
 // String names the object as reports do, as in "Deployment shop/web".
 func (id ID) String() string {
 	if id.Namespace == "" {
-		return Display(id.Kind + " " + id.Name)
+		return mask.Display(id.Kind + " " + id.Name)
 	}
-	return Display(id.Kind + " " + id.Namespace + "/" + id.Name)
+	return mask.Display(id.Kind + " " + id.Namespace + "/" + id.Name)
+}
+
+// IsUnknown reports whether any part of the ID depends on a value that was left encrypted.
+func (id ID) IsUnknown() bool {
+	return mask.IsUnknown(id.Cluster + id.Group + id.Kind + id.Namespace + id.Name)
+}
+
+// Key is the same for two versions of an object, whatever is hidden of them. It can only be compared.
+type Key struct {
+	cluster  string
+	identity manifest.Identity
+}
+
+// contentHash ends the name of a ConfigMap or Secret that Kustomize has generated.
+var contentHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+
+// WithoutHash returns a Key that is the same for the versions of a generated ConfigMap or Secret, whose names differ.
+func (k Key) WithoutHash() Key {
+	if id := &k.identity; id.Group == "" && (id.Kind == "ConfigMap" || id.Kind == "Secret") {
+		id.Name = contentHash.ReplaceAllString(id.Name, "-")
+	}
+	return k
 }
 
 // Object is one rendered object. Its methods judge the real values, and never reveal a secret.
 type Object struct {
-	ID ID
+	ID  ID
+	Key Key
 	// Source is the file that the object came from.
 	Source string
 
-	plain            manifest.Object
-	defaultNamespace string
-	// varying holds the fields of all the app's objects.
-	varying []render.VaryingField
-	secrets *secrets
+	entry           *entry
+	plain           manifest.Object
+	isClusterScoped bool
+	varying         []render.VaryingField
 }
 
+// Exists is false for the zero Object.
+func (o Object) Exists() bool { return o.entry != nil }
+
 // String names the object as "Kind/name".
-func (o Object) String() string { return o.secrets.hide(o.plain.String()) }
+func (o Object) String() string {
+	return mask.Display(o.ID.Kind + "/" + strings.TrimSuffix(o.ID.Name, "*"))
+}
 
 // Type returns the object's apiVersion and kind.
 func (o Object) Type() string {
-	return o.secrets.hide(o.plain.Text("apiVersion") + " " + o.plain.Kind())
+	if mask.Has(o.ID.Group) {
+		return mask.Display(o.ID.Group + " " + o.ID.Kind)
+	}
+	return o.plain.Text("apiVersion") + " " + mask.Display(o.ID.Kind)
 }
 
 // Equal reports whether both objects have the same fields and values.
@@ -104,38 +168,16 @@ func (o Object) Equal(other Object) bool { return reflect.DeepEqual(o.plain.Data
 // Data returns a new copy of the object's fields, with a fingerprint in place of each
 // secret. Equal secrets have equal fingerprints. The zero Object gives nil.
 func (o Object) Data() manifest.Map {
-	if o.plain.Data == nil {
+	if !o.Exists() {
 		return nil
 	}
-	return o.secrets.concealObject(o.plain)
-}
-
-// OtherNamespace returns the object's namespace if that is set, and is not the app's destination.
-func (o Object) OtherNamespace() string {
-	if o.plain.Namespace() == o.defaultNamespace {
-		return ""
+	data := parse(o.entry.shown).Data
+	if o.isClusterScoped {
+		delete(manifest.Fields(data, "metadata"), "namespace")
 	}
-	return o.secrets.hide(o.plain.Namespace())
+	mask.Secrets(data)
+	return data
 }
 
-// HasPlaceholder reports whether the object holds a placeholder for an encrypted value.
-func (o Object) HasPlaceholder() bool {
-	return o.plain.Text("metadata", "annotations", render.StandInAnnotation) != ""
-}
-
-// Validate returns the reasons why a cluster would refuse the object. Known is false if the cluster has no schema for it.
-func (o Object) Validate(cluster *schema.Cluster) (problems []schema.Problem, known bool) {
-	problems, known = cluster.Check(o.plain)
-	for i, p := range problems {
-		problems[i] = schema.Problem{Field: o.secrets.hide(p.Field), Message: o.secrets.hide(p.Message)}
-	}
-	return problems, known
-}
-
-// IsNamespaced reports the object's scope in a cluster. Known is false if the cluster does not know its kind.
-func (o Object) IsNamespaced(cluster *schema.Cluster) (namespaced, known bool) {
-	return cluster.IsNamespaced(o.plain)
-}
-
-// Install adds a CustomResourceDefinition to a cluster.
-func (o Object) Install(cluster *schema.Cluster) { cluster.Add(o.plain) }
+// HasPlaceholder reports whether any part of the object depends on a value that was left encrypted.
+func (o Object) HasPlaceholder() bool { return o.Exists() && mask.IsUnknown(o.entry.shown.JSON) }

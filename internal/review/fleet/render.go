@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
-	"sync/atomic"
 	"time"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/manifest"
@@ -17,76 +17,114 @@ import (
 	"github.com/slipway/slipway/internal/schema"
 )
 
-// renderBatch renders apps side by side. doneBefore counts the apps of earlier batches.
-func (l *Loader) renderBatch(ctx context.Context, s *side, batch nodes, doneBefore int) {
-	var done atomic.Int64
-	l.inParallel(len(batch), func(i int) {
-		defer done.Add(1)
-		n := batch[i]
-		if l.options.Progress != nil {
-			l.options.Progress(doneBefore+int(done.Load()), len(s.byKey), n.definition.name)
-		}
-		began := time.Now()
-		if err := l.renderApp(ctx, s, n); err != nil {
-			n.fail(err)
-		}
-		n.took += time.Since(began)
-	})
+// version is one version of all that goes into an app's render: with the real secrets, or with decoys.
+type version struct {
+	definition render.Manifest
+	clusters   []manifest.Object
+	secrecy    render.Secrecy
 }
 
-// renderApp does what the API server, the controllers and the repo-server would do with an app's definition.
-func (l *Loader) renderApp(ctx context.Context, s *side, n *node) error {
-	if err := context.Cause(ctx); err != nil {
-		return err
+// attempt renders one version of an app.
+func (l *Loader) attempt(ctx context.Context, s *side, n *node, v version) *attempt {
+	a := &attempt{}
+	a.err = context.Cause(ctx)
+	switch {
+	case a.err != nil:
+	case n.definition.entry == nil:
+		a.err = l.renderDirectory(ctx, s, v, a)
+	default:
+		a.err = l.renderDefinition(ctx, s, n, v, a)
 	}
-	// Admit changes the object, and the original has yet to be compared and checked.
-	copies, err := render.Objects([]render.Manifest{render.Encode(n.definition.object)})
-	if err != nil {
-		return err
+	if a.secrets.RefusedDownload {
+		a.err = render.ErrSecretAddress // A build may have gone on without its download.
 	}
-	admitted := copies[0]
-	n.unknownFields, err = schema.Admit(admitted)
+	return a
+}
+
+// renderDirectory renders the directory that the user named, with no Application.
+func (l *Loader) renderDirectory(ctx context.Context, s *side, v version, a *attempt) error {
+	base := l.options.Base
+	base.App.Secrecy = v.secrecy
+	env := maps.Clone(base.App.Env)
+	env[generators.AppName] = base.AppName()
+	a.spec.Destination.Namespace = env[generators.AppNamespace]
+	a.requests = []argocd.Request{s.checkout.Request(base, base.App.Path, env)}
+	return a.renderSources(l.fromMemo(ctx, s, a))
+}
+
+// renderDefinition does what the API server, the controllers and the repo-server would do with an app's definition.
+func (l *Loader) renderDefinition(ctx context.Context, s *side, n *node, v version, a *attempt) (err error) {
+	admitted := parse(v.definition)
+	a.unknownFields, err = schema.Admit(admitted)
 	if err != nil {
 		return invalidApp{err}
 	}
+	server := l.repoServer(s, n, v, a)
+	namespace := cmp.Or(admitted.Namespace(), n.definition.namespace)
+	if n.definition.kind == appset.Kind {
+		a.spec.Destination = argocd.Destination{Name: appset.LocalName, Namespace: namespace}
+		return l.expand(ctx, admitted, v, server, a)
+	}
+
+	if err := manifest.Decode(admitted.Data["spec"], &a.spec); err != nil {
+		return fmt.Errorf("spec: %w", err)
+	}
+	a.spec.Project = cmp.Or(a.spec.Project, "default")
+	name := admitted.Name()
+	if n.definition.namespace != s.argoNamespace {
+		name = namespace + "_" + name
+	}
+	began := time.Now()
+	a.requests, err = server.Requests(ctx, name, a.spec)
+	a.took += time.Since(began)
+	if err != nil {
+		return err
+	}
+	if !l.isNeeded(s, n, a.requests) {
+		return errLeftOut
+	}
+	for i, req := range a.requests {
+		if plugin := req.Render.App.Plugin.Name; slices.Contains(s.given.withheld, plugin) {
+			return fmt.Errorf("%s: %w", plugin, errGrantsDenied)
+		}
+		if req.Native && s.helm == generators.Helm3 {
+			a.requests[i].Render.App.Policy.HelmVersion = s.helm
+		}
+	}
+	return a.renderSources(l.fromMemo(ctx, s, a))
+}
+
+func (l *Loader) repoServer(s *side, n *node, v version, a *attempt) argocd.RepoServer {
 	server := argocd.RepoServer{
 		Base:         l.options.Base,
 		Config:       s.config,
 		Repositories: l.sources.Repositories(s.checkout, !s.config.Off("reposerver.enable.git.submodule")),
-		Plugins:      l.options.Plugins,
+		Plugins:      s.given.plugins,
 		Discover:     l.renderer.Discover,
 	}
-	if n.definition.kind == appset.Kind {
-		return expand(ctx, s, n, admitted, server)
+	server.Base.App.Secrecy = v.secrecy
+	if v.secrecy.Inherited {
+		server.Repositories = &guardedRepositories{Repositories: server.Repositories, secrecy: v.secrecy, use: &a.secrets}
 	}
-
-	var spec argocd.Spec
-	if err := manifest.Decode(admitted.Data["spec"], &spec); err != nil {
-		return fmt.Errorf("spec: %w", err)
-	}
-	spec.Project = cmp.Or(spec.Project, "default")
-	n.spec = spec
 	if n.parent != nil {
 		server.Base.App.Params = nil
 	}
-	name := n.definition.name
-	if n.definition.namespace != s.argoNamespace {
-		name = n.definition.namespace + "_" + name
+	// No decoy stands in for the secrets that a plugin fetches with its grants, so any part of its output may hold one.
+	for above := n.parent; above != nil; above = above.parent {
+		if above.real.anyResult(func(r *render.Result) bool { return r.Decrypted && !r.Secrets.HasValues }) {
+			server.Base.Host.NoCache = true
+		}
 	}
-	requests, err := server.Requests(ctx, name, spec)
-	if err != nil {
-		return err
-	}
-	return l.renderSources(ctx, s, n, requests)
+	return server
 }
 
 // expand gives an ApplicationSet its Applications.
-func expand(ctx context.Context, s *side, n *node, set manifest.Object, server argocd.RepoServer) error {
-	n.spec.Destination = argocd.Destination{Name: appset.LocalName, Namespace: n.definition.namespace}
-	apps, err := appset.Expand(ctx, set, appset.World{
-		Clusters:          s.clusters,
-		HiddenDirectories: s.config.On("reposerver.include.hidden.directories"),
-		NewGlobbing:       s.config.On("applicationsetcontroller.enable.new.git.file.globbing"),
+func (l *Loader) expand(ctx context.Context, set manifest.Object, v version, server argocd.RepoServer, a *attempt) error {
+	began := time.Now()
+	apps, waited, err := l.renderer.Expand(ctx, server.Base, set, appset.World{
+		Clusters:          v.clusters,
+		HiddenDirectories: server.Config.On("reposerver.include.hidden.directories"),
+		NewGlobbing:       server.Config.On("applicationsetcontroller.enable.new.git.file.globbing"),
 		Repo: func(ctx context.Context, url, revision string) (*repo.FS, error) {
 			repository, err := server.At(ctx, url, revision, "")
 			if err != nil {
@@ -95,84 +133,44 @@ func expand(ctx context.Context, s *side, n *node, set manifest.Object, server a
 			return repository.Files, nil
 		},
 	})
+	a.took = time.Since(began) - waited
 	if err != nil {
 		return err
 	}
 	if len(apps) == 0 {
-		n.output.warnings = []string{"it generates no Applications"}
+		a.warn("it generates no Applications")
 	}
-	n.output.manifests = encodeAll(apps)
+	a.manifests = encodeAll(apps)
+	l.memo.keep(a.manifests)
 	return manifest.Validate(apps)
 }
 
-func encodeAll(objects []manifest.Object) (manifests []render.Manifest) {
-	for _, o := range objects {
-		manifests = append(manifests, render.Encode(o))
-	}
-	return manifests
-}
-
-// renderSources fills an app's output, from the memo where that is possible.
-func (l *Loader) renderSources(ctx context.Context, s *side, n *node, requests []argocd.Request) error {
-	return n.output.fill(requests, n.spec.Destination.Namespace, func(req argocd.Request) (*render.Result, error) {
-		result, err := l.memo.render(req, s.checkout, func() (*render.Result, error) {
-			result, waited, err := l.renderer.Render(ctx, req.Render)
-			n.took -= waited
-			return result, err
-		})
-		if err == nil && req.Native {
-			err = s.config.Admit(req, result, n.output.warn)
+// fromMemo renders each source only if the memo does not have it.
+func (l *Loader) fromMemo(ctx context.Context, s *side, a *attempt) sourceRenderer {
+	return func(req argocd.Request) (*render.Result, time.Duration, error) {
+		done := l.memo.render(req, s.checkout, func() memoEntry { return l.renderSource(ctx, req) })
+		if done.err == nil && req.Native {
+			done.err = s.config.Admit(req, done.result, a.warn)
 		}
-		return result, err
-	})
+		return done.result, done.took, done.err
+	}
 }
 
-// renderAgain renders an app's sources without the memo. Change, if set, edits each request first.
-func (l *Loader) renderAgain(ctx context.Context, n *node, change func(*render.Request)) (output, error) {
-	var again output
-	err := again.fill(n.output.requests, n.spec.Destination.Namespace, func(req argocd.Request) (*render.Result, error) {
+func (l *Loader) renderSource(ctx context.Context, req argocd.Request) memoEntry {
+	began := time.Now()
+	result, waited, err := l.renderer.Render(ctx, req.Render)
+	return memoEntry{result: result, err: err, took: time.Since(began) - waited}
+}
+
+// renderAgain repeats an app's real render without the memo. Change, if set, edits each request first.
+func (l *Loader) renderAgain(ctx context.Context, n *node, change func(*render.Request)) *attempt {
+	again := &attempt{spec: n.real.spec, requests: n.real.requests}
+	again.err = again.renderSources(func(req argocd.Request) (*render.Result, time.Duration, error) {
 		if change != nil {
 			change(&req.Render)
 		}
-		result, _, err := l.renderer.Render(ctx, req.Render)
-		return result, err
+		done := l.renderSource(ctx, req)
+		return done.result, done.took, done.err
 	})
-	return again, err
-}
-
-func (o *output) warn(warning string) { o.warnings = append(o.warnings, warning) }
-
-// fill renders each source, and joins the results. Namespace is the app's destination.
-func (o *output) fill(requests []argocd.Request, namespace string, renderSource func(argocd.Request) (*render.Result, error)) error {
-	o.requests = requests
-	var generators []string
-	for _, req := range requests {
-		result, err := renderSource(req)
-		if err != nil {
-			return err
-		}
-		generator := result.Generator
-		if req.Native {
-			generator = "native " + generator
-		}
-		generators = append(generators, generator)
-		o.results = append(o.results, result)
-		o.manifests = append(o.manifests, result.Manifests...)
-		o.warnings = append(o.warnings, result.Warnings...)
-	}
-	o.generator = strings.Join(slices.Compact(generators), ", ")
-	if len(requests) < 2 {
-		return nil
-	}
-	objects, err := render.Objects(o.manifests)
-	if err != nil {
-		return err
-	}
-	// If two sources give the same object, Argo CD takes the later source's.
-	for i := range objects {
-		objects[i].Lenient = true
-	}
-	objects, err = manifest.Dedupe(objects, namespace, o.warn)
-	o.manifests = encodeAll(objects)
-	return err
+	return again
 }

@@ -1,36 +1,37 @@
 package fleet
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/argocd/appset"
-	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/argocd/controller"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/review/mask"
 )
 
-// seal turns a finished walk into a Fleet. This is where secrets are hidden: every
-// text that is copied from a node passes through secrets, and so does every Output.
-func (l *Loader) seal(s *side, secrets *secrets) *Fleet {
-	sealer := sealer{loader: l, side: s, secrets: secrets, clusters: knownClusters(s)}
+// seal turns a finished walk into a Fleet. Every text that it copies from a node is the shown version.
+func (l *Loader) seal(s *side, scopes scopes) *Fleet {
+	sealer := sealer{loader: l, side: s, scopes: scopes, reason: l.maskReason(), servers: serversOf(s)}
+	sealer.controller = sync.OnceValue(func() *controller.Controller { return controllerOf(s) })
+	own := argocd.Destination{Name: appset.LocalName, Namespace: s.argoNamespace}
 	f := &Fleet{
-		Apps:        sealer.apps(s.top, nil),
-		Partial:     len(l.options.Only) > 0,
-		Projects:    sealer.projects(),
-		HasSettings: s.config != nil,
-		secrets:     secrets,
-		rootFiles: Output{
-			InCheckout:  true,
-			destination: argocd.Destination{Name: appset.LocalName, Namespace: s.argoNamespace},
-			secrets:     secrets,
-		},
+		Apps:      sealer.apps(s.top, nil),
+		Partial:   l.options.Choice.IsSet(),
+		CRDs:      s.given.crds,
+		rootFiles: Output{InCheckout: true, placement: sealer.placement(own, own)},
 	}
-	for _, file := range s.files {
+	for _, file := range s.roots.files {
 		if file.err != nil {
 			f.BrokenFiles = append(f.BrokenFiles, file.name)
 		}
-		for _, o := range file.objects {
-			if matches(l.options.Only, o.Name()) {
-				f.rootFiles.manifests = append(f.rootFiles.manifests, render.Encode(o))
+		for i, o := range file.objects {
+			d := definition{kind: o.Kind(), namespace: cmp.Or(o.Namespace(), s.argoNamespace), name: o.Name(), object: o}
+			if l.isChosen(&node{definition: d}) {
+				f.rootFiles.entries = append(f.rootFiles.entries, file.entries[i])
 			}
 		}
 	}
@@ -38,10 +39,13 @@ func (l *Loader) seal(s *side, secrets *secrets) *Fleet {
 }
 
 type sealer struct {
-	loader   *Loader
-	side     *side
-	secrets  *secrets
-	clusters []argocd.Destination
+	loader *Loader
+	side   *side
+	scopes scopes
+	reason mask.Reason
+	// servers maps the name of each known cluster to its server.
+	servers    map[string]string
+	controller func() *controller.Controller
 }
 
 func (s sealer) apps(list nodes, parent *App) (apps Apps) {
@@ -54,51 +58,77 @@ func (s sealer) apps(list nodes, parent *App) (apps Apps) {
 }
 
 func (s sealer) app(n *node, parent *App) *App {
-	hide := s.secrets.hide
-	d, destination := n.definition, n.spec.Destination
-	name := hide(d.name)
-	if d.kind == "" {
-		name = s.secrets.hideFileName(d.name)
+	d, spec := n.definition, n.real.spec
+	shown := d.shown()
+	// field returns a text of the definition as it may be shown, or else the default that the render used.
+	field := func(used string, path ...string) string {
+		if d.object.Text(path...) == "" {
+			return used
+		}
+		return shownText(s.reason, d.object, shown, path...)
 	}
+	// A definition with no namespace gets its parent's destination.
+	namespace := d.namespace
+	if parent != nil && d.namespace == n.parent.real.spec.Destination.Namespace {
+		namespace = parent.Output.placement.shown.Namespace
+	}
+	namespace = field(namespace, "metadata", "namespace")
+	destination := argocd.Destination{
+		Server:    field(spec.Destination.Server, "spec", "destination", "server"),
+		Name:      field(spec.Destination.Name, "spec", "destination", "name"),
+		Namespace: field(spec.Destination.Namespace, "spec", "destination", "namespace"),
+	}
+	if d.kind == appset.Kind {
+		destination.Namespace = namespace
+	}
+	name := mask.Display(d.shownName)
 	readsAnotherRepository := func(req argocd.Request) bool { return req.Repository != s.side.checkout }
-	return &App{
+	app := &App{
 		Kind:      d.kind,
-		Namespace: hide(d.namespace),
+		Namespace: mask.Display(namespace),
 		Name:      name,
-		ID:        s.secrets.conceal(d.id()),
-		Key:       s.secrets.fingerprint(d.key),
+		ID:        mask.Secret.Fingerprint(d.id()),
+		Key:       mask.Secret.Fingerprint(d.key),
 		Origin: Origin{
-			Parent: parent,
-			File:   d.file,
-			Chain:  s.secrets.conceal(n.origin()),
-			Object: hide(d.object.String()),
-			Source: s.secrets.hideFileName(d.object.Source),
+			Parent: parent, File: d.file, Chain: mask.Secret.Fingerprint(n.origin()), Object: d.kind + "/" + name, Source: shown.Source,
 		},
-		Selected:    s.loader.selects(n),
-		Project:     hide(n.spec.Project),
-		Destination: argocd.Destination{Server: hide(destination.Server), Name: hide(destination.Name), Namespace: hide(destination.Namespace)},
-		Generator:   n.output.generator,
-		Outcome:     s.outcome(n),
+		Selected: s.loader.selects(n),
+		Project:  mask.Display(field(spec.Project, "spec", "project")),
+		Destination: argocd.Destination{
+			Server: mask.Display(destination.Server), Name: mask.Display(destination.Name), Namespace: mask.Display(destination.Namespace),
+		},
+		Generator: n.real.generator,
+		Native:    slices.ContainsFunc(n.real.requests, func(req argocd.Request) bool { return req.Native }),
 		Output: Output{
-			InCheckout:  !slices.ContainsFunc(n.output.requests, readsAnotherRepository),
-			manifests:   n.output.manifests,
-			results:     n.output.results,
-			destination: destination,
-			secrets:     s.secrets,
+			InCheckout: !slices.ContainsFunc(n.real.requests, readsAnotherRepository),
+			entries:    n.entries,
+			results:    n.real.results,
+			placement:  s.placement(spec.Destination, destination),
 		},
-		node:            n,
-		fullDestination: complete(destination, s.clusters),
+		ChangedFiles: n.changedFiles,
+		UnseenFiles:  n.unseenFiles,
+		InputKey:     func() string { return s.inputKey(n) },
+		node:         n,
+		side:         s.side,
+		controller:   s.controller,
 	}
+	app.Outcome = s.outcome(n, app.Output)
+	if d.kind == "Application" {
+		app.rules = sync.OnceValue(func() *controller.App { return s.controller().App(d.object, d.namespace) })
+	}
+	return app
 }
 
-func (s sealer) outcome(n *node) Outcome {
-	o := Outcome{
-		Status:        n.status,
-		Reason:        s.secrets.hide(n.reason),
-		Warnings:      s.secrets.hideEach(slices.Concat(n.warnings, n.output.warnings)),
-		UnknownFields: s.secrets.hideEach(n.unknownFields),
-		Varying:       s.varyingObjects(n),
-		Took:          n.took,
+func (s sealer) placement(real, shown argocd.Destination) placement {
+	cluster := cmp.Or(real.Server, s.servers[real.Name], real.Name)
+	return placement{cluster: cluster, namespace: real.Namespace, shown: shown, scopes: s.scopes, reason: s.reason}
+}
+
+func (s sealer) outcome(n *node, output Output) Outcome {
+	o := Outcome{Status: n.status, Reason: n.reason, Doubt: n.doubt, Warnings: n.warnings, Took: n.took}
+	o.UnknownFields = s.loader.maskedTexts(n, &n.real, func(a *attempt) []string { return a.unknownFields })
+	if n.status == Rendered {
+		o.Varying = output.varyingObjects()
 	}
 	switch {
 	case o.Status.IsFailure():
@@ -109,23 +139,30 @@ func (s sealer) outcome(n *node) Outcome {
 	return o
 }
 
-// knownClusters returns the name and server of Argo CD's own cluster, and of each cluster Secret.
-func knownClusters(s *side) []argocd.Destination {
-	known := []argocd.Destination{{Name: appset.LocalName, Server: appset.LocalServer}}
-	for _, secret := range s.clusters {
-		name, _ := secret.SecretText("name") // A broken Secret matches no destination.
-		server, _ := secret.SecretText("server")
-		known = append(known, argocd.Destination{Name: name, Server: server})
+func (s sealer) inputKey(n *node) string {
+	d := n.definition
+	inputs := manifest.AppendJSON(nil, d.object.Data["spec"])
+	for _, req := range n.real.requests {
+		inputs = fmt.Append(inputs, keyOf(req, s.side.checkout).request, req.Render.App.Policy.HelmVersion)
+		inputs = fmt.Append(inputs, slices.Contains(s.side.given.withheld, req.Render.App.Plugin.Name))
 	}
-	return known
-}
-
-// complete adds the name or the server that a destination lacks, if its cluster is known.
-func complete(d argocd.Destination, known []argocd.Destination) argocd.Destination {
-	for _, cluster := range slices.Backward(known) {
-		if d.Name == "" && d.Server == cluster.Server || d.Server == "" && d.Name == cluster.Name {
-			d.Name, d.Server = cluster.Name, cluster.Server
+	if d.kind == appset.Kind && appset.NeedsClusters(d.object) {
+		for _, cluster := range s.side.clusters {
+			inputs = append(inputs, cluster.real.JSON...)
 		}
 	}
-	return d
+	return mask.Secret.Fingerprint(string(inputs))
+}
+
+// serversOf maps the name of Argo CD's own cluster, and of each cluster Secret, to its server.
+func serversOf(s *side) map[string]string {
+	servers := map[string]string{appset.LocalName: appset.LocalServer}
+	for _, e := range s.clusters {
+		secret := parse(e.real)
+		name, _ := secret.SecretText("name") // A broken Secret matches no destination.
+		if server, _ := secret.SecretText("server"); name != "" {
+			servers[name] = server
+		}
+	}
+	return servers
 }

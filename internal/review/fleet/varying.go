@@ -21,29 +21,38 @@ func DescribeVarying(object string, fields []string) string {
 
 // VaryingField is a field whose value in the fleet is only an example, made from the dry run's throwaway seed or its clock.
 type VaryingField struct {
-	// Path leads to the field in Object.Data, and may hold fingerprints.
+	// Path leads to the field in Object.Data.
 	Path manifest.Path
 	// Derived means that the real value comes from the operator's seed. Otherwise it differs on every render.
 	Derived bool
 }
 
-// VaryingFields returns the fields that will have other values under Argo CD.
+// VaryingFields returns the fields that will have other values under Argo CD. It leaves out those that are hidden with their keys.
 func (o Object) VaryingFields() (fields []VaryingField) {
+	if len(o.varying) == 0 {
+		return nil
+	}
+	shown := o.plain.Data
+	if o.entry.hasSecrets {
+		shown = parse(o.entry.shown).Data
+	}
 	for _, field := range o.varying {
-		if field.Object != o.plain.Identity("") {
-			continue
+		if !o.entry.hasSecrets || field.Path.Get(shown) != nil {
+			fields = append(fields, VaryingField{Path: field.Path, Derived: field.Derived})
 		}
-		path := slices.Clone(field.Path)
-		for i := range path {
-			path[i].Key = o.secrets.conceal(path[i].Key)
-		}
-		fields = append(fields, VaryingField{Path: path, Derived: field.Derived})
 	}
 	return fields
 }
 
-// SameRender reports whether both outputs come from the same renders, as they do for an app that a change does not touch.
-func (o Output) SameRender(other Output) bool { return slices.Equal(o.results, other.results) }
+// Varying parses only the objects that have VaryingFields.
+func (o Output) Varying() []Object {
+	var marks []string
+	for _, field := range o.varyingFields() {
+		marks = append(marks, `"kind":`+string(manifest.AppendJSON(nil, field.Object.Kind)))
+	}
+	found := o.objectsOf(containing(o.entries, distinct(marks)...))
+	return slices.DeleteFunc(found, func(object Object) bool { return len(object.varying) == 0 })
+}
 
 func (o Output) varyingFields() (fields []render.VaryingField) {
 	for _, result := range o.results {
@@ -59,19 +68,21 @@ type VaryingObject struct {
 	Warning string
 }
 
-func (s sealer) varyingObjects(n *node) (objects []VaryingObject) {
-	if n.status != Rendered {
-		return nil
-	}
-	for _, result := range n.output.results {
-		for _, varying := range result.Variation.ByObject(false) {
-			id := varying.Object.In(n.spec.Destination.Namespace)
-			name := s.secrets.hide(ID{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}.String())
-			objects = append(objects, VaryingObject{name, DescribeVarying(name, s.secrets.hideEach(varying.FieldNames()))})
+func (o Output) varyingObjects() (objects []VaryingObject) {
+	for _, object := range o.Varying() {
+		var names []string
+		for _, field := range object.VaryingFields() {
+			if !field.Derived {
+				names = append(names, field.Path.String())
+			}
 		}
+		if name := object.ID.String(); len(names) > 0 {
+			objects = append(objects, VaryingObject{name, DescribeVarying(name, names)})
+		}
+	}
+	for _, result := range o.results {
 		if result.Variation.Incomplete {
-			causes := s.secrets.hide(strings.Join(result.Variation.Causes, "; "))
-			warning := "the output " + VariesNote + ", and it is not known in which fields: " + causes
+			warning := "the output " + VariesNote + ", and it is not known in which fields: " + strings.Join(result.Variation.Causes, "; ")
 			objects = append(objects, VaryingObject{Warning: warning})
 		}
 	}

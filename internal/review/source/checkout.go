@@ -32,7 +32,7 @@ func readCheckout(root, revision string) checkout {
 	c := checkout{root: root}
 	var compared string
 	var asking sync.WaitGroup
-	asking.Go(func() { c.urls = checkoutURLs(root) })
+	asking.Go(func() { c.urls = URLsOf(root) })
 	if revision != "" {
 		asking.Go(func() {
 			compared = git.Ask(root, "rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision)
@@ -44,7 +44,8 @@ func readCheckout(root, revision string) checkout {
 	return c
 }
 
-func checkoutURLs(root string) []string {
+// URLsOf returns the file:// URL of a checkout, and the URLs of its remotes.
+func URLsOf(root string) []string {
 	urls := []string{"file://" + root}
 	for line := range strings.Lines(git.Ask(root, "config", "--get-regexp", `^remote\..*\.(push)?url$`)) {
 		_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -133,4 +134,22 @@ func (c checkout) changedSince(commit string) ([]string, error) {
 		}
 	}
 	return sortedPaths(append(changed, untracked...)), nil
+}
+
+// defaultCommit returns the tip of the default branch, or "" if that branch is checked out or is unknown.
+func (c checkout) defaultCommit() string {
+	current := git.Ask(c.root, "symbolic-ref", "--quiet", "HEAD")
+	candidates := []string{"main", "master"}
+	if known := git.Ask(c.root, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); known != "" {
+		candidates = []string{branchOf(known)}
+	}
+	for _, branch := range candidates {
+		if branch == branchOf(current) {
+			return ""
+		}
+		if commit := cmp.Or(git.Commit(c.root, "refs/remotes/origin/"+branch), git.Commit(c.root, "refs/heads/"+branch)); commit != "" {
+			return commit
+		}
+	}
+	return ""
 }

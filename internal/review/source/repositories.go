@@ -102,11 +102,12 @@ func (s *Sources) openOnce(ctx context.Context, ref fetch.Ref, open opener) (*ar
 
 func (s *Sources) openGit(ctx context.Context, ref fetch.Ref) (*argocd.Repository, error) {
 	repository, err := s.readGit(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err != nil {
+		s.unreachable = append(s.unreachable, ref.URL)
+		return nil, err
+	}
 	s.others[repository] = argocd.Location{RepoURL: ref.URL, TargetRevision: ref.Version}
 	return repository, nil
 }

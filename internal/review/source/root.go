@@ -23,7 +23,7 @@ type Root struct {
 // Root opens a file or a directory, or reads stdin if the name is "-".
 func (s *Sources) Root(name string, stdin io.Reader) (Root, error) {
 	if name == "-" {
-		content, err := io.ReadAll(stdin)
+		content, err := readAll(stdin, "standard input")
 		return Root{Label: "standard input", Content: content}, err
 	}
 	if path := argocd.PathIn(s.workingTree.Location.Root, name); path != "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -44,6 +45,8 @@ type Sources struct {
 	opened map[fetch.Ref]func() (*argocd.Repository, error)
 	// others says where each Git repository came from, except the working tree and the mapped directories.
 	others map[*argocd.Repository]argocd.Location
+	// unreachable holds the URL of each Git repository that could not be opened.
+	unreachable []string
 }
 
 // Open opens the checkout. Close the Sources after use.
@@ -129,6 +132,21 @@ func (s *Sources) WorkingTree() *argocd.Repository { return s.workingTree }
 
 // IsCheckout reports whether a URL names the user's checkout, or one of its remotes.
 func (s *Sources) IsCheckout(url string) bool { return s.checkout.hasURL(url) }
+
+// MayBeUnderReview reports whether a repository at a revision may be the branch under
+// review. A URL that could not be opened may be one of the checkout's that Git does not know of.
+func (s *Sources) MayBeUnderReview(url, revision string) bool {
+	if mapped := s.mappedTo(url); mapped != nil {
+		return mapped.Location.Root == s.checkout.root
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	isUnreachable := slices.ContainsFunc(s.unreachable, func(other string) bool { return giturl.Same(other, url) })
+	return (s.checkout.hasURL(url) || isUnreachable) && s.checkout.isUnderReview(revision)
+}
+
+// DefaultCommit returns the tip of the default branch, or "" if that branch is checked out or is unknown.
+func (s *Sources) DefaultCommit() string { return s.checkout.defaultCommit() }
 
 // mergeBaseMark follows a revision to ask for its merge base with HEAD, as in `git diff main...`.
 const mergeBaseMark = "..."

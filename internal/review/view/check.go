@@ -32,7 +32,11 @@ func Check(v *check.Verdict, format string, style Style) []byte {
 			fmt.Fprintln(&out, style.In(yellow, gap))
 		}
 	}
-	return fmt.Appendf(out.Bytes(), "%s checked, %s\n", phrase.Count(v.Checked, "object"), phrase.Count(len(v.Findings), "finding"))
+	findings := phrase.Count(len(v.Findings), "finding")
+	if v.Earlier != nil {
+		findings = phrase.Count(len(v.Findings), "new finding")
+	}
+	return fmt.Appendf(out.Bytes(), "%s checked, %s\n", phrase.Count(v.Checked, "object"), findings)
 }
 
 // gaps says what could not be checked.
@@ -48,6 +52,25 @@ func gaps(v *check.Verdict) (lines []string) {
 	}
 	add("not checked, with no schema (--crds adds some)", v.NoSchema)
 	add("not held to a project, as it was not seen (--argocd-config adds some)", v.NoProject)
+	if v.NotApplied > 0 {
+		lines = append(lines, "not checked, as Argo CD never applies them: "+phrase.Count(v.NotApplied, "object"))
+	}
+	if v.WithPlaceholders > 0 {
+		lines = append(lines, "checked only for unknown fields, as they hold placeholders: "+phrase.Count(v.WithPlaceholders, "object"))
+	}
+	if v.Earlier == nil {
+		return lines
+	}
+	if v.Earlier.Findings > 0 {
+		lines = append(lines, "not shown, as the base has them too: "+phrase.Count(v.Earlier.Findings, "finding"))
+	}
+	var failing []string
+	for _, f := range v.Earlier.Failures {
+		failing = append(failing, f.App)
+	}
+	if len(failing) > 0 {
+		lines = append(lines, "not checked, as they do not render at the base either: "+phrase.SomeOf(failing, 12))
+	}
 	return lines
 }
 

@@ -10,18 +10,15 @@ import (
 )
 
 // Tree shows apps as "text", "mermaid" or "json", with the objects that several of them claim.
-func Tree(apps fleet.Apps, format string, style Style) ([]byte, error) {
-	claims, err := apps.Claims()
-	if err != nil {
-		return nil, err
-	}
+func Tree(apps fleet.Apps, format string, style Style) []byte {
+	claims := apps.Claims()
 	switch format {
 	case "json":
-		return treeJSON(apps, claims), nil
+		return treeJSON(apps, claims)
 	case "mermaid":
-		return treeMermaid(apps, claims), nil
+		return treeMermaid(apps, claims)
 	}
-	return treeText(apps, claims, style), nil
+	return treeText(apps, claims, style)
 }
 
 // facts returns an app's generator, destination, number of objects and time.
@@ -50,6 +47,7 @@ type jsonApp struct {
 	Generator    string             `json:"generator,omitempty"`
 	Destination  argocd.Destination `json:"destination,omitzero"`
 	Objects      int                `json:"objects"`
+	Images       []string           `json:"images"`
 	Milliseconds int64              `json:"milliseconds"`
 	Error        string             `json:"error,omitempty"`
 	NotRendered  string             `json:"notRendered,omitempty"`
@@ -69,6 +67,7 @@ func jsonApps(apps fleet.Apps) (list []jsonApp) {
 			Generator:    app.Generator,
 			Destination:  app.Destination,
 			Objects:      app.Output.Len(),
+			Images:       append([]string{}, app.Output.Images()...),
 			Milliseconds: outcome.Took.Milliseconds(),
 			Warnings:     outcome.AllWarnings(),
 			Repeat:       outcome.Status == fleet.Repeated,

@@ -1,9 +1,6 @@
-// Package fleets makes fleets for tests, with no process, file or network. The apps are in
-// memory, and the real pipeline renders them. Three conventions replace SOPS and random charts:
-//
-//   - Each paragraph of an app's secrets.txt counts as a decrypted value.
-//   - Each line of its placeholders.txt, "FILE: KEY=PLACEHOLDER", counts as a value that was left encrypted.
-//   - The word RANDOM in its output is another text on every render.
+// Package fleets makes fleets for tests, with no process, file or network. The apps are in memory, and the
+// real pipeline renders them. It has the key of the files that package sopsfile encrypts. To stand in for
+// a build that differs on every render, the word RANDOM in an app's output is another text each time.
 package fleets
 
 import (
@@ -11,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -19,13 +16,15 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/review/fleet"
 	"github.com/slipway/slipway/internal/review/source"
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/memory"
+	"github.com/slipway/slipway/internal/testenv/sopsfile"
 )
 
 // URL is the checkout's URL.
@@ -47,6 +46,23 @@ spec:
 `, name, URL, dir)
 }
 
+// ViaSlipway is Application for an app that slipway renders as its plugin, and so decrypts.
+func ViaSlipway(name, dir string) string {
+	return strings.Replace(Application(name, dir), "path: "+dir, "path: "+dir+", plugin: {name: slipway}", 1)
+}
+
+// Chart returns the files of a chart with one template. Its values are encrypted.
+func Chart(dir, secrets, template string) memory.Tree {
+	return memory.Tree{
+		dir + "/Chart.yaml":         "{apiVersion: v2, name: c, version: 1.0.0}",
+		dir + "/slipway.yaml":       "helm: {valueFiles: [secrets.yaml]}",
+		dir + "/secrets.yaml":       sopsfile.Values(secrets),
+		dir + "/templates/all.yaml": template,
+	}
+}
+
+var giveKey = sync.OnceValue(func() error { return os.Setenv(sopsfile.KeyVariable, sopsfile.Key()) })
+
 // Load returns the fleet of a working tree.
 func Load(t testing.TB, files memory.Tree, options fleet.Options) *fleet.Fleet {
 	t.Helper()
@@ -67,6 +83,9 @@ func LoadBoth(t testing.TB, files, changes memory.Tree, options fleet.Options) (
 
 // NewLoader returns a Loader for a checkout with one commit and a working tree. It always follows child apps.
 func NewLoader(committed, working memory.Tree, options fleet.Options) (*fleet.Loader, *Renderer) {
+	if err := giveKey(); err != nil {
+		panic(err)
+	}
 	options.Recursive, options.Parallel = true, 4
 	if options.Roots == nil {
 		options.Roots = []source.Root{{Label: Root, Path: Root}}
@@ -88,6 +107,8 @@ type sources struct {
 
 func (s sources) WorkingTree() *argocd.Repository                { return s.workingTree }
 func (s sources) Commit(string) (string, error)                  { return "old", nil }
+func (s sources) DefaultCommit() string                          { return "" }
+func (s sources) MayBeUnderReview(url, _ string) bool            { return url == URL }
 func (s sources) Others() map[*argocd.Repository]argocd.Location { return nil }
 func (s sources) IsCheckout(url string) bool                     { return url == URL }
 
@@ -158,20 +179,13 @@ func (r *Renderer) Render(ctx context.Context, req render.Request) (*render.Resu
 			result.Volatile = []string{m.Source + " is random"}
 		}
 	}
-	addSecrets(result, repo.New(req.Files.Tree), req.App.Path)
 	return result, 0, nil
 }
 
-func addSecrets(result *render.Result, files *repo.FS, dir string) {
-	if secrets, err := files.ReadFile(path.Join(dir, "secrets.txt")); err == nil {
-		result.Secrets, result.Decrypted = strings.Split(string(secrets), "\n\n"), true
-	}
-	placeholders, _ := files.ReadFile(path.Join(dir, "placeholders.txt")) // Most apps have none.
-	result.StandIns = map[string]string{}
-	for line := range strings.Lines(string(placeholders)) {
-		key, placeholder, _ := strings.Cut(strings.TrimSpace(line), "=")
-		result.StandIns[key] = placeholder
-	}
-	reads, _ := files.Reads()
-	result.Inputs.Reads = append(result.Inputs.Reads, reads...)
+// Expand implements fleet.Renderer.
+func (r *Renderer) Expand(
+	ctx context.Context, req render.Request, set manifest.Object, world appset.World,
+) ([]manifest.Object, time.Duration, error) {
+	apps, err := appset.Options{Preview: req.App.Preview}.Expand(ctx, set, world)
+	return apps, 0, err
 }

@@ -1,0 +1,140 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/review/fleet"
+)
+
+const notCompared = "is not compared, as what defines it could not be rendered on one side"
+
+// addApp lists an app, with its failures, and with its gap if the change may affect the app in a way that was not seen.
+func (r *Report) addApp(p *pair, found differences, options Options) {
+	r.Apps = append(r.Apps, App{Name: p.name, Parent: p.parentName})
+	r.Placeholders = r.Placeholders || p.anySide(func(app *fleet.App) bool { return len(app.Placeholders()) > 0 })
+	failures := failuresOf(p, found)
+	r.Failures = append(r.Failures, failures...)
+	if len(failures) > 0 && failures[0].Effect == Broken {
+		r.markFiles(p.changedFiles(), "it may belong to "+p.name+", which fails")
+		return
+	}
+	reason := whyNotExamined(p, found)
+	if reason == "" || !p.isTouched() {
+		return
+	}
+	stillFails := p.after != nil && p.after.Outcome.Status.IsFailure()
+	r.addGap(Gap{App: p.name, Reason: reason, Files: p.changedFiles(), Accepted: options.AcceptGaps && !stillFails})
+}
+
+func (r *Report) addGap(gap Gap) {
+	r.Incomplete = append(r.Incomplete, gap)
+	r.markFiles(gap.Files, "it may belong to "+gap.App+", which could not be examined")
+}
+
+// markFiles moves files to the group NotExamined. The first note for a file stays.
+func (r *Report) markFiles(names []string, note string) {
+	for _, name := range names {
+		i, found := slices.BinarySearchFunc(r.Files, name, func(f fleet.ChangedFile, name string) int { return strings.Compare(f.Name, name) })
+		if found && !r.isMarked[name] {
+			r.Files[i].Group, r.Files[i].Note = fleet.NotExamined, note
+			r.isMarked[name] = true
+		}
+	}
+}
+
+// failuresOf returns the failure in the working tree first.
+func failuresOf(p *pair, found differences) (failures []Failure) {
+	before, after := errorOf(p.before), errorOf(p.after)
+	if found.failure != "" {
+		after = found.failure
+	}
+	var effect Effect
+	switch wasUnknown := p.before != nil && p.before.Outcome.Status == fleet.Unsupported; {
+	case p.parentFailed || wasUnknown || before != "" && after != "":
+		effect = StillFailing
+	case after != "":
+		effect = Broken
+	case p.after != nil && p.after.Outcome.Status == fleet.Unsupported:
+		effect = StillFailing
+	default:
+		effect = Repaired
+	}
+	if after != "" && after == before {
+		return []Failure{{p.name, Both, effect, after}}
+	}
+	if after != "" {
+		failures = append(failures, Failure{p.name, After, effect, after})
+	}
+	if before != "" {
+		failures = append(failures, Failure{p.name, Before, effect, before})
+	}
+	return failures
+}
+
+func errorOf(app *fleet.App) string {
+	if app == nil || !app.Outcome.Status.IsFailure() {
+		return ""
+	}
+	return app.Outcome.Reason
+}
+
+// whyNotExamined returns "" if the comparison of an app has seen all that a change can do to it.
+func whyNotExamined(p *pair, found differences) string {
+	if p.parentFailed {
+		return "what defines it could not be rendered on one side"
+	}
+	if reason := errorOf(p.after); reason != "" {
+		firstLine, _, _ := strings.Cut(reason, "\n")
+		return "it fails: " + firstLine
+	}
+	for _, app := range p.sides() {
+		if app.Outcome.Status == fleet.Unsupported {
+			return app.Outcome.Reason
+		}
+	}
+	for _, app := range p.sides() {
+		switch doubt := app.Outcome.Doubt; doubt.Kind {
+		case fleet.Guessed:
+			return doubt.Reason
+		case fleet.Partial:
+			if p.hasNewInput() || len(app.UnseenFiles) > 0 {
+				return doubt.Reason
+			}
+		case fleet.MayHideChanges:
+			if len(app.UnseenFiles) > 0 || len(found.changes)+len(found.unknown) == 0 && !p.failed() {
+				return doubt.Reason
+			}
+		case fleet.NoDoubt:
+		}
+	}
+	return ""
+}
+
+// isTouched reports whether the change may affect an app.
+func (p *pair) isTouched() bool {
+	switch {
+	case len(p.changedFiles()) > 0:
+		return true
+	case p.parentFailed:
+		return false // The app that failed says whether the change may affect its children.
+	case p.hasNewInput():
+		return true
+	}
+	return p.before.Outcome.Status != p.after.Outcome.Status || !p.failed() && !p.before.Output.SameRender(p.after.Output)
+}
+
+// hasNewInput reports whether the app is added or removed, or has another spec, plugin or set of clusters.
+func (p *pair) hasNewInput() bool {
+	return p.before == nil || p.after == nil || p.before.InputKey() != p.after.InputKey()
+}
+
+// changedFiles returns the changed files that the app read or might read, on either side.
+func (p *pair) changedFiles() []string {
+	names := []string{}
+	for _, app := range p.sides() {
+		names = append(append(names, app.ChangedFiles...), app.UnseenFiles...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

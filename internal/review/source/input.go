@@ -1,0 +1,131 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/repo"
+)
+
+// Input is a file or a directory of objects that a flag such as --clusters names.
+type Input struct {
+	// Label is what the user called the input.
+	Label string
+	// Path is set if Git tracks the input in the checkout. A branch can edit such an input, so it is read at each
+	// side's revision. Any other input is the user's own, and its Objects serve both sides.
+	Path    string
+	Objects []manifest.Object
+	// Untracked is the path in the checkout of an input that Git does not track, or "".
+	Untracked string
+}
+
+// Input opens a file or a directory, or reads stdin if the name is "-".
+func (s *Sources) Input(name string, stdin io.Reader) (in Input, err error) {
+	in.Label = name
+	if name == "-" {
+		data, err := readAll(stdin, name)
+		if err == nil {
+			in.Objects, err = manifest.Parse(name, data)
+		}
+		return in, err
+	}
+	inCheckout := argocd.PathIn(s.checkout.root, name)
+	if inCheckout != "" && s.isTracked(inCheckout) {
+		in.Path = inCheckout
+		return in, nil
+	}
+	in.Untracked = inCheckout
+	in.Objects, err = argocd.ReadObjects(name)
+	return in, err
+}
+
+// isTracked reports whether Git has a path, or one of the links that lead to it, in the index or in the compared revision.
+func (s *Sources) isTracked(name string) bool {
+	for above := path.Dir(name); above != "."; above = path.Dir(above) {
+		if info, _ := s.workingTree.Tree.Lstat(above); info.Kind == repo.Link {
+			name = above
+		}
+	}
+	list := []string{"--literal-pathspecs", "ls-files", "-z"}
+	if s.options.Revision != "" && git.Commit(s.checkout.root, s.options.Revision) != "" {
+		list = append(list, "--with-tree="+s.options.Revision)
+	}
+	return len(git.Names(s.checkout.root, append(list, "--", name)...)) > 0
+}
+
+// Read returns the input's objects at one revision of the checkout, and the files that it read there.
+// An input that the revision lacks has no objects.
+func (in Input) Read(checkout repo.Tree) (objects []manifest.Object, filesRead []string, err error) {
+	if in.Path == "" {
+		return in.Objects, nil, nil
+	}
+	files := repo.New(checkout)
+	objects, err = readObjects(files, in.Path)
+	reads, _ := files.Reads()
+	for _, read := range reads {
+		if read.Op != repo.OpList {
+			filesRead = append(filesRead, read.Name)
+		}
+	}
+	return objects, filesRead, err
+}
+
+// readObjects is argocd.ReadObjects for a repository.
+func readObjects(files *repo.FS, top string) (objects []manifest.Object, err error) {
+	kind, err := files.Kind(top)
+	if err != nil || kind == repo.Missing {
+		return nil, err
+	}
+	names := []string{top}
+	if kind == repo.Dir {
+		entries, err := files.ReadDir(top)
+		if err != nil {
+			return nil, err
+		}
+		names = nil
+		for _, e := range entries {
+			if e.Kind != repo.Dir && manifest.HasExtension(e.Name) {
+				names = append(names, path.Join(top, e.Name))
+			}
+		}
+	}
+	for _, name := range names {
+		data, err := files.ReadFile(name)
+		if err == nil {
+			err = CheckSize(name, data)
+		}
+		if err != nil {
+			return nil, err
+		}
+		more, err := manifest.Parser{}.Lenient(nil).ParseFound(name, data)
+		if err != nil && !errors.Is(err, manifest.ErrNotManifests) {
+			return nil, err
+		}
+		objects = append(objects, more...)
+	}
+	return objects, nil
+}
+
+// maxInput bounds a file of Applications, clusters or settings. It is parsed by the command itself, where no limit on memory applies.
+const maxInput = 32 << 20
+
+// CheckSize refuses a file that is too large for the command to parse.
+func CheckSize(name string, data []byte) error {
+	if len(data) > maxInput {
+		return fmt.Errorf("%s: is over the limit of 32Mi for a file of Applications or settings; split it", name)
+	}
+	return nil
+}
+
+func readAll(r io.Reader, name string) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxInput+1))
+	if err != nil {
+		return nil, err
+	}
+	return data, CheckSize(name, data)
+}
