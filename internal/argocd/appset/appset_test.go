@@ -61,6 +61,16 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+// The controller crashes only in the other order.
+func TestAClustersValuesOverrideAList(t *testing.T) {
+	const generator = "{merge: {mergeKeys: [name], generators: [" +
+		"{list: {elements: [{name: in-cluster, values: {a: c}}]}}, {clusters: {values: {a: b}}}]}}"
+	shown, err := expand(t, Options{}, generator, "app", "{{.values.a}}")
+	if err != nil || shown["app"] != "b" {
+		t.Errorf("got %q and %v, want b", shown, err)
+	}
+}
+
 func TestKeysAndValuesAreSorted(t *testing.T) {
 	const generator = "{list: {elements: [{e: 5, d: 4, c: 3, b: 2, a: 1}]}}"
 	shown, err := expand(t, Options{}, generator, "app", "{{keys .}} {{values .}}")
