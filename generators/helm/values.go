@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -36,6 +37,8 @@ func ParseValuesFile(in *generators.Input, source string, data []byte) (Values, 
 	return values, err
 }
 
+var errNotDecrypted = errors.New("is encrypted with SOPS, and is not decrypted here; list it in helm.valueFiles")
+
 func parseValues(parser manifest.Parser, version generators.HelmVersion, source string, text []byte) (values Values, err error) {
 	if err := parser.Screen(source, text); err != nil {
 		return nil, err
@@ -49,7 +52,7 @@ func parseValues(parser manifest.Parser, version generators.HelmVersion, source 
 		return nil, explainValues(parser, source, text, err)
 	}
 	if manifest.Get(values, "sops", "mac") != nil {
-		return nil, fmt.Errorf("%s: is encrypted with SOPS, and is not decrypted here; list it in helm.valueFiles", source)
+		return nil, fmt.Errorf("%s: %w", source, errNotDecrypted)
 	}
 	return values, nil
 }
@@ -60,7 +63,12 @@ func DecryptValues(in *generators.Input, source string, data []byte) (Values, er
 	if err != nil {
 		return nil, err
 	}
-	return ParseValuesFile(in, source, plain)
+	values, err := ParseValuesFile(in, source, plain)
+	if in.NoDecryption && errors.Is(err, errNotDecrypted) {
+		return nil, fmt.Errorf("%s: is encrypted with SOPS, and Argo CD would give the chart the ciphertext, "+
+			"unless helm-secrets wraps its helm; to decrypt the file, render the app with the plugin slipway", source)
+	}
+	return values, err
 }
 
 var ownValues = regexp.MustCompile(`^(charts/[^/_.][^/]*/)*values\.yaml$`)
