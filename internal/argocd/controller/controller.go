@@ -13,7 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/manifest"
 )
 
-const secretTypeLabel = "argocd.argoproj.io/secret-type" //nolint:gosec // It is a label's name.
+const secretTypeLabel = "argocd.argoproj.io/secret-type"
 
 // Marks are texts of which one is in the compact JSON of each object that Reads accepts.
 var Marks = []string{`"kind":"AppProject"`, secretTypeLabel}

@@ -7,6 +7,8 @@ import (
 	"github.com/slipway/slipway/internal/manifest"
 )
 
+const optionsAnnotation = "argocd.argoproj.io/sync-options"
+
 // Handling is what the controller does with an object.
 type Handling struct {
 	// Skipped is a sentence that says why Argo CD never applies the object, or "".
@@ -17,7 +19,8 @@ type Handling struct {
 	OnlyOnDelete bool
 	// ServerSide means that a sync uses server-side apply.
 	ServerSide bool
-	// Partial means server-side apply with no validation, so the object may hold only some fields of one that exists.
+	// Partial means server-side apply with no validation, which is how an app says that the object holds only some fields
+	// of one that exists. If that object does exist, Argo CD also syncs such fields without these options.
 	Partial bool
 	// WritesLastApplied means that a sync copies the object into an annotation, whose size is limited.
 	WritesLastApplied bool
@@ -53,7 +56,7 @@ func (a *App) Handling(o manifest.Object) Handling {
 
 // syncOptions combines the app's sync options with the object's. Each option has its own precedence.
 func (a *App) syncOptions(o manifest.Object) Handling {
-	own := annotationItems(o, "argocd.argoproj.io/sync-options")
+	own := annotationItems(o, optionsAnnotation)
 	both := slices.Concat(own, a.options)
 	replace := slices.Contains(both, "Replace=true")
 	serverSide := !replace && slices.Contains(both, "ServerSideApply=true") && !slices.Contains(own, "ServerSideApply=false")

@@ -31,7 +31,7 @@ func (a *App) IgnoredDifferences(before, after manifest.Object, namespaced bool)
 	if namespaced {
 		namespace = cmp.Or(after.Namespace(), a.spec.Destination.Namespace)
 	}
-	old, updated := newPruner(asCompared(before, namespace)), newPruner(asCompared(after, namespace))
+	old, updated := newPruner(a.asCompared(before, namespace)), newPruner(a.asCompared(after, namespace))
 	if reflect.DeepEqual(old.data, updated.data) {
 		return Ignored{}
 	}
@@ -47,7 +47,7 @@ func (a *App) IgnoredDifferences(before, after manifest.Object, namespaced bool)
 	}
 
 	ignored := Ignored{Fields: changedAndRemoved(old, updated)}
-	ignored.All = reflect.DeepEqual(withoutEmptyMaps(old.data, before), withoutEmptyMaps(updated.data, after))
+	ignored.All = reflect.DeepEqual(old.data, updated.data)
 	// RespectIgnoreDifferences knows nothing of aggregated roles, and does not keep stringData from replacing data.
 	respected := slices.Contains(a.options, "RespectIgnoreDifferences=true") && !ignoresRules
 	for i, field := range ignored.Fields {
@@ -93,9 +93,14 @@ func changedAndRemoved(old, updated *pruner) (fields []manifest.Path) {
 }
 
 // asCompared returns an object's data with its real namespace, and with a Secret's stringData moved into data.
-func asCompared(o manifest.Object, namespace string) manifest.Map {
-	changes := manifest.Map{"metadata": manifest.Map{"namespace": namespace}}
-	if plain := manifest.Fields(o.Data, "stringData"); isCore(o, "Secret") && plain != nil {
+func (a *App) asCompared(o manifest.Object, namespace string) manifest.Map {
+	metadata := manifest.Map{"namespace": namespace}
+	// An empty map differs from none. Argo CD tracks an object by an annotation, so that map is always there.
+	if a.controller.config["application.resourceTrackingMethod"] != "label" {
+		metadata["annotations"] = manifest.Map{}
+	}
+	changes := manifest.Map{"metadata": metadata}
+	if plain := manifest.Fields(o.Data, "stringData"); isSecret(o) && plain != nil {
 		encoded := manifest.Map{}
 		for key, value := range plain {
 			encoded[key] = value
@@ -110,29 +115,14 @@ func asCompared(o manifest.Object, namespace string) manifest.Map {
 
 // inStringData returns where a field of a Secret's data is written, if it is in stringData.
 func inStringData(field manifest.Path, before, after manifest.Object) (_ manifest.Path, found bool) {
-	if !isCore(after, "Secret") || field[0].Key != "data" {
+	if !isSecret(after) || field[0].Key != "data" {
 		return nil, false
 	}
 	written := slices.Concat(manifest.Path{{Key: "stringData"}}, field[1:])
 	return written, written.Get(before.Data) != nil || written.Get(after.Data) != nil
 }
 
-// withoutEmptyMaps drops the maps that the API server does not store when they are empty.
-func withoutEmptyMaps(data manifest.Map, o manifest.Object) manifest.Value {
-	metadata := manifest.Map{}
-	changes := manifest.Map{"metadata": metadata}
-	for _, key := range []string{"labels", "annotations"} {
-		if len(manifest.Fields(data, "metadata", key)) == 0 {
-			metadata[key] = nil
-		}
-	}
-	if (isCore(o, "ConfigMap") || isCore(o, "Secret")) && len(manifest.Fields(data, "data")) == 0 {
-		changes["data"] = nil
-	}
-	return manifest.MergePatch(data, changes)
-}
-
-func isCore(o manifest.Object, kind string) bool { return o.Group() == "" && o.Kind() == kind }
+func isSecret(o manifest.Object) bool { return o.Group() == "" && o.Kind() == "Secret" }
 
 func isAggregatedRole(o manifest.Object) bool {
 	return o.Group() == "rbac.authorization.k8s.io" && o.Kind() == "ClusterRole" && manifest.Fields(o.Data, "aggregationRule") != nil

@@ -29,18 +29,8 @@ type jqRunner struct {
 	timeout time.Duration
 	// spent is the time that expressions have taken, in nanoseconds.
 	spent atomic.Int64
-
-	mu     sync.Mutex
-	byText map[string]*expression
-}
-
-type expression struct {
-	// invalid means that Argo CD cannot compile the expression.
-	invalid bool
-	// code yields the paths that the expression selects. It is nil if slipway does not run the expression.
-	code *gojq.Code
-	// tooCostly is set once a run has passed a limit, so that the expression cannot do so for each object.
-	tooCostly atomic.Bool
+	// tooCostly holds the texts of the expressions that have passed a limit, so that they cannot do so for each object.
+	tooCostly sync.Map
 }
 
 func newJQRunner(config argocd.Config) *jqRunner {
@@ -48,86 +38,86 @@ func newJQRunner(config argocd.Config) *jqRunner {
 	if err != nil || timeout <= 0 {
 		timeout = jqTimeout
 	}
-	return &jqRunner{timeout: min(timeout, jqTimeout), byText: map[string]*expression{}}
+	return &jqRunner{timeout: min(timeout, jqTimeout)}
 }
 
-func (r *jqRunner) compiled(text string) *expression {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.byText[text] == nil {
-		r.byText[text] = compile(text)
-	}
-	return r.byText[text]
-}
-
-// compile asks for the paths that Argo CD's del(EXPRESSION) would delete.
-func compile(text string) *expression {
+// compile returns code that yields the paths that Argo CD's del(EXPRESSION) would delete, or nil if slipway does not
+// run the expression. Valid is false if Argo CD cannot compile it. The code is not kept, as it holds on to its regular expressions.
+func compile(text string) (_ *gojq.Code, valid bool) {
 	if len(text) > longestExpression {
-		return &expression{}
+		return nil, true
 	}
 	query, err := gojq.Parse("path(" + text + ")")
 	if err != nil {
-		return &expression{invalid: true}
+		return nil, false
 	}
 	code, err := gojq.Compile(query)
 	if err != nil {
-		return &expression{invalid: true}
+		return nil, false
 	}
 	// A text such as ".a) | (.b" closes the call, and so is not one path expression.
 	isOneCall := query.Term != nil && query.Term.Func != nil && len(query.Term.SuffixList) == 0
 	if !isOneCall || !hasBoundedMemory(query.Term.Func.Args[0]) {
-		return &expression{}
+		return nil, true
 	}
-	return &expression{code: code}
+	return code, true
 }
 
 // paths returns the fields that an expression selects. As in Argo CD, an expression
 // that fails selects none. Known is false if the expression was not run to its end.
 func (r *jqRunner) paths(text string, data manifest.Map) (_ []manifest.Path, known bool) {
-	e := r.compiled(text)
-	if e.code == nil || e.tooCostly.Load() || time.Duration(r.spent.Load()) > jqTotalTime {
+	if _, tooCostly := r.tooCostly.Load(text); tooCostly || time.Duration(r.spent.Load()) > jqTotalTime {
 		return nil, false
 	}
 	start := time.Now()
 	defer func() { r.spent.Add(int64(time.Since(start))) }()
+	code, _ := compile(text)
+	if code == nil {
+		return nil, false
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), r.timeout)
 	defer cancel()
 
 	// gojq looks at the context only between steps, and one step, such as a match in a long text, can be slow.
 	done := make(chan selection, 1)
-	go func() { done <- collect(e.code.RunWithContext(ctx, data), data) }()
+	go func() { done <- collect(code.RunWithContext(ctx, data), data) }()
 	select {
 	case found := <-done:
-		if !found.tooLarge && ctx.Err() == nil {
+		if found.complete && ctx.Err() == nil {
 			return found.paths, true
 		}
 	case <-ctx.Done():
 	}
-	e.tooCostly.Store(true)
+	r.tooCostly.Store(text, true)
 	return nil, false
 }
 
 type selection struct {
 	paths    []manifest.Path
-	tooLarge bool
+	complete bool
 }
 
 func collect(results gojq.Iter, data manifest.Map) (found selection) {
+	defer func() {
+		if recover() != nil {
+			found = selection{} // A fault in gojq must not end the review.
+		}
+	}()
 	for steps := 0; steps <= mostPathSteps; {
 		result, more := results.Next()
 		if !more {
-			return found
+			return selection{paths: found.paths, complete: true}
 		}
 		keys, isPath := result.([]manifest.Value)
 		if !isPath {
-			return selection{} // The result is an error.
+			return selection{complete: true} // The result is an error.
 		}
 		if path, ok := asPath(keys, data); ok {
 			found.paths = append(found.paths, path)
 		}
 		steps += len(keys) + 1
 	}
-	return selection{tooLarge: true}
+	return selection{}
 }
 
 // asPath converts one of jq's paths. A negative index counts from the list's end.

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/itchyny/gojq"
 )
@@ -90,17 +91,24 @@ func (s *screen) index(i *gojq.Index) bool {
 func (s *screen) call(f *gojq.Func) bool {
 	switch f.Name {
 	case "select", "not", "empty", "has", "in", "IN", "type", "length", "first", "last", "contains", "inside", "index",
-		"startswith", "endswith", "ltrimstr", "rtrimstr", "objects", "arrays", "strings", "numbers", "booleans", "nulls", "values", "scalars":
+		"startswith", "endswith", "ltrimstr", "rtrimstr",
+		"objects", "arrays", "strings", "numbers", "booleans", "nulls", "values", "scalars":
 	case "any", "all", "keys", "to_entries", "tostring", "ascii_downcase", "ascii_upcase":
 		s.copies++
 	case "test":
 		// gojq keeps each regular expression that it compiles, so the object must not supply them.
 		s.copies++
-		return !slices.ContainsFunc(f.Args, func(q *gojq.Query) bool { return !isLiterals(q) })
+		return !slices.ContainsFunc(f.Args, func(q *gojq.Query) bool { return !isLiterals(q) || isCostlyRegexp(q.String()) })
 	default:
 		return f.Name[0] == '$' && f.Name != "$ENV"
 	}
 	return s.queries(f.Args...)
+}
+
+// isCostlyRegexp reports whether a regular expression may compile to many megabytes, as x{1000} holds 1,000 copies of x.
+func isCostlyRegexp(pattern string) bool {
+	const longestWithCounts = 100
+	return strings.Contains(pattern, "{") && len(pattern) > longestWithCounts
 }
 
 // isPlain reports whether a string has no interpolation.

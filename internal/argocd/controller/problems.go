@@ -42,7 +42,7 @@ func (a *App) Problems() (problems []schema.Problem) {
 	report("spec.destination", a.destinationProblem())
 	for i, rule := range a.ignores {
 		for j, text := range rule.JQPathExpressions {
-			if a.controller.jq.compiled(text).invalid {
+			if _, valid := compile(text); !valid {
 				field := fmt.Sprintf("spec.ignoreDifferences[%d].jqPathExpressions[%d]", i, j)
 				report(field, "is not valid jq, so Argo CD cannot compare the app")
 			}
@@ -74,20 +74,25 @@ func (a *App) namespaceProblem() string {
 	}
 	watched, known := c.config[argocd.ApplicationNamespaces]
 	if known && !c.projects.namespaces[a.namespace] && !listsNamespace(commaList(watched), a.namespace) {
-		return fmt.Sprintf("%s is not in %s in argocd-cmd-params-cm, so Argo CD ignores the app", a.namespace, argocd.ApplicationNamespaces)
+		return a.namespace + " is not in application.namespaces in argocd-cmd-params-cm, so Argo CD ignores the app"
 	}
-	if a.projectRefuses(func(p project) bool { return p.namespace == a.namespace || listsNamespace(p.sourceNamespaces, a.namespace) }) {
+	if a.projectRefuses(func(p project) bool {
+		return p.namespace == a.namespace || listsNamespace(p.sourceNamespaces, a.namespace)
+	}) {
 		return a.notIn(a.namespace, "sourceNamespaces")
 	}
 	return ""
 }
 
 // listsNamespace matches globs, and regular expressions between slashes. Argo CD's regular
-// expressions have more syntax than Go's, such as lookahead, so one that Go refuses is taken to match.
+// expressions have more syntax than Go's, such as lookahead, so one that Go refuses is taken to match. So is a costly one.
 func listsNamespace(patterns []string, namespace string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		if len(pattern) < 2 || !strings.HasPrefix(pattern, "/") || !strings.HasSuffix(pattern, "/") {
 			return argocd.Match(pattern, namespace)
+		}
+		if isCostlyRegexp(pattern) {
+			return true
 		}
 		matched, err := regexp.MatchString(pattern[1:len(pattern)-1], namespace)
 		return matched || err != nil
@@ -129,6 +134,10 @@ func (a *App) ObjectProblems(o manifest.Object, namespaced, scopeIsKnown bool) (
 	handling := a.Handling(o)
 	if handling.Skipped != "" || handling.OnlyOnDelete {
 		return nil
+	}
+	if handling.ServerSide && annotationHas(o, optionsAnnotation, "Force=true") {
+		const message = "has Force=true, which fails a sync that uses ServerSideApply=true"
+		problems = append(problems, schema.Problem{Field: "metadata.annotations." + optionsAnnotation, Message: message})
 	}
 	var list string
 	allowsKind := func(p project) bool {
