@@ -54,9 +54,7 @@ func inBrowser(t *testing.T, page string, tests map[string]func(browser)) {
 			t.Run(s.name+"/"+name, func(t *testing.T) {
 				b := browser{t, driver.session, s}
 				b.visit("about:blank")
-				// A headless window has a least width, which is more than a phone's.
-				b.devTools("Emulation.setDeviceMetricsOverride",
-					fmt.Sprintf(`{"width": %d, "height": %d, "deviceScaleFactor": 1, "mobile": %t}`, s.width, s.height, s.isPhone))
+				b.emulate(s)
 				b.visit("file://" + dir + "/diff.html")
 				test(b)
 				b.expect("document.documentElement.scrollWidth <= "+fmt.Sprint(s.width), "true")
@@ -86,6 +84,12 @@ func (b browser) call(method, path, body string) json.RawMessage {
 func (b browser) devTools(command, params string) {
 	b.Helper()
 	b.call("POST", "/goog/cdp/execute", fmt.Sprintf(`{"cmd": %q, "params": %s}`, command, params))
+}
+
+// emulate is needed because a headless window has a least width, which is more than a phone's.
+func (b browser) emulate(s screen) {
+	metrics := fmt.Sprintf(`{"width": %d, "height": %d, "deviceScaleFactor": 1, "mobile": %t}`, s.width, s.height, s.isPhone)
+	b.devTools("Emulation.setDeviceMetricsOverride", metrics)
 }
 
 func (b browser) visit(url string) { b.call("POST", "/url", fmt.Sprintf(`{"url": %q}`, url)) }

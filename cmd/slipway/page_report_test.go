@@ -55,7 +55,7 @@ func pageShowsTheWholeReport(b browser) {
 	b.expect(`all(".background li").slice(-4)`, `["Argo CD's version is unknown, so Helm 4 is assumed",`+
 		`"pr/a.yaml: may belong to previews","README.md","web/a.yaml: read by web"]`)
 	b.click(".background summary", "compared")
-	b.expect(`isInSight(find(".background li", "read by web"))`, "true")
+	b.expect(`find(".background li", "read by web").checkVisibility()`, "true")
 	b.click("#summary a", "web:2")
 	b.expect(`[titles(), isInSight(find("#headline strong"))]`, `[["changed Deployment shop/web (web)"],true]`)
 }
@@ -132,6 +132,11 @@ func pageHoldsEveryCard(b browser) {
 	b.waitFor(isDrawn)
 	b.expect(`[titles().length, window.find("key2999: b")]`, "[3002,true]")
 	b.expect(`all(".card:not([open]) > summary")`, `["added CustomResourceDefinition shop/new (crds) 20,001 lines"]`)
+	b.evaluate(`location.hash = "at=app700/ConfigMap/shop/c2100"`)
+	b.waitFor(isDrawn)
+	b.expect("[focused(), isInSight(document.activeElement)]", `["changed ConfigMap shop/c2100 (app700)",true]`)
+	b.press("kk")
+	b.expect("[focused(), isInSight(document.activeElement)]", `["changed ConfigMap shop/c2098 (app699)",true]`)
 	b.press("/needle")
 	b.expect(`[all(".line").length, isInSight(find(".line mark"))]`, "[7,true]")
 }

@@ -124,7 +124,7 @@ func pageHasLinks(b browser) {
 	b.pickApp("moved")
 	b.navigate("refresh")
 	b.expect(`[location.hash, status(), find("#kind").value, find("#show").value, all("[aria-current]")]`,
-		`["#kind=ConfigMap\u0026show=added\u0026app=moved","1 of 274 objects","ConfigMap","added",["moved +1"]]`)
+		`["#kind=ConfigMap&show=added&app=moved","1 of 274 objects","ConfigMap","added",["moved +1"]]`)
 
 	b.evaluate(`location.hash = "kind=Absent&show=constructor&app=gone"`)
 	b.expect(`[find("#kind").value, all(".chip"), all(".empty")]`, `["Absent",["App gone ×","Show all"],["Nothing in this report matches."]]`)
@@ -139,6 +139,17 @@ func pageFitsItsScreen(b browser) {
 	b.click(".gap button", "Expand")
 	b.expect(`find(".new").textContent`, `"            memory: 38Mi"`)
 	b.photograph("object")
+
+	// Another width has another number of columns, and keeps the place in the list.
+	b.navigate("back")
+	b.waitFor(isDrawn)
+	b.evaluate(`find(".card > summary", "own30").parentNode.scrollIntoView()`)
+	for _, width := range []int{1280, 900, 390, b.screen.width} {
+		resized := b.screen
+		resized.width = width
+		b.emulate(resized)
+		b.expect(`[Boolean(find(".split")), isInSight(find(".card > summary", "own30"))]`, fmt.Sprintf("[%t,true]", width == 1280))
+	}
 }
 
 func pageSearches(b browser) {

@@ -39,8 +39,10 @@ function moveToCard(step) {
   if (focused && isOnScreen(focused.getBoundingClientRect())) {
     to = cards.indexOf(focused) + step;
   } else {
-    const firstBelowTop = cards.findIndex((each) => each.getBoundingClientRect().top >= top - 1);
-    to = (firstBelowTop < 0 ? cards.length : firstBelowTop) + Math.min(step, 0);
+    const first = topCard() ?? cards.at(-1);
+    const isPartlyHidden = first?.getBoundingClientRect().top < top;
+    const firstWhole = cards.indexOf(first) + (isPartlyHidden ? 1 : 0);
+    to = step > 0 ? firstWhole : firstWhole - 1;
   }
   if (cards[to]) goToCard(cards[to]);
 }

@@ -18,9 +18,12 @@ function drawList({ problems, objects }) {
   drawCards(cardsPerBatch + undrawn.findIndex((each) => each.id === state.at));
 }
 
-function drawCards(most) {
+// drawCards draws at least this many cards now, and the others later.
+function drawCards(least) {
   clearTimeout(nextBatch);
-  byId("cards").append(element("div", "", undrawn.splice(0, most).map((each) => each.draw())));
+  for (let drawn = 0; drawn < least && undrawn.length; drawn += cardsPerBatch) {
+    byId("cards").append(element("div", "batch", undrawn.splice(0, cardsPerBatch).map((each) => each.draw())));
+  }
   byId("cards").setAttribute("aria-busy", undrawn.length > 0);
   if (undrawn.length) nextBatch = setTimeout(drawCards, 0, cardsPerBatch);
 }
@@ -39,6 +42,13 @@ function markSelected() {
 // headerBottom is where the part of the screen that shows the list starts.
 function headerBottom() {
   return Math.max(document.querySelector("header").getBoundingClientRect().bottom, 0);
+}
+
+// topCard returns the first card that has not scrolled out of sight. Measuring a card in a distant batch would lay that batch out.
+function topCard() {
+  const top = headerBottom();
+  const reachesScreen = (each) => each.getBoundingClientRect().bottom > top;
+  return [...byId("cards").children].filter(reachesScreen).slice(0, 2).flatMap((batch) => [...batch.children]).find(reachesScreen);
 }
 
 function goToCard(target) {

@@ -1,9 +1,5 @@
 // Starts the page, and draws it again whenever the state changes.
 
-// A wide screen has room for diffs side by side. The other width must be the same as in layout.css.
-const wideScreen = matchMedia("(min-width: 68rem)");
-const narrowScreen = matchMedia("(max-width: 50rem)");
-
 function start() {
   readReport();
   drawHeadline();
@@ -15,9 +11,7 @@ function start() {
   addEventListener("beforeprint", openForPrint);
   byId("cards").addEventListener("focusin", selectCardOf);
   byId("cards").addEventListener("click", selectCardOf);
-  wideScreen.addEventListener("change", changeColumns);
-  narrowScreen.addEventListener("change", placeSidebar);
-  placeSidebar();
+  followScreen();
   readAddress();
   draw();
 }
@@ -45,17 +39,4 @@ function draw() {
   } else {
     scrollTo(0, 0);
   }
-}
-
-// changeColumns draws the list for the screen's new width, and keeps the reader's place in it.
-function changeColumns() {
-  // Paper has another width too, and drawing for it would undo openForPrint.
-  if (matchMedia("print").matches) return;
-  const topCard = allCards().find((each) => each.getBoundingClientRect().bottom > headerBottom());
-  if (topCard && scrollY > 0) select(topCard.dataset.id);
-  draw();
-}
-
-function placeSidebar() {
-  byId("sidebar").open = !narrowScreen.matches;
 }
