@@ -6,11 +6,11 @@ import (
 	"testing"
 )
 
-func limitedDeployment(name, memory string) string {
+func limitedDeployment(memory string) string {
 	return fmt.Sprintf(`---
-{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: {replicas: 2, template: {spec: {containers: [
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2, template: {spec: {containers: [
   {name: main, image: "registry.example/shop/web:1", resources: {limits: {cpu: 500m, memory: %s}}}]}}}}
-`, name, memory)
+`, memory)
 }
 
 // chartObjects returns 53 objects, of which the first 42 have a version label, and the last has a setting.
@@ -48,12 +48,12 @@ func largeChange(t *testing.T) string {
 	moved := application("moved", "path: idle")
 	f := newFleet(t, map[string]string{
 		"root.yaml": root + strings.Replace(moved, "in-cluster", "east", 1), "apps/all.yaml": apps, "idle/a.yaml": cm("idle"),
-		"web/a.yaml": limitedDeployment("web", "256Mi"), "typo/a.yaml": limitedDeployment("web", "256Mi"),
+		"web/a.yaml": limitedDeployment("256Mi"), "typo/a.yaml": limitedDeployment("256Mi"),
 		"chart/a.yaml": chartObjects("v1", "slow"), "varied/a.yaml": distinctObjects("old"),
 	})
 	f.write(map[string]string{
 		"root.yaml":  root + strings.Replace(moved, "in-cluster", "west", 1),
-		"web/a.yaml": limitedDeployment("web", "384Mi"), "typo/a.yaml": limitedDeployment("web", "38Mi"),
+		"web/a.yaml": limitedDeployment("384Mi"), "typo/a.yaml": limitedDeployment("38Mi"),
 		"chart/a.yaml": chartObjects("v2", "fast"), "varied/a.yaml": distinctObjects("new"),
 	})
 	return f.diff(1, "-o", "html").Stdout
