@@ -110,7 +110,7 @@ func (g *gitHub) want(result jobResult, status int, patterns ...string) {
 
 func TestTheActionFailsOnlyForWhatAPullRequestBreaks(t *testing.T) {
 	g := newGitHub(t)
-	g.want(g.job(pullRequestEvent("1")), 0, compiledMark, "0 findings", "0 deleted, 0 changed, 1 added")
+	g.want(g.job(pullRequestEvent("1")), 0, compiledMark, "0 new findings", "0 deleted, 0 changed, 1 added")
 	g.shows(g.comments()[0].Body, "1 added", `The whole diff of diff, .*https://page.example/slipway-diff-diff-`)
 	g.shows(strings.Join(slices.Collect(maps.Values(g.artifacts)), ""), "<!doctype html>")
 
@@ -217,7 +217,7 @@ func TestTheGitLabJob(t *testing.T) {
 	}
 	detached := []string{"CI_MERGE_REQUEST_DIFF_BASE_SHA=start"}
 	mergedResults := []string{"CI_MERGE_REQUEST_DIFF_BASE_SHA=start", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA=main"}
-	want(0, mergedResults, "0 findings", "0 deleted, 0 changed, 1 added", "!slipway-cache", "!warning")
+	want(0, mergedResults, "0 new findings", "0 deleted, 0 changed, 1 added", "!slipway-cache", "!warning")
 	f.shows(testenv.Output(t, f.dir, nil, "cat", "diff.html"), "<!doctype html>", "!slipway-cache")
 
 	// With such an attribute, the base is fetched from the checkout by a second Git process.

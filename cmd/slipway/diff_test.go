@@ -39,7 +39,8 @@ func TestDiff(t *testing.T) {
 	}
 	before := state()
 	o := f.run(1, "diff", "HEAD", "--app", "root.yaml", "--loglevel", "info", "--no-cache")
-	f.shows(o.Stdout, `^Apps\n  old, random, root, web\nDeleted\n  Namespace old \(old\): this deletes everything`, `deleted Application argocd/old \(root\)`, `deleted Namespace old \(old\)\nwarning: this deletes everything`,
+	f.shows(o.Stdout, `^Apps\n  old, random, root, web\nDeleted\n  Namespace old \(old\): this deletes everything`,
+		`deleted Namespace old \(old\)\nwarning: this deletes everything`, `deleted Application argocd/old \(root\)`,
 		`changed ConfigMap argocd/r \(random\)\ndiffers on every render: data.token`, `-  fixed: one\n\+  fixed: two\n   token: "\(differs on every render\)"`,
 		`-  other: "\(hidden\)"\n\+  other: "\(hidden, changed\)"`, `-  v: one\n\+  v: two`, "added ConfigMap argocd/new", "2 deleted, 3 changed, 1 added",
 		"!hunter2|fish", "!argocd/a ", "!idle", "!ignored", "!\x1b")
@@ -69,10 +70,11 @@ func TestEachAppStandsAlone(t *testing.T) {
 	})
 	f.write(map[string]string{"web/b.yaml": cm("b"), "repaired/a.yaml": cm("a"), "parent/b.yaml": broken})
 	o := f.diff(2)
-	failures := []string{"repaired, at HEAD: repaired/a.yaml", "parent, in the working tree: parent/b.yaml", "gone, on both sides: absent"}
-	f.shows(o.Stdout, append(failures, `added ConfigMap argocd/b \(web\)`, "0 deleted, 0 changed, 1 added; 3 apps failed")...)
-	f.shows(o.Stderr, append([]string{"child: is not compared", "!no app reads"}, failures...)...)
-	f.shows(f.diff(2, "-o", "markdown").Stdout, "<b>Failed</b>", "repaired, at HEAD", "added ConfigMap")
+	const breaks = "parent, in the working tree: parent/b.yaml"
+	f.shows(o.Stdout, "Broken by this change\n  "+breaks, "Repaired\n  repaired, at HEAD: repaired/a.yaml",
+		"Already failing\n  gone, on both sides: absent", `added ConfigMap argocd/b \(web\)`, "BROKEN: 0 deleted, 0 changed, 1 added; 1 app failed")
+	f.shows(o.Stderr, "child: is not compared", "error: "+breaks, "!no app reads|repaired|gone")
+	f.shows(f.diff(2, "-o", "markdown").Stdout, "<b>Broken by this change</b>", "repaired, at HEAD", "added ConfigMap")
 	// The parent may hold an app that is asked for.
 	f.shows(f.diff(2, "--only", "w*").Stdout, "parent, in the working tree", "1 added; 1 app failed")
 	f.shows(f.diff(2, "--only", "absent").Stderr, "--only absent matches no app")
@@ -107,7 +109,7 @@ func TestARepeatedChangeIsShownOnce(t *testing.T) {
 
 	f.write(map[string]string{"app/all.yaml": strings.Replace(strings.Replace(many("v2"), "web:1", "web:2", 1), "{app: web1}", "{app: web1, version: v2}", 1)})
 	f.shows(f.diff(1, "--only", "a").Stdout, `fail the sync\n  Deployment argocd/web1 \(a\): spec.selector\nImages\n  web:1 → web:2 in Deployment argocd/web0 \(a\)\n`,
-		"changed in 20 objects of 1 app", `changed Deployment argocd/web0 \(a\)\n@@.*\n +version: v2\n`, `\+ +- image: "?web:2`)
+		`changed Deployment argocd/web0 \(a\)\n@@.*\n +version: v2\n`, `\+ +- image: "?web:2`, "changed in 20 objects of 1 app")
 	var report struct {
 		Changes []struct {
 			Action, App, Kind, Name, Diff string
@@ -171,11 +173,12 @@ func TestSecretsInADiff(t *testing.T) {
 
 	for _, format := range []string{"text", "markdown", "json", "html"} {
 		o := withKey.diff(1, "-o", format)
-		f.shows(o.Stdout+o.Stderr, `header: Basic \(hidden, changed\)`, `db://\(hidden\):\(hidden\)@host`, `\(hidden, changed\)@host`, `user: \(hidden\)`, "!fish|hunter2|YTp0dW5h|YTpzd29y")
+		f.shows(o.Stdout+o.Stderr, `header: Basic \(hidden, changed\)`, `db://\(hidden\)@host`, `\(hidden, changed\)@host`, `user: \(hidden\)`, "!fish|hunter2|YTp0dW5h|YTpzd29y")
 	}
-	f.shows(f.diff(2).Stderr, "is encrypted with SOPS")
-	f.shows(f.diff(1, "--secrets", "placeholder").Stdout, "have stand-ins", `changed encrypted file web/secrets.yaml`, `\+debug: \(hidden, changed\)`,
-		"types: float64 bool", `-  url: "?db://standin`, `\+  url`, "\n   user: standin", "!password: ")
+	f.shows(f.diff(2).Stderr, "the review is incomplete: web may depend on web/secrets.yaml.*is encrypted with SOPS")
+	f.shows(f.diff(2, "--secrets", "placeholder").Stdout, "a boolean or a number can steer a template", "have placeholders",
+		`may change encrypted file web/secrets.yaml`, `\+debug: \(unknown, may differ\)`,
+		"types: float64 bool", `-  url: db://\(unknown\)@host`, `\+  url`, `\n   user: \(unknown\)`, "0 deleted, 0 changed, 0 added", "!standin")
 
 	f.shows(f.run(0, "generate", "web", "--secrets", "placeholder").Stdout, `slipway/placeholder: "true"`)
 	f.shows(withKey.run(0, "generate", "web").Stdout, "tunafish", "!standin")
@@ -197,7 +200,7 @@ func TestASecretThatAParentHandsDownIsHiddenByEveryCommand(t *testing.T) {
 	testenv.Output(t, f.dir, f.env, "sh", "-ec", encrypt)
 	remote.Commit(t, f.dir, nil)
 	for command, status := range map[string]int{
-		"tree": 1, "tree -o json": 1, "tree -o mermaid": 1, "check": 2, "check -o json": 2, "diff HEAD": 2, "generate --recursive": 1,
+		"tree": 1, "tree -o json": 1, "tree -o mermaid": 1, "check": 2, "check -o json": 2, "diff HEAD": 0, "generate --recursive": 1,
 	} {
 		o := f.run(status, append(strings.Fields(command), "--app", "root.yaml")...)
 		f.shows(o.Stdout+o.Stderr, `\(hidden\): no such file`, "!swordfish")

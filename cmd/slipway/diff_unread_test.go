@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,7 +28,9 @@ func TestDiffOnABranchThatAppsTrack(t *testing.T) {
 	remote.Commit(t, f.dir, nil)
 	f.shows(f.run(1, "diff", "origin/production", "--app", "root.yaml").Stdout, edited)
 	f.write(map[string]string{"web/a.yaml": cm("c")})
-	f.shows(f.run(0, "diff", "main", "--app", "root.yaml").Stderr, "web/a.yaml, web/b.yaml changed, but it is read at production by web, and that is not the branch under review", "!README")
+	f.shows(f.run(0, "diff", "main", "--app", "root.yaml").Stderr,
+		"web/b.yaml changed, but its directory is read at production by web",
+		"web/a.yaml changed, but it is read at production by web, and that is not the branch under review")
 	f.env = append(f.env, "GITHUB_BASE_REF=production")
 	f.shows(f.run(1, "diff", "main", "--app", "root.yaml").Stdout, edited)
 }
@@ -45,21 +48,43 @@ func TestDiffInAFork(t *testing.T) {
 	f.shows(f.diff(0).Stderr, "web/a.yaml changed, but it is read from "+url+" by web; .* --repo-map "+url+`=\.`)
 	f.shows(f.diff(1, "--repo-map", url+"=.").Stdout, edited)
 	f.git("remote", "add", "upstream", url)
-	f.shows(f.run(0, "diff", "HEAD", "--app", "overlay.yaml").Stderr, "this repository is fetched by its URL in overlay")
+	f.shows(f.run(0, "diff", "HEAD", "--app", "overlay.yaml").Stderr, "may be read by overlay, where this repository is fetched by its URL")
 }
 
-func TestDiffNamesWhatNoAppReads(t *testing.T) {
-	f := newFleet(t, map[string]string{"root.yaml": application("web", "path: web"), "web/a.yaml": cm("a"), "spare/touched.yaml": cm("t"), "spare/gone.yaml": cm("g")})
-	f.write(map[string]string{"README.md": cm("a"), "mkdocs.yml": "site_name: x", ".github/workflows/a.yaml": cm("a"), "spare/touched.yaml": cm("t")})
-	if o := f.diff(0); o.Stdout+o.Stderr != "" {
-		t.Errorf("it is not quiet: %+v", o)
+// files returns each changed file of a report, as "NAME GROUP".
+func (f testFleet) files(o testenv.Outcome) string {
+	f.Helper()
+	var report struct {
+		Files []struct{ Name, Group string }
 	}
-	f.write(map[string]string{"web/sub/a.yaml": cm("a"), "values-prod.yaml": "a: b"})
+	testenv.Must(f, json.Unmarshal([]byte(o.Stdout), &report))
+	return fmt.Sprint(report.Files)
+}
+
+func TestEveryChangedFileIsAccountedFor(t *testing.T) {
+	f := newFleet(t, map[string]string{
+		"root.yaml": application("web", "path: web") + application("pinned", "path: pinned, targetRevision: v1") +
+			application("other", "path: other, plugin: {name: other}") + application("db", "path: db"),
+		"web/a.yaml": cm("a"), "db/a.yaml": cm("a"), "pinned/a.yaml": cm("a"), "other/a.txt": "a",
+		"spare/touched.yaml": cm("t"), "spare/gone.yaml": cm("g"),
+	})
+	f.git("tag", "v1")
+	f.write(map[string]string{"README.md": "Text.", "spare/touched.yaml": cm("t")})
 	testenv.Must(t, os.Remove(filepath.Join(f.dir, "spare/gone.yaml")))
-	const warning = "spare/gone.yaml, values-prod.yaml, web/sub/a.yaml changed, but no app reads it"
-	f.shows(f.diff(0).Stderr, warning)
-	f.shows(f.diff(0, "-o", "markdown").Stdout, warning)
-	f.shows(f.run(0, "diff", "HEAD", "web").Stderr, "web/sub/a.yaml changed", "!spare")
+	if o := f.diff(0); o.Stdout != "" || !strings.Contains(o.Stderr, "README.md, spare/gone.yaml changed, but no app reads them") {
+		t.Errorf("got %+v", o)
+	}
+
+	f.write(map[string]string{"web/a.yaml": cm("b"), "db/a.yaml": cm("b"), "pinned/a.yaml": cm("b"), "other/a.txt": "b"})
+	const want = "[{README.md unread} {db/a.yaml notExamined} {other/a.txt notExamined} {pinned/a.yaml readElsewhere} " +
+		"{spare/gone.yaml unread} {web/a.yaml compared}]"
+	if got := f.files(f.diff(2, "-o", "json", "--exclude", "db")); got != want {
+		t.Errorf("got %s", got)
+	}
+	for _, format := range []string{"text", "markdown", "html"} {
+		f.shows(f.diff(2, "-o", format, "--full").Stdout, "may belong to other, which could not be examined", "read at v1 by pinned", "README.md")
+		f.shows(f.diff(2, "-o", format, "--full").Stdout, "read by web")
+	}
 }
 
 func TestDiffOfTheRoots(t *testing.T) {

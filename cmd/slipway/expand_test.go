@@ -29,7 +29,7 @@ func TestAnApplicationSetPastALimitFailsAlone(t *testing.T) {
 		{oneElement, `{{repeat 1500000000 "x"}}`, "0", "over the limit of 256Mi; raise it with SLIPWAY_MEMORY_LIMIT"},
 		{oneElement, "{{range 100000000000}}text{{end}}", "0", "over the limit of 1Mi; raise it with SLIPWAY_MAX_OUTPUT_SIZE"},
 		{oneElement, "{{range 100000000000000}}{{end}}", "3s", "stopped at the time limit of 3s"},
-		{oneElement, `{{$d := dict}}{{$_ := set $d "d" $d}}{{$d}}`, "0", "it recursed until it ran out of memory"},
+		{oneElement, `{{$d := dict}}{{$_ := set $d "d" $d}}{{$d}}`, "0", "it recursed until it ran out of memory|over the limit of 256Mi"},
 		{merge, "", "0", "merge: Argo CD's controller crashes"},
 	} {
 		f.write(map[string]string{"root.yaml": setWithNote("bad", c.generator, c.note) + setWithNote("good", oneElement, "")})

@@ -187,6 +187,33 @@ func TestWhatArgoCDWouldAcceptIsAWarning(t *testing.T) {
 	f.shows(f.run(1, "generate", "--app", "root.yaml").Stderr, "is repeated")
 }
 
+func TestExplainAnApplication(t *testing.T) {
+	web := remote.Start(t, remote.Options{})
+	web.Publish("db", "1.0.0", remote.Chart("db", "1.0.0", map[string]string{"templates/r.yaml": cm("r") + "data: {v: '{{ randAlpha 5 }}'}"}))
+	f := newFleet(t, map[string]string{
+		"root.yaml":     application("root", "path: apps"),
+		"apps/all.yaml": application("db", "chart: db, targetRevision: 1.x, helm: {releaseName: shop}, repoURL: '"+web.URL+"'") + application("lost", "path: absent"),
+	})
+	f.shows(f.run(0, "explain", "--app", "root.yaml").Stdout, "^Application root\n +Defined in +root.yaml", "native directory", "Application/db", "!Application db")
+	f.shows(f.run(0, "explain", "--app", "root.yaml", "--only", "db").Stdout,
+		"^Application db\n +Defined in +apps/all.yaml, by root", "native helm", "helm.releaseName +shop", "ConfigMap/r +templates/r.yaml",
+		"ignoreDifferences:", "/data/v", "!stable: true|manifest-generate-paths")
+	f.shows(f.run(1, "explain", "--app", "root.yaml", "--only", "lost").Stderr, "lost: absent: no such file")
+}
+
+func TestAnAppThatIsFoundTwiceIsRenderedOnce(t *testing.T) {
+	f := newFleet(t, map[string]string{
+		"root.yaml": application("root", "path: apps"), "apps/web.yaml": application("web", "path: web"),
+		"web/Chart.yaml": minimalChart, "web/templates/a.yaml": cm("a") + "{{ range until 300000 }}{{ $_ := sha256sum `a` }}{{ end }}",
+	})
+	o := f.run(0, "tree", "--app", ".", "--no-cache", "--loglevel", "info")
+	// The second walk takes the render from memory, in well under 10 ms.
+	f.shows(o.Stdout, `└── web .* (\d\d+ms|[\d.]+s)\n`)
+	if n := strings.Count(o.Stderr, "helm template web"); n != 1 {
+		t.Errorf("it was rendered %d times", n)
+	}
+}
+
 func TestExplain(t *testing.T) {
 	f := newFleet(t, map[string]string{
 		"web/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "web/slipway.yaml": "helm:\n  valueFiles: [/values/prod.yaml]", "values/prod.yaml": "a: b",

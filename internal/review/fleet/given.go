@@ -57,7 +57,7 @@ func (in Inputs) read(checkout repo.Tree, required bool) (g given, err error) {
 		for _, input := range flag.inputs {
 			objects, files, err := input.Read(checkout)
 			for _, name := range append(files, input.Untracked) {
-				g.flagOf[name] = flag.name
+				g.flagOf[name] = cmp.Or(g.flagOf[name], flag.name)
 			}
 			g.untracked[input.Untracked] = true
 			objects = slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool { return !flag.wants(o) })

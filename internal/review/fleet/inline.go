@@ -47,7 +47,7 @@ func (l *Loader) hideInlineSecrets(ctx context.Context, b bothSides) {
 		}
 	}
 	l.inParallel(len(jobs), func(i int) {
-		if j := jobs[i]; j.node.status == Rendered {
+		if j := jobs[i]; j.node.showsEffects() {
 			j.landing = l.landingValues(ctx, j.side, j.node, inlineValuesIn(j.holders, j.node))
 		}
 	})
@@ -60,7 +60,7 @@ func (l *Loader) hideInlineSecrets(ctx context.Context, b bothSides) {
 	}
 	toHide := map[*entry][]string{}
 	for _, j := range jobs {
-		if j.node.status != Rendered {
+		if !j.node.showsEffects() {
 			j.landing = slices.DeleteFunc(inlineValuesIn(j.holders, j.node), func(value mask.Inline) bool {
 				return !landingKeys[j.node.definition.id()+" "+value.Key] && !secretKey.MatchString(value.Key)
 			})
@@ -78,6 +78,9 @@ func (l *Loader) hideInlineSecrets(ctx context.Context, b bothSides) {
 		}
 	}
 }
+
+// showsEffects reports whether an app has objects, in which the effect of its inline values can be seen.
+func (n *node) showsEffects() bool { return len(n.entries) > 0 }
 
 // inlineValuesIn returns the inline values of an app that any of the definitions may show.
 func inlineValuesIn(definitions []*entry, n *node) []mask.Inline {

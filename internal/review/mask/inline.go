@@ -14,7 +14,7 @@ import (
 // Inline is a string or a number that an Application hands to its source, such as one of a chart's values.
 type Inline struct{ Key, Value string }
 
-// InlineValues returns those of an Application, each once.
+// InlineValues returns those of an Application or an ApplicationSet, each once.
 func InlineValues(app manifest.Object) (values []Inline) {
 	seen := map[Inline]bool{}
 	add := func(key string, v manifest.Value) {
@@ -25,6 +25,12 @@ func InlineValues(app manifest.Object) (values []Inline) {
 		})
 	}
 	spec := app.Data["spec"]
+	for _, generator := range manifest.Items(spec, "generators") {
+		add("", manifest.Get(generator, "list", "elements"))
+	}
+	if template := manifest.Get(spec, "template"); template != nil {
+		spec = manifest.Get(template, "spec")
+	}
 	for _, source := range append(slices.Clone(manifest.Items(spec, "sources")), manifest.Get(spec, "source")) {
 		add("", manifest.Get(source, "helm", "valuesObject"))
 		add("", manifest.Get(source, "helm", "values"))

@@ -10,7 +10,7 @@ import (
 
 const (
 	// leastKept is how many letters and digits the start or end of a line needs, to be shown beside a hidden part.
-	leastKept = 3
+	leastKept = 2
 	// leastBetween is how many letters and digits the lines between two hidden lines need, to be shown.
 	leastBetween = 8
 )
@@ -101,7 +101,7 @@ func blocksOf(real, decoy string) (blocks []block) {
 func (b block) spanOf(i int, line string) span {
 	s := span{isHidden: true}
 	switch {
-	case len(b.decoy) == len(b.real) && line == b.decoy[i] && wordLength(line) >= leastKept:
+	case len(b.decoy) == len(b.real) && line == b.decoy[i] && wordLength(line) >= leastItem:
 		return span{}
 	case len(b.decoy) == len(b.real) && line != b.decoy[i]:
 		s.first, s.last = commonStart(line, b.decoy[i]), commonEnd(line, b.decoy[i])

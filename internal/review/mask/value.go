@@ -91,12 +91,15 @@ func counterparts(real, others []manifest.Value) []manifest.Value {
 	return matched
 }
 
+// leastItem is how many letters and digits a list's item needs, to be matched by being equal.
+const leastItem = 4
+
 // itemKey returns "" for an item so short that it could be in the other list by chance.
 func itemKey(item manifest.Value) string {
 	if name := manifest.Text(item, "name"); name != "" {
 		return "name " + name
 	}
-	if text := jsonOf(item); wordLength(text) >= leastKept {
+	if text := jsonOf(item); wordLength(text) >= leastItem {
 		return text
 	}
 	return ""

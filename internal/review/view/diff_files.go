@@ -45,13 +45,13 @@ func everyFile(r *diff.Report, group fleet.FileGroup) (lines []entry) {
 	return lines
 }
 
-// someFiles gives one line to the files that have the same note. It only counts the files that were compared.
+// someFiles gives one line to the files that have the same note. It only counts the files that were compared, and only beside others.
 func someFiles(r *diff.Report, group fleet.FileGroup) (lines []entry) {
 	if group != fleet.Compared {
 		for _, files := range byNote(r, group) {
 			lines = append(lines, fileEntry(phrase.SomeOf(files.names, briefList), files.note))
 		}
-	} else if n := len(everyFile(r, group)); n > 0 {
+	} else if n := len(everyFile(r, group)); n > 0 && n < len(r.Files) {
 		lines = []entry{{Text: phrase.Count(n, "file")}}
 	}
 	return lines
