@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slipway/slipway/internal/manifest"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/kubernetes/scheme"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/slipway/slipway/internal/manifest"
 )
 
 var builtIn = sync.OnceValue(func() *runtime.Scheme {

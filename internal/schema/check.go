@@ -53,7 +53,8 @@ func (c *Cluster) Check(o manifest.Object) (problems []Problem, known bool) {
 	return c.CheckAs(o, Apply{})
 }
 
-// CheckAs is Check for an object that is applied in a given way. With ClientSide, an object may be too large even if known is false.
+// CheckAs is Check for an object that is applied in a given way.
+// With ClientSide, an object may be too large even if known is false.
 func (c *Cluster) CheckAs(o manifest.Object, how Apply) (problems []Problem, known bool) {
 	var tooLarge []Problem
 	if how.ClientSide {
@@ -81,7 +82,7 @@ func (c *Cluster) checkByKind(o manifest.Object, how Apply) (problems []Problem,
 	case s == nil:
 		return c.checkBuiltIn(o, how)
 	}
-	metadata := manifest.AppendJSON(nil, manifest.Map{"metadata": o.Data["metadata"]})
+	metadata := manifest.Map{"metadata": o.Data["metadata"]}
 	problems = c.checkTyped(o, metadata, &metav1.PartialObjectMetadata{}, how)
 	return append(problems, s.check(manifest.AppendJSON(nil, o.Data), how)...), true
 }
@@ -94,7 +95,7 @@ func (c *Cluster) checkBuiltIn(o manifest.Object, how Apply) (problems []Problem
 	if typed == nil {
 		return nil, false
 	}
-	problems = c.checkTyped(o, manifest.AppendJSON(nil, o.Data), typed, how)
+	problems = c.checkTyped(o, o.Data, typed, how)
 	for i, p := range problems {
 		if p.Fault == Unknown && how.ClientSide {
 			problems[i].Message += "; the cluster drops it, so the sync succeeds and the app stays OutOfSync"
@@ -103,11 +104,11 @@ func (c *Cluster) checkBuiltIn(o manifest.Object, how Apply) (problems []Problem
 	return problems, true
 }
 
-// checkTyped decodes text, which is all or part of an object, and applies the rules for its Go type.
-func (c *Cluster) checkTyped(o manifest.Object, text []byte, typed runtime.Object, how Apply) []Problem {
-	problems := decodeStrictly(text, typed)
-	if slices.ContainsFunc(problems, func(p Problem) bool { return p.Fault != Unknown }) {
-		return problems // The decoder has left fields out, which the rules would miss.
+// checkTyped decodes data, which is all or part of an object, and applies the rules for its Go type.
+func (c *Cluster) checkTyped(o manifest.Object, data manifest.Map, typed runtime.Object, how Apply) []Problem {
+	problems := decodeSafely(data, typed)
+	if !isDecoded(problems) {
+		return problems // The decoder has left fields out, which the rules would report as missing.
 	}
 	top := checker{minor: defaultMinor, partial: how.Partial, problems: &problems}
 	if c.Version != nil {

@@ -29,6 +29,7 @@ func TestRulesFollowTheVersion(t *testing.T) {
 		{"v1 Pod", named + "spec: {containers: [{name: c, image: a}], tolerations: [{key: a, operator: Gt, value: '1'}]}", "1.34", "1.35"},
 		{"apps/v1 StatefulSet", "metadata: {name: a.b}, spec: {" + selected + "}", "1.27", "1.26"},
 		{"apps/v1 StatefulSet", named + "spec: {volumeClaimTemplates: [{metadata: {name: v}}], " + selected + "}", "1.34", "1.33"},
+		{"apps/v1 StatefulSet", named + "spec: {serviceName: A, " + selected + "}", "1.33", "1.32"},
 		{"batch/v1 CronJob", named + "spec: {schedule: 'TZ=UTC 0 0 * * *', " + job + "}", "1.29", "1.28"},
 		{"autoscaling/v2 HorizontalPodAutoscaler", named + "spec: {maxReplicas: 1, scaleTargetRef: {kind: A, name: a}}", "1.34", "1.33"},
 	} {
@@ -85,9 +86,23 @@ func TestAKindWithNoSchemaCanBeTooLarge(t *testing.T) {
 	}
 }
 
+func TestAQuantityWithAHugeExponent(t *testing.T) {
+	for _, value := range []string{"1e999999999", "1e-999999999", " +.5E999999999"} {
+		pod := parseOne(t, inline("v1 Pod", "spec: {containers: [{resources: {requests: {cpu: 1}, limits: {cpu: '"+value+"'}}}]}"))
+		problems, _ := new(Cluster).Check(pod)
+		if len(problems) != 1 || problems[0].Field != "spec.containers[0].resources.limits.cpu" {
+			t.Errorf("%s: got %v", value, problems)
+		}
+		if fields := Immutable(pod, pod); fields != nil {
+			t.Errorf("%s: the immutable fields are %q", value, fields)
+		}
+	}
+}
+
 func TestImmutable(t *testing.T) {
 	for _, c := range []struct{ kind, before, after, want string }{
 		{"v1 Secret", "immutable: true, stringData: {a: b, c: d}", "type: a, stringData: {a: e, c: f}", "immutable stringData type"},
+		{"v1 ConfigMap", "immutable: true, data: {a: '1e999998'}", "immutable: true, data: {a: '1e999999'}", "data"},
 		{"v1 Service", "spec: {}", "spec: {clusterIP: 10.0.0.1}", ""},
 		{"v1 PersistentVolumeClaim", "spec: {}", "spec: {storageClassName: a}", ""},
 		{"v1 Service", "spec: {}", "spec: {clusterIP: None, ports: 1}", ""},

@@ -18,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/slipway/slipway/internal/manifest"
 )
@@ -49,7 +48,7 @@ func Immutable(before, after manifest.Object) []string {
 // decodeBuiltIn returns nil unless the object is of a built-in kind, and its values have the right types.
 func decodeBuiltIn(o manifest.Object) runtime.Object {
 	typed, err := builtIn().New(kindOf(o))
-	if err != nil || kjson.UnmarshalCaseSensitivePreserveInts(manifest.AppendJSON(nil, withoutNulls(o.Data)), typed) != nil {
+	if err != nil || !isDecoded(decodeSafely(manifest.Fields(withoutNulls(o.Data)), typed)) {
 		return nil
 	}
 	return typed

@@ -68,14 +68,16 @@ func checkStatefulSet(c checker, s *appsv1.StatefulSetSpec) {
 		at.refuse(s.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType, "", "is not allowed when the type is OnDelete")
 		atLeast(at, "partition", update.Partition, 0)
 	}
-	if policy := s.PersistentVolumeClaimRetentionPolicy; policy != nil {
+	if policy := s.PersistentVolumeClaimRetentionPolicy; policy != nil && c.minor >= 27 {
 		oneOf(c, "persistentVolumeClaimRetentionPolicy.whenDeleted", policy.WhenDeleted, "Retain", "Delete")
 		oneOf(c, "persistentVolumeClaimRetentionPolicy.whenScaled", policy.WhenScaled, "Retain", "Delete")
+	}
+	if c.minor >= 33 {
+		c.format("serviceName", s.ServiceName, validation.IsDNS1123Label)
 	}
 	if c.minor < 34 {
 		return // An older API server accepts any pod and any claim here, and only the controller fails.
 	}
-	c.format("serviceName", s.ServiceName, validation.IsDNS1123Label)
 	var claims []string
 	for i := range s.VolumeClaimTemplates {
 		claim := &s.VolumeClaimTemplates[i]

@@ -37,7 +37,9 @@ func checkJobSpec(c checker, job *batchv1.JobSpec) {
 	checkPodSpec(pod, &job.Template.Spec, nil)
 	pod.requireFor(policy != "", "restartPolicy", "in a Job, and must be Never or OnFailure")
 	oneOf(pod, "restartPolicy", policy, "Never", "OnFailure")
-	pod.refuse(job.PodFailurePolicy != nil && policy == corev1.RestartPolicyOnFailure, "restartPolicy", "must be Never with a podFailurePolicy")
+	if job.PodFailurePolicy != nil && c.minor >= 26 {
+		pod.refuse(policy == corev1.RestartPolicyOnFailure, "restartPolicy", "must be Never with a podFailurePolicy")
+	}
 }
 
 func checkCronJob(top checker, job *batchv1.CronJob) {

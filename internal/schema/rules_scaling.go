@@ -37,8 +37,8 @@ func checkScaleTarget(c checker, target autoscalingv2.CrossVersionObjectReferenc
 }
 
 func checkReplicaRange(c checker, least *int32, most int32) {
-	if c.minor > 36 {
-		atLeast(c, "minReplicas", least, 0) // Scaling to zero may be on by default.
+	if c.minor >= 37 {
+		atLeast(c, "minReplicas", least, 0) // A feature gate allows 0, and is known to be off by default only up to 1.36.
 	} else {
 		atLeast(c, "minReplicas", least, 1)
 	}
