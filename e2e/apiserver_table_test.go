@@ -69,7 +69,8 @@ func (r *tableRow) fill(t *testing.T, base string, path, columns []string) {
 	}
 	data := manifest.MergePatch(r.parse(t, "metadata: {name: NAME}"), r.parse(t, base))
 	r.base = manifest.Object{Data: manifest.Fields(data)}
-	identity := manifest.Map{"apiVersion": r.base.Data["apiVersion"], "kind": r.base.Kind(), "metadata": manifest.Map{"name": r.base.Name()}}
+	identity := manifest.Map{"apiVersion": r.base.Data["apiVersion"], "kind": r.base.Kind()}
+	identity["metadata"] = manifest.Map{"name": r.base.Name()}
 	for _, column := range columns[1:] {
 		patch := r.parse(t, column)
 		r.objects = append(r.objects, withLiteralNulls(t, patchAt(data, path, patch)))

@@ -42,7 +42,8 @@ func compareUpdates(t *testing.T, c cluster, api apiClient) {
 func bindClaim(t *testing.T, api apiClient, claim manifest.Object) {
 	t.Helper()
 	resource, _ := api.prepare(t, claim)
-	status := fmt.Sprintf(`{"status": {"phase": "Bound", "capacity": {"storage": %q}}}`, claim.Text("spec", "resources", "requests", "storage"))
+	size := claim.Text("spec", "resources", "requests", "storage")
+	status := fmt.Sprintf(`{"status": {"phase": "Bound", "capacity": {"storage": %q}}}`, size)
 	_, err := resource.Patch(t.Context(), claim.Name(), types.MergePatchType, []byte(status), metav1.PatchOptions{}, "status")
 	testenv.Must(t, err)
 }

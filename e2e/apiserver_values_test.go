@@ -97,7 +97,9 @@ func comparePatches(t *testing.T, api apiClient, ours *schema.Cluster) {
 		_, err := resource.Create(t.Context(), whole, metav1.CreateOptions{})
 		testenv.Must(t, err)
 		patch := row.patches[0]
-		options := metav1.PatchOptions{FieldManager: "argocd", Force: new(true), FieldValidation: "Ignore", DryRun: []string{metav1.DryRunAll}}
+		options := metav1.PatchOptions{
+			FieldManager: "argocd", Force: new(true), FieldValidation: "Ignore", DryRun: []string{metav1.DryRunAll},
+		}
 		_, refusal := resource.Patch(t.Context(), patch.Name(), types.ApplyPatchType, manifest.AppendJSON(nil, patch.Data), options)
 		problems, _ := ours.CheckAs(patch, schema.Apply{Partial: true})
 		row.judge(t, fieldsAtFault(problems), refusal)

@@ -116,7 +116,8 @@ func explainDecoding(err error) (string, Fault) {
 // full, by decoding ever smaller parts.
 func culprit(text []byte, like runtime.Object) (field string) {
 	fails := func(v manifest.Value) bool {
-		return kjson.UnmarshalCaseSensitivePreserveInts(manifest.AppendJSON(nil, v), reflect.New(reflect.TypeOf(like).Elem()).Interface()) != nil
+		empty := reflect.New(reflect.TypeOf(like).Elem()).Interface()
+		return kjson.UnmarshalCaseSensitivePreserveInts(manifest.AppendJSON(nil, v), empty) != nil
 	}
 	var search func(v manifest.Value, field string, wrap func(manifest.Value) manifest.Value) string
 	search = func(v manifest.Value, field string, wrap func(manifest.Value) manifest.Value) string {

@@ -110,7 +110,8 @@ func problemOf(err error) Problem {
 func mayBeCuredByMerging(err error) bool {
 	coded, ok := errors.AsType[openapierrors.Error](err)
 	cured := []int32{
-		openapierrors.RequiredFailCode, openapierrors.TooFewPropertiesCode, openapierrors.MinItemsFailCode, openapierrors.CompositeErrorCode,
+		openapierrors.RequiredFailCode, openapierrors.TooFewPropertiesCode,
+		openapierrors.MinItemsFailCode, openapierrors.CompositeErrorCode,
 	}
 	return ok && slices.Contains(cured, coded.Code())
 }

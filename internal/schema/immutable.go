@@ -137,8 +137,8 @@ func (c *changes) compareCRDs(was, is *apiextensionsv1.CustomResourceDefinitionS
 	compare(c, "spec.names.kind", was.Names.Kind, is.Names.Kind)
 	// The cluster remembers the version in which it stored objects, and that version must stay.
 	for _, old := range was.Versions {
-		stays := slices.ContainsFunc(is.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == old.Name })
-		c.addIf(old.Storage && !stays, "spec.versions")
+		isSame := func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == old.Name }
+		c.addIf(old.Storage && !slices.ContainsFunc(is.Versions, isSame), "spec.versions")
 	}
 }
 

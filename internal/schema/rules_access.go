@@ -67,7 +67,9 @@ func checkValidatingWebhooks(c checker, hooks []admissionv1.ValidatingWebhook) {
 		at.refuse(h.Name != "" && strings.Count(h.Name, ".") < 2, "name", "must have at least three parts, such as check.example.org")
 		names.unique(at, "name", h.Name)
 		at.at("clientConfig").exactlyOne(countSet(h.ClientConfig), "url and service")
-		at.refuse(!strings.HasPrefix(strings.ToLower(ptr.Deref(h.ClientConfig.URL, "https:")), "https:"), "clientConfig.url", "must use https")
+		if url := h.ClientConfig.URL; url != nil {
+			at.refuse(!strings.HasPrefix(strings.ToLower(*url), "https:"), "clientConfig.url", "must use https")
+		}
 		at.require(len(h.AdmissionReviewVersions) > 0, "admissionReviewVersions")
 		requireOneOf(at, "sideEffects", ptr.Deref(h.SideEffects, ""), "None", "NoneOnDryRun")
 		oneOf(at, "failurePolicy", ptr.Deref(h.FailurePolicy, ""), "Fail", "Ignore")

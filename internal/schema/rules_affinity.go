@@ -23,7 +23,8 @@ func checkAffinity(c checker, affinity *corev1.Affinity) {
 		}
 	}
 	if a := affinity.PodAffinity; a != nil {
-		checkPodTerms(c.at("podAffinity"), a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
+		at := c.at("podAffinity")
+		checkPodTerms(at, a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
 	}
 	if a := affinity.PodAntiAffinity; a != nil {
 		at := c.at("podAntiAffinity")

@@ -20,7 +20,8 @@ func checkDeployment(c checker, d *appsv1.DeploymentSpec) {
 	atLeast(c, "minReadySeconds", &d.MinReadySeconds, 0)
 	atLeast(c, "revisionHistoryLimit", d.RevisionHistoryLimit, 0)
 	if d.ProgressDeadlineSeconds != nil || !c.partial {
-		c.refuse(ptr.Deref(d.ProgressDeadlineSeconds, 600) <= d.MinReadySeconds, "progressDeadlineSeconds", "must be above minReadySeconds")
+		deadline := ptr.Deref(d.ProgressDeadlineSeconds, 600)
+		c.refuse(deadline <= d.MinReadySeconds, "progressDeadlineSeconds", "must be above minReadySeconds")
 	}
 	oneOf(c, "strategy.type", d.Strategy.Type, "RollingUpdate", "Recreate")
 	if update := d.Strategy.RollingUpdate; update != nil {

@@ -128,7 +128,8 @@ func checkProbe(c checker, probe *corev1.Probe, isReadiness bool) {
 	atLeast(c, "successThreshold", &probe.SuccessThreshold, 0)
 	atLeast(c, "failureThreshold", &probe.FailureThreshold, 0)
 	c.refuse(!isReadiness && probe.SuccessThreshold > 1, "successThreshold", "must be 1, except in a readiness probe")
-	c.refuse(isReadiness && probe.TerminationGracePeriodSeconds != nil, "terminationGracePeriodSeconds", "is not allowed in a readiness probe")
+	hasGrace := probe.TerminationGracePeriodSeconds != nil
+	c.refuse(isReadiness && hasGrace, "terminationGracePeriodSeconds", "is not allowed in a readiness probe")
 }
 
 func checkHook(c checker, hook *corev1.LifecycleHandler) {

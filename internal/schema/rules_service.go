@@ -71,7 +71,8 @@ func checkServiceType(c checker, s *corev1.ServiceSpec, kind corev1.ServiceType)
 		c.refuse(hasNodePorts && isHeadless(s), "clusterIP", "must not be None for the types NodePort and LoadBalancer")
 	}
 	for i, p := range s.Ports {
-		c.item("ports", i).refuse(kind == corev1.ServiceTypeClusterIP && p.NodePort != 0, "nodePort", "is not allowed for the type ClusterIP")
+		at := c.item("ports", i)
+		at.refuse(kind == corev1.ServiceTypeClusterIP && p.NodePort != 0, "nodePort", "is not allowed for the type ClusterIP")
 	}
 	isExternal := hasNodePorts || len(s.ExternalIPs) > 0
 	const onlyExternal = "is allowed only for the types NodePort and LoadBalancer, or with externalIPs"

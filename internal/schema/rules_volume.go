@@ -56,7 +56,8 @@ func checkVolumeSource(c checker, v *corev1.VolumeSource) {
 func checkHostPath(c checker, v *corev1.HostPathVolumeSource) {
 	if v != nil {
 		c.require(v.Path != "", "path")
-		oneOf(c, "type", ptr.Deref(v.Type, ""), "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice")
+		kind := ptr.Deref(v.Type, "")
+		oneOf(c, "type", kind, "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice")
 	}
 }
 
