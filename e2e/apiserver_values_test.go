@@ -16,8 +16,8 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 )
 
-// TestTablesAgreeWithTheAPIServer lets a real server judge each row in testdata/apiserver.
-func TestTablesAgreeWithTheAPIServer(t *testing.T) {
+// TestCheckAgreesWithTheAPIServer lets a real server judge each row in testdata/apiserver.
+func TestCheckAgreesWithTheAPIServer(t *testing.T) {
 	if !inOwnNetwork(t) {
 		return
 	}
@@ -31,6 +31,7 @@ func TestTablesAgreeWithTheAPIServer(t *testing.T) {
 	var ours schema.Cluster
 	ours.Add(crds[0])
 
+	t.Run("schemas", func(t *testing.T) { compareSchemas(t, c) })
 	t.Run("values", func(t *testing.T) { compareValues(t, api, crd) })
 	t.Run("partial", func(t *testing.T) { comparePatches(t, api, &ours) })
 	t.Run("client-side", func(t *testing.T) { compareClientSide(t, c, &ours) })

@@ -43,7 +43,7 @@ var checkedObjects = map[string]string{
 	strings.Replace(deploymentWith("image: a"), "name: a", "name: a, label: {}", 1):   "metadata.label",
 	strings.Replace(deploymentWith("image: a"), "apps/v1", "extensions/v1beta1", 1):   "apiVersion",
 	strings.Replace(deploymentWith("image: a"), "Deployment", "Deploymnet", 1):        "kind",
-	strings.Replace(widget("size: 1"), "{name: a}", "{name: a, labels: {a: b c}}", 1): "metadata.labels",
+	strings.Replace(widget("size: 1"), "{name: a}", "{name: a, labels: {a: b c}}", 1): "metadata.labels.a",
 	strings.Replace(widget("size: 1"), "/v1", "/v2", 1):                               "apiVersion",
 
 	object("v1 ConfigMap", "data: {port: '8080'}"):                                          "",
@@ -73,11 +73,9 @@ var checkedObjects = map[string]string{
 	widget("size: 1, open: {a: {b: c}}"):                            "spec.open.a.b",
 }
 
-func TestCheckAgreesWithTheAPIServer(t *testing.T) {
-	if !inOwnNetwork(t) {
-		return
-	}
-	c, crd := startCluster(t), testenv.Write(t, t.TempDir(), map[string]string{"crd.yaml": checkedCRD})+"/crd.yaml"
+// compareSchemas gives each object to kubectl and to slipway on its own, as the server does not serve some of their kinds.
+func compareSchemas(t *testing.T, c cluster) {
+	crd := testenv.Write(t, t.TempDir(), map[string]string{"crd.yaml": checkedCRD})+"/crd.yaml"
 	c.define(t, crd)
 	version := strings.Fields(testenv.Output(t, "", nil, "kube-apiserver", "--version"))[1]
 	for text, field := range checkedObjects {
