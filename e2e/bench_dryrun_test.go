@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,6 +36,24 @@ func BenchmarkDryRun(b *testing.B) {
 	testenv.Output(b, dir, nil, "sh", "-c", fmt.Sprintf("ls -d apps/*/prod | xargs -n 1 -P %d kustomize build", runtime.NumCPU()))
 	loop := float64(time.Since(began).Milliseconds())
 	report(b, map[string]float64{"loop-ms": loop, "tree-ms": ms[0], "diff-ms": ms[1], "tree-times-faster": loop / ms[0], "diff-times-faster": loop / ms[1]})
+}
+
+// BenchmarkColdDiff compares a diff of a change to one app of 1,000 with a tree of those apps. Both start with an empty cache.
+func BenchmarkColdDiff(b *testing.B) {
+	dir := monorepo(b, 1000)
+	commit(b, testenv.Write(b, dir, map[string]string{"root.yaml": allApps(dir)}))
+	patch := monorepoApp(500) + "/replicas.yaml"
+	testenv.Write(b, dir, map[string]string{patch: strings.Replace(readFile(b, dir+"/"+patch), "replicas: 3", "replicas: 4", 1)})
+	cold := func(want string, args ...string) func(int) {
+		return func(int) {
+			o := testenv.Run(b, dir, testenv.Isolated(b), slices.Concat([]string{testenv.Binary(b)}, args, []string{"--app", "root.yaml"})...)
+			if !strings.Contains(o.Stdout, want) {
+				b.Fatalf("%+v", o)
+			}
+		}
+	}
+	ms := medians(cold("1001 apps", "tree"), cold("0 deleted, 1 changed, 0 added", "diff", "HEAD"))
+	report(b, map[string]float64{"tree-ms": ms[0], "diff-ms": ms[1], "times-as-long": ms[1] / ms[0]})
 }
 
 // BenchmarkDiffGrowth times a cold diff of 200 apps, of 2,000, and of 300 with and without files that no app reads.

@@ -124,10 +124,22 @@ func TestInlineValuesThatLandInASecretAreHiddenInTheApplication(t *testing.T) {
 			f.write(map[string]string{"root.yaml": root("zq", "large")})
 			o := f.diff(1, "--full")
 			f.shows(o.Stdout, "changed Application argocd/web", `\(hidden, changed\)`, `\+.* large`, `!\b[xz]q\b|7319`)
-			f.shows(f.diff(1, "-o", "html").Stdout, "changed Application", `: db\b`, `!\b[xz]q\b|7319`)
+			f.shows(f.diff(1, "-o", "html").Stdout, "Application argocd/web", `: db\b`, `!\b[xz]q\b|7319`)
 			f.shows(f.run(0, "explain", "--app", "root.yaml", "--only", "web").Stdout, `\(hidden\)`, `!\bzq\b|7319`)
 		})
 	}
+}
+
+func TestAnInlineSecretIsHiddenInEachDefinitionOfItsApp(t *testing.T) {
+	web := func(password string) string {
+		return application("web", "path: web, helm: {valuesObject: {pin: "+password+"}}")
+	}
+	f := newFleet(t, map[string]string{
+		"root.yaml": web("hunter2") + application("parent", "path: apps"), "apps/web.yaml": web("hunter2"), "web/Chart.yaml": minimalChart,
+		"web/templates/a.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: {{ .Values.pin }}}}",
+	})
+	f.write(map[string]string{"root.yaml": web("hunter3") + application("parent", "path: apps"), "apps/web.yaml": web("hunter3")})
+	f.shows(f.diff(1, "--full").Stdout, "3 changed", "!hunter")
 }
 
 func TestInlineValuesOfAnAppThatDoesNotRenderAreHiddenByTheirKeys(t *testing.T) {

@@ -28,7 +28,7 @@ func TestAnAppThatAlreadyFailsCountsOnlyIfTheChangeMayReachIt(t *testing.T) {
 	// The render fails before it reads the base.
 	f.write(map[string]string{"web/a.yaml": cm("a"), "base/a.yaml": cm("b")})
 	f.shows(f.diff(2, "--skip-unsupported").Stdout, "broken may depend on base/a.yaml, and was not examined: it fails", "INCOMPLETE", "!no app reads it")
-	f.diff(0, "--exclude", "broken")
+	f.shows(f.diff(0, "--exclude", "broken").Stderr, "base/a.yaml changed, and may belong to an app that is left out: broken")
 
 	f.write(map[string]string{"broken/absent.yaml": cm("c")})
 	f.shows(f.diff(1).Stdout, "Repaired\n  broken, at HEAD", "!INCOMPLETE")
@@ -90,6 +90,13 @@ func TestOneBrokenChildIsOneFailure(t *testing.T) {
 	o := f.run(2, "diff", "HEAD", "--app", ".")
 	f.shows(o.Stdout, "root, in the working tree: apps/25.yaml", "0 deleted, 0 changed, 0 added; 1 app failed\n")
 	f.shows(o.Stderr, `each of 50 apps \(app0, app1, app10 and 47 more\): is not compared`)
+
+	// While the parent stays broken, its other children are still reviewed. Then it is repaired.
+	remote.Commit(t, f.dir, nil)
+	f.write(map[string]string{"web/a.yaml": cm("a") + "data: {k: v}"})
+	f.shows(f.run(2, "diff", "HEAD", "--app", ".").Stdout, "root may depend on web/a.yaml", "0 deleted, 49 changed, 0 added")
+	f.write(files)
+	f.shows(f.run(1, "diff", "HEAD", "--app", ".").Stdout, "0 deleted, 0 changed, 0 added; 1 app repaired\n")
 }
 
 func TestAPullRequestInTheRepositoryOfTheValues(t *testing.T) {

@@ -2,11 +2,15 @@ package render
 
 import (
 	"bytes"
-	"encoding/gob"
+	"errors"
 	"io"
+	"math"
 	"slices"
+	"sync"
 	"time"
 	"unsafe"
+
+	"github.com/fxamacker/cbor/v2"
 
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/stable"
@@ -28,6 +32,22 @@ type entry struct {
 	Sizes []int
 }
 
+type codec struct {
+	encoder cbor.EncMode
+	decoder cbor.DecMode
+}
+
+// entryCodec is CBOR, as gob would compile the entry's types again for each entry. It keeps
+// times exactly, takes file names that are not UTF-8, and has no limit on the number of reads.
+var entryCodec = sync.OnceValue(func() codec {
+	encoder, encoderErr := cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode()
+	decoder, decoderErr := cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode()
+	if err := errors.Join(encoderErr, decoderErr); err != nil {
+		panic(err) // The options are constants.
+	}
+	return codec{encoder, decoder}
+})
+
 func (e entry) encode() ([]byte, error) {
 	manifests := e.Draft.Result.Manifests
 	total := e.Draft.Result.Size()
@@ -36,7 +56,7 @@ func (e entry) encode() ([]byte, error) {
 		e.Sizes, e.Draft.Result.Manifests[i].JSON = append(e.Sizes, len(m.JSON)), ""
 	}
 	var data bytes.Buffer
-	err := gob.NewEncoder(&data).Encode(e)
+	err := entryCodec().encoder.NewEncoder(&data).Encode(e)
 	data.Grow(int(total))
 	for _, m := range manifests {
 		data.WriteString(m.JSON)
@@ -46,14 +66,14 @@ func (e entry) encode() ([]byte, error) {
 
 // decodeEntry does not copy the manifests, so data must not be changed afterwards.
 func decodeEntry(data []byte) (e entry, err error) {
-	rest := bytes.NewBuffer(data)
-	if err := gob.NewDecoder(rest).Decode(&e); err != nil {
+	rest, err := entryCodec().decoder.UnmarshalFirst(data, &e)
+	if err != nil {
 		return e, err
 	}
-	text := unsafe.String(unsafe.SliceData(rest.Bytes()), rest.Len())
+	text := unsafe.String(unsafe.SliceData(rest), len(rest))
 	manifests := e.Draft.Result.Manifests
 	for i := range manifests {
-		if i >= len(e.Sizes) || e.Sizes[i] > len(text) {
+		if i >= len(e.Sizes) || e.Sizes[i] < 0 || e.Sizes[i] > len(text) {
 			return e, io.ErrUnexpectedEOF
 		}
 		manifests[i].JSON, text = text[:e.Sizes[i]], text[e.Sizes[i]:]

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/argocd/controller"
 	"github.com/slipway/slipway/internal/review/fleet"
 	"github.com/slipway/slipway/internal/schema"
 )
@@ -116,7 +117,7 @@ func (c checker) checkObjects(app *fleet.App, output fleet.Output, v *Verdict) {
 			v.NotApplied++
 			continue
 		}
-		problems, known := o.Validate(cluster, schema.Apply{Partial: handling.Partial, ClientSide: handling.WritesLastApplied})
+		problems, known := validate(app, o, handling, cluster)
 		if known {
 			v.Checked++
 		} else {
@@ -137,4 +138,16 @@ func (c checker) checkObjects(app *fleet.App, output fleet.Output, v *Verdict) {
 			v.Findings = append(v.Findings, finding)
 		}
 	}
+}
+
+// validate judges an object as it will be applied. Without an Application's sync options, only a problem of both ways to apply counts.
+func validate(app *fleet.App, o fleet.Object, handling controller.Handling, cluster *schema.Cluster) (_ []schema.Problem, known bool) {
+	problems, known := o.Validate(cluster, schema.Apply{Partial: handling.Partial, ClientSide: handling.WritesLastApplied})
+	if app.IsApplication() || !handling.WritesLastApplied || len(problems) == 0 {
+		return problems, known
+	}
+	serverSide, _ := o.Validate(cluster, schema.Apply{})
+	return slices.DeleteFunc(problems, func(p schema.Problem) bool {
+		return !slices.ContainsFunc(serverSide, func(other schema.Problem) bool { return other.Field == p.Field && other.Fault == p.Fault })
+	}), known
 }

@@ -29,7 +29,7 @@ func Compare(before, after *fleet.Fleet, options Options) *Report {
 		Files:       append([]fleet.ChangedFile{}, after.ChangedFiles...),
 		Assumptions: append([]string{}, after.Assumptions...),
 		Warnings:    append([]string{}, after.Warnings...),
-		isMarked:    map[string]bool{},
+		owners:      map[string][]string{},
 	}
 	warnings := after.Apps.Selected().Warnings()
 	for _, found := range append([]differences{compareRootFiles(before, after, ignore)}, apps...) {
@@ -54,6 +54,7 @@ func Compare(before, after *fleet.Fleet, options Options) *Report {
 		r.addGap(Gap{App: name, Reason: reason, Files: []string{name}, Accepted: options.AcceptGaps})
 	}
 	r.Warnings = append(r.Warnings, fleet.Messages(warnings)...)
+	r.regroupFiles()
 	r.Status = r.status()
 	return r
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slipway/slipway/internal/phrase"
 	"github.com/slipway/slipway/internal/review/fleet"
 )
 
@@ -16,7 +17,7 @@ func (r *Report) addApp(p *pair, found differences, options Options) {
 	failures := failuresOf(p, found)
 	r.Failures = append(r.Failures, failures...)
 	if len(failures) > 0 && failures[0].Effect == Broken {
-		r.markFiles(p.changedFiles(), "it may belong to "+p.name+", which fails")
+		r.noteOwner(p.name, p.changedFiles())
 		return
 	}
 	reason := whyNotExamined(p, found)
@@ -29,16 +30,27 @@ func (r *Report) addApp(p *pair, found differences, options Options) {
 
 func (r *Report) addGap(gap Gap) {
 	r.Incomplete = append(r.Incomplete, gap)
-	r.markFiles(gap.Files, "it may belong to "+gap.App+", which could not be examined")
+	r.noteOwner(gap.App, gap.Files)
 }
 
-// markFiles moves files to the group NotExamined. The first note for a file stays.
-func (r *Report) markFiles(names []string, note string) {
-	for _, name := range names {
-		i, found := slices.BinarySearchFunc(r.Files, name, func(f fleet.ChangedFile, name string) int { return strings.Compare(f.Name, name) })
-		if found && !r.isMarked[name] {
-			r.Files[i].Group, r.Files[i].Note = fleet.NotExamined, note
-			r.isMarked[name] = true
+// noteOwner records that files may belong to an app which could not be examined.
+func (r *Report) noteOwner(app string, files []string) {
+	for _, name := range files {
+		r.owners[name] = append(r.owners[name], app)
+	}
+}
+
+// regroupFiles moves each file that has such an owner to the group NotExamined.
+func (r *Report) regroupFiles() {
+	for i, file := range r.Files {
+		owners := r.owners[file.Name]
+		if len(owners) == 0 {
+			continue
+		}
+		r.Files[i].Group = fleet.NotExamined
+		r.Files[i].Note = "may belong to " + phrase.SomeOf(owners, 3) + ", which could not be examined"
+		if file.Group == fleet.Compared && file.Note != "read by "+phrase.SomeOf(owners, 3) {
+			r.Files[i].Note += "; " + file.Note
 		}
 	}
 }
@@ -98,7 +110,9 @@ func whyNotExamined(p *pair, found differences) string {
 		case fleet.Guessed:
 			return doubt.Reason
 		case fleet.Partial:
-			if p.hasNewInput() || len(app.UnseenFiles) > 0 {
+			// If the other side is known whole, the change itself is what gives the app its clusters, or takes its objects away.
+			isWhole := func(app *fleet.App) bool { return app.Outcome.Doubt.Kind != fleet.Partial }
+			if p.hasNewInput() && !p.anySide(isWhole) || len(app.UnseenFiles) > 0 {
 				return doubt.Reason
 			}
 		case fleet.MayHideChanges:

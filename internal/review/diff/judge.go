@@ -25,7 +25,8 @@ func (c comparison) judge(change *Change, v versions) {
 	case change.Action == Deleted && c.after == nil && handling.OutlivesApp:
 		change.Ignored, change.Danger = []string{"Argo CD leaves it in the cluster when its app is deleted"}, ""
 	case change.Action == Changed && change.RenamedFrom == "":
-		if !handling.Recreated {
+		// Argo CD also reads Replace and Force from the object in the cluster.
+		if !handling.Recreated && !app.Handling(v.before).Recreated {
 			change.Immutable = c.immutableFields(v)
 		}
 		c.noteIgnoredFields(change, v)

@@ -4,6 +4,7 @@ package diff
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/slipway/slipway/internal/phrase"
 	"github.com/slipway/slipway/internal/review/fleet"
@@ -28,8 +29,8 @@ type Report struct {
 	Assumptions []string `json:"assumptions"`
 	Warnings    []string `json:"warnings"`
 
-	// isMarked holds the Files that a gap or a failure has moved to another group.
-	isMarked map[string]bool
+	// owners maps a changed file to the apps that it may belong to, and that could not be examined.
+	owners map[string][]string
 }
 
 // Status sums up a report.
@@ -105,7 +106,7 @@ func (r *Report) Describe(f Failure) string {
 	return fmt.Sprintf("%s, %s: %s", f.App, where[f.Side], f.Error)
 }
 
-// Err names each app that the change breaks, and each app that makes the review incomplete.
+// Err names each app that the change breaks, and the first app that makes the review incomplete.
 func (r *Report) Err() error {
 	var problems []error
 	for _, f := range r.Failures {
@@ -113,10 +114,12 @@ func (r *Report) Err() error {
 			problems = append(problems, errors.New(r.Describe(f)))
 		}
 	}
-	for _, gap := range r.Incomplete {
-		if !gap.Accepted {
-			problems = append(problems, errors.New("the review is incomplete: "+gap.String()))
-		}
+	gaps := slices.DeleteFunc(slices.Clone(r.Incomplete), func(gap Gap) bool { return gap.Accepted })
+	if len(gaps) > 0 {
+		problems = append(problems, errors.New("the review is incomplete: "+gaps[0].String()))
+	}
+	if len(gaps) > 1 {
+		problems = append(problems, fmt.Errorf("the report names %s that could not be examined", phrase.Count(len(gaps), "app")))
 	}
 	return errors.Join(problems...)
 }

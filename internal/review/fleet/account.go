@@ -9,6 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/phrase"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/review/mask"
 	"github.com/slipway/slipway/internal/review/reach"
 )
@@ -51,7 +52,7 @@ func (l *Loader) accountFor(b bothSides) (a account) {
 				file.Note += "; " + otherReads
 			}
 		case len(book.leftOut[name]) > 0:
-			file.Group, file.Note = NotExamined, "it may belong to an app that is left out: "+phrase.SomeOf(distinct(book.leftOut[name]), 3)
+			file.Group, file.Note = NotExamined, "may belong to an app that is left out: "+phrase.SomeOf(distinct(book.leftOut[name]), 3)
 		case slices.Contains(b.after.roots.unclear, name) || slices.Contains(b.before.roots.unclear, name):
 			a.unclear = append(a.unclear, name)
 		case otherReads != "":
@@ -79,7 +80,7 @@ func (l *Loader) recordReads(s *side, book ledger) {
 	reads, _ := s.checkout.Files.Reads()
 	for _, name := range book.changes.seenBy(reads) {
 		if len(book.readers[name])+len(book.leftOut[name]) == 0 && !slices.Contains(s.roots.searched, name) {
-			book.readers[name] = []string{"a generator, or Argo CD itself"}
+			book.readers[name] = []string{"Argo CD itself"}
 		}
 	}
 	for _, name := range s.roots.searched {
@@ -103,7 +104,7 @@ func (l *Loader) recordReach(b bothSides, book ledger) {
 	if len(names) == 0 {
 		return
 	}
-	search := reach.Search{Tree: b.after.checkout.Tree, Removed: l.memo.changed}
+	search := reach.Search{Tree: b.after.checkout.Tree, Removed: l.memo.changed, Examined: examinedFiles(b.after)}
 	reaches := map[string]*reach.Reach{}
 	for n := range b.top().all() {
 		paths, onlyUnread := l.pathsNotExamined(n)
@@ -158,4 +159,21 @@ func (l *Loader) isOwn(url, revision string) bool {
 		revision = "HEAD"
 	}
 	return strings.Contains(url, reach.Wildcard) || l.sources.MayBeUnderReview(url, revision)
+}
+
+// examinedFiles returns the files that may define an app of the tree: the root files, and all that a rendered parent has read.
+func examinedFiles(s *side) map[string]bool {
+	examined := map[string]bool{}
+	for _, f := range s.roots.files {
+		examined[f.name] = f.err == nil
+	}
+	for n := range s.top.all() {
+		if len(n.children) == 0 || n.doubt.Kind != NoDoubt {
+			continue
+		}
+		for _, read := range n.real.readsIn(s.checkout) {
+			examined[read.Name] = examined[read.Name] || read.Op == repo.OpRead
+		}
+	}
+	return examined
 }

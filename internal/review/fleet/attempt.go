@@ -27,6 +27,8 @@ type attempt struct {
 	requests []argocd.Request
 	results  []*render.Result
 	inputs   []*render.Inputs
+	// opened holds what an ApplicationSet's generators read.
+	opened []openedRepository
 	// secrets covers all sources, and the repositories that were opened for them.
 	secrets render.SecretUse
 	took    time.Duration
@@ -105,11 +107,16 @@ func (a *attempt) isVolatile() bool {
 	return a.anyResult(func(r *render.Result) bool { return len(r.Volatile) > 0 })
 }
 
-// readsIn returns what the app's sources read in a repository, even if they then failed.
+// readsIn returns what the app's sources or generators read in a repository, even if they then failed.
 func (a *attempt) readsIn(repository *argocd.Repository) (reads []repo.Read) {
 	for i, inputs := range a.inputs {
 		if a.requests[i].Repository == repository {
 			reads = append(reads, inputs.Reads...)
+		}
+	}
+	for _, opened := range a.opened {
+		if opened.repository == repository {
+			reads = append(reads, opened.reads...)
 		}
 	}
 	for _, req := range a.requests {

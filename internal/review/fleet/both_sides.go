@@ -62,7 +62,7 @@ func (l *Loader) walkBoth(ctx context.Context, revision string) (b bothSides, er
 	if err == nil {
 		l.noteNeeded(b.before)
 	}
-	if err == nil && l.lacksNeededApp(b.after) {
+	if err == nil && l.mustWalkAgain(b.after) {
 		b.after, err = l.walk(ctx, l.sources.WorkingTree(), walkOptions{given: given, helm: b.after.helm})
 	}
 	switch {
@@ -104,16 +104,18 @@ func (l *Loader) noteNeeded(s *side) {
 		id := n.definition.id()
 		l.chosenIDs[id] = l.isChosen(n) || l.chosenIDs[id]
 		l.neededIDs[id] = n.status != LeftOut || l.neededIDs[id]
+		l.parentIDs[id] = len(n.children) > 0 || l.parentIDs[id]
 	}
 }
 
-func (l *Loader) lacksNeededApp(s *side) bool {
+// mustWalkAgain reports whether a side would be walked otherwise, now that the other side is known.
+func (l *Loader) mustWalkAgain(s *side) bool {
 	for n := range s.top.all() {
 		if n.status == LeftOut && l.neededIDs[n.definition.id()] {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(s.failedOwners, func(id string) bool { return l.parentIDs[id] })
 }
 
 func (l *Loader) rootsOutsideCheckout() (warnings []string) {

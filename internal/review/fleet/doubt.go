@@ -90,16 +90,16 @@ func doubtOfSetUp(s *side, n *node) Doubt {
 		return n.parent.doubt
 	case d.kind == appset.Kind && len(s.clusters) == 0 && appset.NeedsClusters(d.object):
 		return Doubt{Partial, "no cluster Secret was seen, so its clusters are unknown; give them with --clusters"}
-	case len(n.entries) == 0 && slices.ContainsFunc(n.real.requests, hasOtherFiles):
+	case len(n.entries) == 0 && n.real.generator == "native directory" && slices.ContainsFunc(n.real.requests, hasOtherFiles):
 		return Doubt{Partial, "its files give no objects without a plugin; if Argo CD discovers one for it, give that with --plugins"}
 	}
 	return n.doubt
 }
 
-// hasOtherFiles reports whether a native source's directory has more than documentation and hidden files.
+// hasOtherFiles reports whether a source's directory has more than documentation and hidden files.
 func hasOtherFiles(req argocd.Request) bool {
 	entries, _ := repo.New(req.Repository.Tree).ReadDir(req.Render.App.Path) // The render has listed it.
-	return req.Native && slices.ContainsFunc(entries, func(e repo.Entry) bool {
+	return slices.ContainsFunc(entries, func(e repo.Entry) bool {
 		return !strings.HasPrefix(e.Name, ".") && path.Ext(e.Name) != ".md"
 	})
 }

@@ -24,7 +24,7 @@ type otherRepository struct {
 	tree       repo.Tree
 	location   argocd.Location
 	isCheckout bool
-	// readers maps each read to the apps that made it. A generator's read has the empty name.
+	// readers maps each read to the apps that made it. A read by Argo CD itself, such as of .argocd-source.yaml, has the empty name.
 	readers map[repo.Read][]string
 }
 
@@ -70,7 +70,7 @@ func (e elsewhere) describe(name string) string {
 			continue
 		}
 		apps = slices.DeleteFunc(distinct(apps), func(app string) bool { return app == "" })
-		who := cmp.Or(phrase.SomeOf(apps, 3), "a generator")
+		who := cmp.Or(phrase.SomeOf(apps, 3), "Argo CD itself")
 		if other.isCheckout {
 			const format = "%s is read at %s by %s, and that is not the branch under review"
 			notes = append(notes, fmt.Sprintf(format, what, other.location.TargetRevision, who))

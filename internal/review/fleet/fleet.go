@@ -102,7 +102,7 @@ type App struct {
 	side *side
 	// controller returns the rules of the Argo CD that runs the app.
 	controller func() *controller.Controller
-	// rules is nil for all but an Application.
+	// rules are the app's own. For all but an Application, they have only what an object's annotations say.
 	rules func() *controller.App
 }
 
@@ -152,6 +152,9 @@ type SecondRender struct {
 	Output Output
 	Error  string
 }
+
+// IsApplication is false for an ApplicationSet, a plain directory, a broken root file and nil.
+func (a *App) IsApplication() bool { return a != nil && a.Kind == "Application" }
 
 func (a *App) String() string { return title(a.Kind, a.Name) }
 

@@ -114,16 +114,16 @@ func TestFindingApps(t *testing.T) {
 			},
 			root: ".", want: "web b.yaml:failed",
 		},
-		"the files of a failed app are no roots": {
+		"the files of a failed app stay roots, except the broken one": {
 			files: memory.Tree{"top.yaml": app("top", "apps"), "apps/a.yaml": app("a", "["), "apps/b.yaml": app("b", "web")},
-			root:  ".", want: "top:failed",
+			root:  ".", want: "b top:failed",
 		},
-		"nor are those of a failed kustomization": {
+		"and so do those of a failed kustomization": {
 			files: memory.Tree{
 				"top.yaml": app("top", "apps"), "apps/kustomization.yaml": "resources: [a.yaml, more/b.yaml]",
 				"apps/a.yaml": app("a", "["), "apps/more/b.yaml": app("b", "web"),
 			},
-			root: ".", want: "top:failed",
+			root: ".", want: "b top:failed",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -17,35 +17,43 @@ const maxProbes = 40
 // secretKey matches the keys whose values are hidden in an app that was not rendered, and so has no effect to go by.
 var secretKey = regexp.MustCompile(`(?i)passw|secret|token|credential|key$`)
 
-// hideInlineSecrets hides the values that land in a Secret, in each definition that a diff
-// may show: that of the app which gets the values, and those of the apps above it.
+// inlineJob finds which of one app's inline values land in a Secret.
+type inlineJob struct {
+	side *side
+	node *node
+	// holders are the changed definitions that may show the values: the app's own, its repeats, and those of the apps above them.
+	holders []*entry
+	landing []mask.Inline
+}
+
+// inlineJobs returns a job for each app of a side that has a holder, since a diff shows no other definition.
+func inlineJobs(s, other *side) (jobs []*inlineJob) {
+	onOtherSide := map[string]bool{}
+	for n := range other.top.withRepeats() {
+		if e := n.definition.entry; e != nil {
+			onOtherSide[n.origin()+" "+e.real.JSON] = true
+		}
+	}
+	byApp := map[*node]*inlineJob{}
+	for n := range s.top.withRepeats() {
+		for above := n; above != nil && above.definition.entry != nil; above = above.parent {
+			e, app := above.definition.entry, s.byKey[n.definition.key]
+			if onOtherSide[above.origin()+" "+e.real.JSON] {
+				continue
+			}
+			if byApp[app] == nil {
+				byApp[app] = &inlineJob{side: s, node: app}
+				jobs = append(jobs, byApp[app])
+			}
+			byApp[app].holders = append(byApp[app].holders, e)
+		}
+	}
+	return jobs
+}
+
+// hideInlineSecrets hides the values that land in a Secret, in each definition that a diff may show.
 func (l *Loader) hideInlineSecrets(ctx context.Context, b bothSides) {
-	type job struct {
-		side    *side
-		node    *node
-		holders []*entry
-		landing []mask.Inline
-	}
-	var jobs []*job
-	for i, s := range b.each() {
-		onOtherSide := map[string]bool{}
-		for n := range b.each()[1-i].top.all() {
-			if e := n.definition.entry; e != nil {
-				onOtherSide[e.real.JSON] = true
-			}
-		}
-		for n := range s.top.all() {
-			j := &job{side: s, node: n}
-			for above := n; above != nil && above.definition.entry != nil; above = above.parent {
-				if e := above.definition.entry; !onOtherSide[e.real.JSON] {
-					j.holders = append(j.holders, e)
-				}
-			}
-			if len(j.holders) > 0 {
-				jobs = append(jobs, j)
-			}
-		}
-	}
+	jobs := slices.Concat(inlineJobs(b.after, b.before), inlineJobs(b.before, b.after))
 	l.inParallel(len(jobs), func(i int) {
 		if j := jobs[i]; j.node.showsEffects() {
 			j.landing = l.landingValues(ctx, j.side, j.node, inlineValuesIn(j.holders, j.node))
@@ -85,7 +93,7 @@ func (n *node) showsEffects() bool { return len(n.entries) > 0 }
 // inlineValuesIn returns the inline values of an app that any of the definitions may show.
 func inlineValuesIn(definitions []*entry, n *node) []mask.Inline {
 	values := mask.InlineValues(n.definition.shown())
-	if definitions[0] == n.definition.entry {
+	if slices.Contains(definitions, n.definition.entry) {
 		return values
 	}
 	return slices.DeleteFunc(values, func(value mask.Inline) bool {

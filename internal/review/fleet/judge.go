@@ -38,12 +38,12 @@ func controllerOf(s *side) *controller.Controller {
 }
 
 // ProjectSeen reports whether the app is an Application whose AppProject is known.
-func (a *App) ProjectSeen() bool { return a.rules != nil && a.rules().ProjectSeen() }
+func (a *App) ProjectSeen() bool { return a.IsApplication() && a.rules().ProjectSeen() }
 
 // Problems returns why the controller would refuse the Application itself.
 func (a *App) Problems() []schema.Problem {
 	d := a.node.definition
-	if a.rules == nil || mask.IsUnknown(d.entry.shown.JSON) && a.hasUnknownPlace() {
+	if !a.IsApplication() || mask.IsUnknown(d.entry.shown.JSON) && a.hasUnknownPlace() {
 		return nil
 	}
 	return a.maskedProblems(nil, func(rules *controller.App, _ manifest.Object) []schema.Problem { return rules.Problems() })
@@ -56,7 +56,7 @@ func (a *App) hasUnknownPlace() bool {
 
 // ObjectProblems returns why the controller would refuse to sync one of the app's objects.
 func (a *App) ObjectProblems(o Object, cluster *schema.Cluster) []schema.Problem {
-	if a.rules == nil || o.ID.IsUnknown() {
+	if !a.IsApplication() || o.ID.IsUnknown() {
 		return nil
 	}
 	namespaced, scopeIsKnown := cluster.IsNamespaced(o.plain)
@@ -115,8 +115,8 @@ func maskProblems(real, decoys, extras []schema.Problem, shownJSON string) []sch
 
 // Handling returns what the controller does with one of the app's objects. App may be nil, for a root file.
 func (a *App) Handling(o Object) controller.Handling {
-	if a == nil || a.rules == nil {
-		return controller.Handling{}
+	if a == nil {
+		return controller.Handling{WritesLastApplied: true}
 	}
 	handling := a.rules().Handling(o.plain)
 	if handling.Skipped != "" && o.entry.hasSecrets && a.rules().Handling(parse(o.entry.decoy)).Skipped != handling.Skipped {
@@ -128,7 +128,7 @@ func (a *App) Handling(o Object) controller.Handling {
 // IgnoredDifferences says which changes to one of the app's objects Argo CD ignores.
 // A rule is a program that the branch wrote, so it is given no secret to look at.
 func (a *App) IgnoredDifferences(before, after Object) controller.Ignored {
-	if a == nil || a.rules == nil {
+	if !a.IsApplication() {
 		return controller.Ignored{}
 	}
 	return a.rules().IgnoredDifferences(manifest.Object{Data: before.Data()}, manifest.Object{Data: after.Data()}, !after.isClusterScoped)

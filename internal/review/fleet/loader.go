@@ -75,21 +75,21 @@ type Loader struct {
 	sources  Sources
 	renderer Renderer
 	options  Options
-	memo     memo
+	memo     *memo
 	// Both sides have the same decoys, so that a secret is hidden in the same way on both.
 	sameShape, otherShape decoy.Maker
-	// chosenIDs holds the apps that either side has chosen, and neededIDs those that either side has rendered.
-	chosenIDs, neededIDs map[string]bool
+	// These hold the apps that either side has chosen, has tried to render, and has found to have children.
+	chosenIDs, neededIDs, parentIDs map[string]bool
 }
 
 // NewLoader returns a Loader for one command.
 func NewLoader(sources Sources, renderer Renderer, options Options) *Loader {
 	seed := cmp.Or(options.Base.App.Preview, render.NewPreview()).Seed
 	return &Loader{
-		sources: sources, renderer: renderer, options: options,
+		sources: sources, renderer: renderer, options: options, memo: newMemo(),
 		sameShape:  decoy.Maker{Style: decoy.SameShape, Seed: seed.Derive("decoys of the same shape")},
 		otherShape: decoy.Maker{Style: decoy.OtherShape, Seed: seed.Derive("decoys of another shape")},
-		chosenIDs:  map[string]bool{}, neededIDs: map[string]bool{},
+		chosenIDs:  map[string]bool{}, neededIDs: map[string]bool{}, parentIDs: map[string]bool{},
 	}
 }
 

@@ -24,11 +24,16 @@ type memo struct {
 	// directories. A name that ends in a slash covers everything below it.
 	changed map[string]bool
 
-	mu      sync.Mutex
-	renders map[memoKey]memoEntry
+	mu         sync.Mutex
+	renders    map[memoKey]memoEntry
+	expansions map[cache.Key]expansion
 	// texts holds each distinct manifest once, since many apps give the same CRDs. size counts their bytes.
 	texts map[string]string
 	size  limit.Size
+}
+
+func newMemo() *memo {
+	return &memo{renders: map[memoKey]memoEntry{}, expansions: map[cache.Key]expansion{}, texts: map[string]string{}}
 }
 
 type memoKey struct {
@@ -73,20 +78,27 @@ func (m *memo) render(req argocd.Request, checkout *argocd.Repository, run func(
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.renders == nil {
-		m.renders = map[memoKey]memoEntry{}
-	}
 	m.renders[key] = done
 	return done
+}
+
+func (m *memo) expansion(key cache.Key) (_ expansion, found bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	earlier, found := m.expansions[key]
+	return earlier, found
+}
+
+func (m *memo) setExpansion(key cache.Key, done expansion) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.expansions[key] = done
 }
 
 // keep counts manifests towards the memory of the command, and shares their text with equal manifests.
 func (m *memo) keep(manifests []render.Manifest) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.texts == nil {
-		m.texts = map[string]string{}
-	}
 	for i, given := range manifests {
 		text, known := m.texts[given.JSON]
 		if !known {
@@ -137,8 +149,12 @@ func (m *memo) readsTheSame(inputs *render.Inputs, req argocd.Request) bool {
 			return false
 		}
 	}
-	toCheck := slices.DeleteFunc(slices.Clone(inputs.Reads), func(r repo.Read) bool { return !m.mayDiffer(r.Name) })
-	return repo.Unchanged(repo.WithFiles(req.Repository.Tree, app.ExtraFiles), toCheck)
+	return m.isUnchanged(repo.WithFiles(req.Repository.Tree, app.ExtraFiles), inputs.Reads)
+}
+
+// isUnchanged reports whether one side of the checkout gives the answers that the other side gave to some reads.
+func (m *memo) isUnchanged(tree repo.Tree, reads []repo.Read) bool {
+	return repo.Unchanged(tree, slices.DeleteFunc(slices.Clone(reads), func(r repo.Read) bool { return !m.mayDiffer(r.Name) }))
 }
 
 func (m *memo) mayDiffer(name string) bool {

@@ -123,6 +123,11 @@ func (list nodes) all() iter.Seq[*node] {
 	return preorder(list, func(n *node) (Status, []*node) { return n.status, n.children })
 }
 
+// withRepeats is all, and also yields the repeats.
+func (list nodes) withRepeats() iter.Seq[*node] {
+	return preorder(list, func(n *node) (Status, []*node) { return Rendered, n.children })
+}
+
 // preorder yields the apps of a tree, parents first, and skips the repeats.
 func preorder[T any](top []T, inspect func(T) (Status, []T)) iter.Seq[T] {
 	return func(yield func(T) bool) {

@@ -4,15 +4,16 @@ import (
 	"path"
 	"slices"
 
-	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/repo"
+	"github.com/slipway/slipway/internal/review/reach"
 )
 
 // withoutAppParts returns the root files, without those that a search found and that turn out
 // to be the input of another root file's app. Argo CD gets that app's output, and not the file.
 // Of two files whose apps render each other, one is kept.
-func withoutAppParts(s *side) []rootFile {
-	usage := usageOf(s)
+func (l *Loader) withoutAppParts(s *side) []rootFile {
+	usage := l.usageOf(s)
 	// partOf maps each dropped file to the file whose app uses it.
 	partOf := map[string]string{}
 	return slices.DeleteFunc(slices.Clone(s.roots.files), func(f rootFile) bool {
@@ -42,11 +43,11 @@ type rootUsage struct {
 	renderedBy map[string][]string
 }
 
-func usageOf(s *side) rootUsage {
+func (l *Loader) usageOf(s *side) rootUsage {
 	u := rootUsage{appsIn: map[string][]string{}, readBy: map[string][]string{}, renderedBy: map[string][]string{}}
-	hasApp := map[string]bool{}
+	files := map[string]rootFile{}
 	for _, f := range s.roots.files {
-		hasApp[f.name] = f.hasApp()
+		files[f.name] = f
 	}
 	for _, top := range s.top {
 		file := top.definition.file
@@ -55,7 +56,7 @@ func usageOf(s *side) rootUsage {
 			for _, child := range n.children {
 				u.renderedBy[child.definition.key] = append(u.renderedBy[child.definition.key], file)
 			}
-			for _, name := range inputsOf(s, n, hasApp) {
+			for _, name := range l.inputsOf(s, n, files) {
 				u.readBy[name] = append(u.readBy[name], file)
 			}
 		}
@@ -63,29 +64,39 @@ func usageOf(s *side) rootUsage {
 	return u
 }
 
-// inputsOf returns the root files that are an app's input. HasApp has an entry for each root file.
-func inputsOf(s *side, n *node, hasApp map[string]bool) (names []string) {
-	failed := n.status.IsFailure() || n.status == Unsupported
-	listed := map[string]bool{}
+// inputsOf returns the root files that are an app's input.
+//
+// The files of an app that is not rendered stay roots, so that one failure does not hide every app below it. But if
+// the other side renders the app, those roots would seem to be new. Nor is a broken file reported twice.
+func (l *Loader) inputsOf(s *side, n *node, files map[string]rootFile) (names []string) {
+	if n.definition.kind == appset.Kind {
+		return nil // A generator takes a file's parameters, and leaves its apps to whoever applies the file.
+	}
+	isRead, isListed := map[string]bool{}, map[string]bool{}
 	for _, read := range n.real.readsIn(s.checkout) {
-		holdsApp, isRoot := hasApp[read.Name]
+		f, isRoot := files[read.Name]
 		// An app that reads a file of Applications and renders no Application has not taken that file over.
-		if read.Op == repo.OpRead && isRoot && (failed || len(n.children) > 0 || !holdsApp) {
+		if read.Op == repo.OpRead && isRoot && n.status == Rendered && (len(n.children) > 0 || !f.hasApp()) {
 			names = append(names, read.Name)
 		}
-		listed[read.Name] = listed[read.Name] || read.Op == repo.OpList
+		isRead[read.Name] = isRead[read.Name] || read.Op == repo.OpRead
+		isListed[read.Name] = isListed[read.Name] || read.Op == repo.OpList
 	}
-	if !n.status.IsFailure() {
+	if n.status == Rendered || n.status == LeftOut {
 		return names
 	}
-	// An app that failed did not get to read all of its files.
-	for name := range hasApp {
-		isInSource := func(req argocd.Request) bool {
-			dir := req.Render.App.Path
-			return req.Repository == s.checkout && (dir != "." && repo.Within(dir, name) || dir == "." && listed[path.Dir(name)])
+	// The app did not get to read all of its files.
+	dirs := reach.PathsOf(n.definition.object, l.isOwn)
+	for name, f := range files {
+		isInSource := func(dir string) bool {
+			return dir != "." && repo.Within(dir, name) || dir == "." && isListed[path.Dir(name)]
 		}
-		if slices.ContainsFunc(n.real.requests, isInSource) {
+		switch {
+		case !isRead[name] && !slices.ContainsFunc(dirs, isInSource):
+		case f.err != nil || l.parentIDs[n.definition.id()]:
 			names = append(names, name)
+		default:
+			s.failedOwners = append(s.failedOwners, n.definition.id())
 		}
 	}
 	return names

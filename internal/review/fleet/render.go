@@ -13,7 +13,6 @@ import (
 	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/schema"
 )
 
@@ -116,33 +115,6 @@ func (l *Loader) repoServer(s *side, n *node, v version, a *attempt) argocd.Repo
 		}
 	}
 	return server
-}
-
-// expand gives an ApplicationSet its Applications.
-func (l *Loader) expand(ctx context.Context, set manifest.Object, v version, server argocd.RepoServer, a *attempt) error {
-	began := time.Now()
-	apps, waited, err := l.renderer.Expand(ctx, server.Base, set, appset.World{
-		Clusters:          v.clusters,
-		HiddenDirectories: server.Config.On("reposerver.include.hidden.directories"),
-		NewGlobbing:       server.Config.On("applicationsetcontroller.enable.new.git.file.globbing"),
-		Repo: func(ctx context.Context, url, revision string) (*repo.FS, error) {
-			repository, err := server.At(ctx, url, revision, "")
-			if err != nil {
-				return nil, err
-			}
-			return repository.Files, nil
-		},
-	})
-	a.took = time.Since(began) - waited
-	if err != nil {
-		return err
-	}
-	if len(apps) == 0 {
-		a.warn("it generates no Applications")
-	}
-	a.manifests = encodeAll(apps)
-	l.memo.keep(a.manifests)
-	return manifest.Validate(apps)
 }
 
 // fromMemo renders each source only if the memo does not have it.

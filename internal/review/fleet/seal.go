@@ -113,9 +113,12 @@ func (s sealer) app(n *node, parent *App) *App {
 		controller:   s.controller,
 	}
 	app.Outcome = s.outcome(n, app.Output)
-	if d.kind == "Application" {
-		app.rules = sync.OnceValue(func() *controller.App { return s.controller().App(d.object, d.namespace) })
-	}
+	app.rules = sync.OnceValue(func() *controller.App {
+		if !app.IsApplication() {
+			return controller.New(controller.Install{}).App(manifest.Object{}, "")
+		}
+		return s.controller().App(d.object, d.namespace)
+	})
 	return app
 }
 

@@ -36,6 +36,8 @@ type side struct {
 	settings []manifest.Object
 	// byKey holds the apps that are rendered, or are about to be.
 	byKey map[string]*node
+	// failedOwners holds the ID of each app that is not rendered, and whose files are roots for that reason.
+	failedOwners []string
 }
 
 type walkOptions struct {
@@ -65,7 +67,8 @@ func (l *Loader) walk(ctx context.Context, checkout *argocd.Repository, options 
 	// Only the rendered apps tell which files are real roots, and how Argo CD is set up.
 	// If either differs from what was assumed, the walk is repeated, mostly from the memo.
 	again := &side{checkout: checkout, given: s.given, roots: s.roots, config: s.config, helm: l.helmOf(s)}
-	again.roots.files = withoutAppParts(s)
+	again.roots.files = l.withoutAppParts(s)
+	again.failedOwners = s.failedOwners
 	if again.config == nil {
 		again.config = argocd.ReadConfig(s.settings)
 	}

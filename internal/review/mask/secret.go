@@ -112,9 +112,9 @@ func hideEntries(entries manifest.Map) manifest.Map {
 	return shown
 }
 
-var name = regexp.MustCompile(`^(?:[-._a-z]+|[-._A-Z]+)$`)
+var name = regexp.MustCompile(`^(?:[-._a-z]+(?:[A-Z][-._a-z]{2,})*|[-._A-Z]+)$`)
 
-// looksLikeName reports whether a key is made of words in one case, as a random token is not.
+// looksLikeName reports whether a key is made of words, as a random token is not.
 func looksLikeName(key string) bool { return name.MatchString(key) }
 
 // quoted returns the fingerprint of a Secret's value. It starts with a digit, so YAML shows it in quotes.

@@ -8,12 +8,8 @@ import (
 	"github.com/slipway/slipway/internal/textdiff"
 )
 
-const (
-	// leastKept is how many letters and digits the start or end of a line needs, to be shown beside a hidden part.
-	leastKept = 2
-	// leastBetween is how many letters and digits the lines between two hidden lines need, to be shown.
-	leastBetween = 8
-)
+// leastBetween is how many letters and digits the lines between two hidden lines need, to be shown.
+const leastBetween = 8
 
 // span is the hidden part of a line: all but the first and the last bytes that it counts.
 type span struct {
@@ -126,23 +122,20 @@ func (s span) with(other span) span {
 	return span{true, min(s.first, other.first), min(s.last, other.last)}
 }
 
-// A kept part ends with a word and its separator, since further punctuation could belong to the secret.
+// A kept part ends with a word and its separator. Further punctuation could
+// belong to the secret, and a word of one character could be equal by chance.
 var (
-	keptStart = regexp.MustCompile(`^.*[A-Za-z0-9]["']?(?:://|[ \t]*[=:][ \t]*|[ \t]+|[-_./@,])`)
-	keptEnd   = regexp.MustCompile(`(?::? |[-_./@:,])[A-Za-z0-9].*$`)
+	keptStart = regexp.MustCompile(`^.*[A-Za-z0-9]{2}["']?(?:://|[ \t]*[=:][ \t]*|[ \t]+|[-_./@,])`)
+	keptEnd   = regexp.MustCompile(`(?::? |[-_./@:,])[A-Za-z0-9]{2}.*$`)
 )
 
 // keptParts returns the start and the end of a hidden line that may be shown.
 func keptParts(line string, s span) (start, end string) {
 	start = keptStart.FindString(line[:s.first])
-	if wordLength(start) < leastKept {
+	if start == "" {
 		start = line[:len(line[:s.first])-len(strings.TrimLeft(line[:s.first], " \t"))]
 	}
-	end = keptEnd.FindString(line[max(len(start), len(line)-s.last):])
-	if wordLength(end) < leastKept {
-		end = ""
-	}
-	return start, end
+	return start, keptEnd.FindString(line[max(len(start), len(line)-s.last):])
 }
 
 // wordLength counts letters and digits.
@@ -178,9 +171,9 @@ func (r Reason) Message(real string, decoys, extras []string) string {
 	shared := func(other string) int { return commonStart(real, other) + commonEnd(real, other) }
 	byShared := func(a, b string) int { return shared(a) - shared(b) }
 	others := []string{slices.MaxFunc(decoys, byShared)}
-	// With other booleans, the further render may have failed for another reason.
+	// With other booleans, the further render may have failed for another reason, and its message then has far less in common.
 	if len(extras) > 0 {
-		if closest := slices.MaxFunc(extras, byShared); shared(closest) >= len(real)/2 {
+		if closest := slices.MaxFunc(extras, byShared); shared(closest) >= min(shared(others[0]), len(real))/2 {
 			others = append(others, closest)
 		}
 	}

@@ -8,6 +8,7 @@ func TestText(t *testing.T) {
 		"a key stays":                  {"password = abc", "password = xyz", "password = (hidden)"},
 		"a part of a word does not":    {"user1234", "user1299", "(hidden)"},
 		"nor a short word by chance":   {"a/bcd", "a/xyz", "(hidden)"},
+		"nor letters by chance":        {"got 1.2.3.4 here", "got 9.8.3.4 here", "got (hidden) here"},
 		"nor the secret's punctuation": {`key: "!abc#"`, `key: "!xyz#"`, "key: (hidden)"},
 		"the words after it stay":      {"use abc to log in", "use xyz to log in", "use (hidden) to log in"},
 		"other lines stay":             {"first\n  abc\nlast\n", "first\n  xyz\nlast\n", "first\n  (hidden)\nlast\n"},

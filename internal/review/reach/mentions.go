@@ -1,7 +1,6 @@
 package reach
 
 import (
-	"bytes"
 	"path"
 	"regexp"
 	"strings"
@@ -25,13 +24,29 @@ func WithWildcards(text string) string {
 	return globMark.Replace(parameter.ReplaceAllLiteralString(text, Wildcard))
 }
 
+var (
+	comment = regexp.MustCompile(`(?m)(^|[ \t])#([^@!\n].*)?$`)
+	// isObject matches a Kubernetes object, which only holds data unless namesFiles matches too.
+	isObject   = regexp.MustCompile(`(?m)^"?metadata"?:`)
+	namesFiles = regexp.MustCompile(`config\.k8s\.io|config\.kubernetes\.io/function|apiVersion: *builtin|viaduct\.ai|fluxcd\.io|tanka\.dev|#@`)
+	// isApp matches a file with an Application, in which a path that is the root, or is wholly a parameter, names much of the repository.
+	isApp = regexp.MustCompile(`argoproj\.io/v1alpha1(?s:.*)\bApplication|\bApplication(?s:.*)argoproj\.io/v1alpha1`)
+)
+
 // addMentions adds each path that a file's text names.
 func (c *closure) addMentions(file string, data []byte) {
-	data = manifest.WithoutNUL(manifest.Readable(data))
 	if path.Ext(file) == ".md" {
 		return // Documentation links to much that no tool reads.
 	}
-	text := parameter.ReplaceAllLiteralString(string(data), Wildcard)
+	text := string(manifest.WithoutNUL(manifest.Readable(data)))
+	holdsApp := strings.Contains(text, "argoproj.io/v1alpha1") && isApp.MatchString(text)
+	if manifest.HasExtension(file) {
+		if holdsApp && c.Examined[file] || !holdsApp && isObject.MatchString(text) && !namesFiles.MatchString(text) {
+			return
+		}
+		text = comment.ReplaceAllString(text, "")
+	}
+	text = parameter.ReplaceAllLiteralString(text, Wildcard)
 	dir := path.Dir(file)
 	words := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(text, isNotInPath) {
@@ -40,11 +55,9 @@ func (c *closure) addMentions(file string, data []byte) {
 			c.addWord(dir, word)
 		}
 	}
-	// Only in an Application does a path that is wholly a parameter, or the root, name more of the repository.
-	isApp := bytes.Contains(data, []byte("argoproj.io/v1alpha1"))
 	for _, match := range sourcePath.FindAllStringSubmatch(text, -1) {
 		name := path.Clean(match[1])
-		if isApp && strings.Contains(name, Wildcard) || (isApp || name != ".") && c.kindOf(name) != repo.Missing {
+		if holdsApp && strings.Contains(name, Wildcard) || (holdsApp || name != ".") && c.kindOf(name) != repo.Missing {
 			c.add(name)
 		}
 	}

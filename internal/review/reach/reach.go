@@ -52,6 +52,8 @@ type Search struct {
 	Tree repo.Tree
 	// Removed holds paths that count as present though Tree lacks them, such as the files that a change deletes.
 	Removed map[string]bool
+	// Examined holds the files whose Applications are rendered by other means, so that their paths need not be followed.
+	Examined map[string]bool
 	// Visit, if set, is given each file in the reach. If it returns false, the search ends with the whole repository.
 	Visit func(name string, data []byte) bool
 }

@@ -17,7 +17,8 @@ func TestReach(t *testing.T) {
 	}
 	files := memory.Tree{
 		"README.md":                  "Text.",
-		"overlay/kustomization.yaml": "resources:\n- ../base\n- ../gone.yaml", "overlay/README.md": "See ../docs/a.md.",
+		"overlay/kustomization.yaml": "resources:\n- ../base\n- ../gone.yaml # as in ../docs/a.md",
+		"overlay/a.yaml":             "metadata: {name: a}\ndata: {range: 1 .. 9, path: docs}", "overlay/README.md": "See ../docs/a.md.",
 		"base/kustomization.yaml": "apiVersion: apps/v1\ncomponents: [../parts/tls]", "parts/tls/a.yaml": "a: b", "parts/other/a.yaml": "a: b",
 		"docs/a.md": "Text.", "env/prod.yaml": "a: b", "chart/values.yaml": "ingress: {path: /}",
 		"tanka/dev/main.jsonnet": "import 'k/all.libsonnet'", "lib/k/all.libsonnet": "import 'more.libsonnet'", "lib/k/more.libsonnet": "{}",

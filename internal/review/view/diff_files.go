@@ -6,9 +6,12 @@ import (
 	"github.com/slipway/slipway/internal/review/fleet"
 )
 
-// FileNotes returns short lines about the changed files that are read only elsewhere, or by nothing.
+// FileNotes returns short lines about the changed files that were not compared.
 // They explain a report that has no change, and whose text view is therefore empty.
 func FileNotes(r *diff.Report) (notes []string) {
+	for _, files := range byNote(r, fleet.NotExamined) {
+		notes = append(notes, phrase.SomeOf(files.names, briefList)+" changed, and "+files.note)
+	}
 	for _, files := range byNote(r, fleet.ReadElsewhere) {
 		notes = append(notes, phrase.SomeOf(files.names, briefList)+" changed, but "+files.note)
 	}
@@ -45,14 +48,13 @@ func everyFile(r *diff.Report, group fleet.FileGroup) (lines []entry) {
 	return lines
 }
 
-// someFiles gives one line to the files that have the same note. It only counts the files that were compared, and only beside others.
+// someFiles gives one line to the files that have the same note. It leaves out the files that were compared.
 func someFiles(r *diff.Report, group fleet.FileGroup) (lines []entry) {
-	if group != fleet.Compared {
-		for _, files := range byNote(r, group) {
-			lines = append(lines, fileEntry(phrase.SomeOf(files.names, briefList), files.note))
-		}
-	} else if n := len(everyFile(r, group)); n > 0 && n < len(r.Files) {
-		lines = []entry{{Text: phrase.Count(n, "file")}}
+	if group == fleet.Compared {
+		return nil
+	}
+	for _, files := range byNote(r, group) {
+		lines = append(lines, fileEntry(phrase.SomeOf(files.names, briefList), files.note))
 	}
 	return lines
 }

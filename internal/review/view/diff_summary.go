@@ -56,11 +56,27 @@ func background(r *diff.Report, full bool) []topic {
 		placeholders = []string{"encrypted values were not opened, and have placeholders"}
 	}
 	topics := withLines(
-		topic{Title: "Already failing", Lines: brief(failures(r, diff.StillFailing), full)},
+		topic{Title: "Already failing", Lines: stillFailing(r, full)},
 		topic{Title: "Placeholders", Lines: entries(placeholders)},
 		topic{Title: "Assumptions", Lines: entries(r.Assumptions)},
 	)
 	return append(topics, fileTopics(r, full)...)
+}
+
+// stillFailing gives only the names of more than a few apps, since every report would repeat their errors.
+func stillFailing(r *diff.Report, full bool) []entry {
+	const few = 3
+	lines := failures(r, diff.StillFailing)
+	if full || len(lines) <= few {
+		return brief(lines, full)
+	}
+	var apps []string
+	for _, f := range r.Failures {
+		if f.Effect == diff.StillFailing {
+			apps = append(apps, f.App)
+		}
+	}
+	return []entry{{Text: phrase.SomeOf(slices.Compact(apps), briefList) + "; --full shows the errors"}}
 }
 
 // warnings is not a part of the text view, because the command prints the warnings on standard error.

@@ -157,8 +157,10 @@ func TestAppsThatAlreadyFailedAreBrief(t *testing.T) {
 		problem := strings.Repeat("line\n", 100) + "the end"
 		r.Failures = append(r.Failures, diff.Failure{App: fmt.Sprint("app", i), Side: diff.Both, Effect: diff.StillFailing, Error: problem})
 	}
-	inTextAndMarkdown(t, r, "Already failing", "app9, on both sides: line line", "and 2 more", "!the end", "!⚠️")
+	inTextAndMarkdown(t, r, "Already failing", "app9 and 2 more; --full shows the errors", "!line", "!⚠️")
 	inOrder(t, show(r, "text", true), "app11", "the end")
+	r.Failures = r.Failures[:3]
+	inTextAndMarkdown(t, r, "Already failing", "app2, on both sides: line line", "!the end")
 }
 
 func TestUnknownChangesStandApart(t *testing.T) {
@@ -200,7 +202,7 @@ func TestEveryChangedFileCanBeShown(t *testing.T) {
 	r.Status = diff.StatusIncomplete
 	r.Files = append(r.Files, fleet.ChangedFile{Name: "kcl/a", Group: fleet.NotExamined, Note: "may belong to kcl"})
 	inTextAndMarkdown(t, r, "have placeholders", "Assumptions", "Helm 4 is assumed", "kcl/a: may belong to kcl",
-		"pinned/a, pinned/b: it is read at v1", "d9 and 2 more", "were compared", "1 file", "!web/a")
+		"pinned/a, pinned/b: it is read at v1", "d9 and 2 more", "!web/a")
 }
 
 func TestNoTopicCrowdsOutTheDiffs(t *testing.T) {
