@@ -75,7 +75,7 @@ var checkedObjects = map[string]string{
 
 // compareSchemas gives each object to kubectl and to slipway on its own, as the server does not serve some of their kinds.
 func compareSchemas(t *testing.T, c cluster) {
-	crd := testenv.Write(t, t.TempDir(), map[string]string{"crd.yaml": checkedCRD})+"/crd.yaml"
+	crd := testenv.Write(t, t.TempDir(), map[string]string{"crd.yaml": checkedCRD}) + "/crd.yaml"
 	c.define(t, crd)
 	version := strings.Fields(testenv.Output(t, "", nil, "kube-apiserver", "--version"))[1]
 	for text, field := range checkedObjects {

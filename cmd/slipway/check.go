@@ -25,7 +25,8 @@ With --base, a finding or a failure that the revision has too does not count.`,
 	format := addOutputFlag(cmd, "text for the terminal, JSON for a script, or annotations for GitHub Actions", "text", "json", "github")
 	base := cmd.Flags().String("base", "", "report only what is new since the Git revision `REV`")
 	flags := addTreeFlags(cmd, true)
-	cmd.Flags().StringArrayVar(&flags.crds, "crds", nil, "a file or directory of CRDs besides those that the apps render, as `PATH`; repeat it for more")
+	const crdsUsage = "a file or directory of CRDs besides those that the apps render, as `PATH`; repeat it for more"
+	cmd.Flags().StringArrayVar(&flags.crds, "crds", nil, crdsUsage)
 	cmd.PreRunE = flags.check
 	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
 		run, err := flags.start(cmd, ui, runOptions{dirs: args, revision: *base, checks: true})

@@ -18,7 +18,8 @@ func clusterSecret(name string) string {
 
 func TestTheFilesOfFlagsAreReadAtEachRevision(t *testing.T) {
 	plugin := func(value string) string {
-		return "{kind: ConfigManagementPlugin, metadata: {name: p}, spec: {generate: {command: [slipway, generate, -p, helm.parameters=k=" + value + "]}}}"
+		return "{kind: ConfigManagementPlugin, metadata: {name: p}, " +
+			"spec: {generate: {command: [slipway, generate, -p, helm.parameters=k=" + value + "]}}}"
 	}
 	f := newFleet(t, map[string]string{
 		"root.yaml":      applicationSet("all", "{clusters: {}}", "on-{{name}}", "plain") + application("web", "path: web, plugin: {name: p}"),
@@ -29,12 +30,14 @@ func TestTheFilesOfFlagsAreReadAtEachRevision(t *testing.T) {
 	diff := func(status int, edits map[string]string) string {
 		f.write(edits)
 		defer f.git("checkout", "--quiet", "--", ".")
-		return f.diff(status, "--clusters", "given/clusters.yaml", "--plugins", "given", "--argocd-config", "given/settings.yaml", "--full").Stdout
+		return f.diff(status, "--clusters", "given/clusters.yaml", "--plugins", "given", "--argocd-config", "given/settings.yaml",
+			"--full").Stdout
 	}
 	diff(0, nil)
 	f.shows(diff(1, map[string]string{"given/clusters.yaml": clusterSecret("south")}), "read by --clusters", "on-north", "on-south")
 	f.shows(diff(1, map[string]string{"given/plugins.yaml": plugin("new")}), `-  k: old\n\+  k: new`)
-	f.shows(diff(2, map[string]string{"given/settings.yaml": argocdCM("reposerver.max.combined.directory.manifests.size: '1'")}), "over Argo CD's limit")
+	f.shows(diff(2, map[string]string{"given/settings.yaml": argocdCM("reposerver.max.combined.directory.manifests.size: '1'")}),
+		"over Argo CD's limit")
 
 	remote.Commit(t, f.dir, map[string]string{"given/clusters.yaml": clusterSecret("north") + "["})
 	f.shows(diff(1, map[string]string{"given/clusters.yaml": clusterSecret("north")}), "Repaired\n  --clusters, at HEAD: given/clusters.yaml")

@@ -61,7 +61,8 @@ func TestOtherSecretsGiveTheSameOutputAndReachNoCache(t *testing.T) {
 			f.git("remote", "add", "origin", fleets.URL)
 			f.write(after)
 			for _, command := range []string{"diff HEAD -o json", "diff HEAD", "check -o json", "explain --recursive"} {
-				o := testenv.Run(t, f.dir, f.env, slices.Concat([]string{testenv.Binary(t)}, strings.Fields(command), []string{"--app", "root.yaml", "-v"})...)
+				o := testenv.Run(t, f.dir, f.env,
+					slices.Concat([]string{testenv.Binary(t)}, strings.Fields(command), []string{"--app", "root.yaml", "-v"})...)
 				// Apps are rendered side by side, so their lines of the log come in any order.
 				outputs[i] += o.Stdout + strings.Join(slices.Sorted(strings.Lines(o.Stderr)), "")
 			}
@@ -93,9 +94,11 @@ func TestAURLThatCameFromASecretIsNeverFetched(t *testing.T) {
 		application("chart", "chart: '"+secret+"', targetRevision: 1.0.0, repoURL: '"+server.URL+"'") +
 		application("public", "path: child, helm: {valuesObject: {token: '"+secret+"'}, valueFiles: ['"+server.URL+"/public.yaml']}")
 	f, cacheDir := secretChart(t, "token: hunter2", children).withKey()
-	f.write(map[string]string{"child/Chart.yaml": minimalChart, "child/templates/a.yaml": cm("a") + "data: {k: {{ .Values.k }}, l: {{ .Values.token }}}"})
+	f.write(map[string]string{"child/Chart.yaml": minimalChart,
+		"child/templates/a.yaml": cm("a") + "data: {k: {{ .Values.k }}, l: {{ .Values.token }}}"})
 	o := f.run(1, "tree", "--app", "root.yaml")
-	f.shows(o.Stdout, "values +not rendered", "repository +not rendered", "chart +not rendered", "may have come from a secret", "public .* 1 object")
+	f.shows(o.Stdout, "values +not rendered", "repository +not rendered", "chart +not rendered", "may have come from a secret",
+		"public .* 1 object")
 	if secretRequests.Load() > 0 || publicRequests.Load() == 0 {
 		t.Errorf("the server had %d requests with a secret or a decoy, and %d others", secretRequests.Load(), publicRequests.Load())
 	}

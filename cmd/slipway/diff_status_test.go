@@ -27,7 +27,8 @@ func TestAnAppThatAlreadyFailsCountsOnlyIfTheChangeMayReachIt(t *testing.T) {
 
 	// The render fails before it reads the base.
 	f.write(map[string]string{"web/a.yaml": cm("a"), "base/a.yaml": cm("b")})
-	f.shows(f.diff(2, "--skip-unsupported").Stdout, "broken may depend on base/a.yaml, and was not examined: it fails", "INCOMPLETE", "!no app reads it")
+	f.shows(f.diff(2, "--skip-unsupported").Stdout, "broken may depend on base/a.yaml, and was not examined: it fails", "INCOMPLETE",
+		"!no app reads it")
 	f.shows(f.diff(0, "--exclude", "broken").Stderr, "base/a.yaml changed, and may belong to an app that is left out: broken")
 
 	f.write(map[string]string{"broken/absent.yaml": cm("c")})
@@ -36,8 +37,9 @@ func TestAnAppThatAlreadyFailsCountsOnlyIfTheChangeMayReachIt(t *testing.T) {
 
 func TestAnAppThatCannotBeRenderedMakesTheReviewIncomplete(t *testing.T) {
 	for name, c := range map[string]struct{ root, edited, want string }{
-		"an unknown plugin":                {application("web", "path: web, plugin: {name: kcl}"), "web/main.k", "give --plugins"},
-		"a live service":                   {applicationSet("web", "{pullRequest: {}}", "pr-{{number}}", "web"), "web/main.k", "needs a live service"},
+		"an unknown plugin": {application("web", "path: web, plugin: {name: kcl}"), "web/main.k", "give --plugins"},
+		"a live service": {applicationSet("web", "{pullRequest: {}}", "pr-{{number}}", "web"), "web/main.k",
+			"needs a live service"},
 		"files that only a plugin renders": {application("web", "path: web"), "web/main.k", "give no objects without a plugin"},
 		"unknown clusters": {
 			strings.Replace(applicationSet("web", "{clusters: {}}", "web-{{name}}", "chart"), `path: "chart"`,
@@ -75,9 +77,9 @@ func TestAMistakeInANewFileIsFoundByASearch(t *testing.T) {
 		f.write(map[string]string{"new.yaml": text})
 		f.shows(f.run(2, "diff", "HEAD", "--app", ".").Stderr, want)
 	}
-	f.write(map[string]string{"new.yaml": strings.Replace(application("new", "path: web"), "destination", "destinaton", 1)})
-	f.shows(f.run(1, "diff", "HEAD", "--app", ".").Stderr, "unknown fields: spec.destinaton")
-	f.shows(f.run(1, "check", "--base", "HEAD", "--app", ".").Stdout, "new.yaml: Application/new: spec.destinaton: unknown field")
+	f.write(map[string]string{"new.yaml": strings.Replace(application("new", "path: web"), "destination", "destnation", 1)})
+	f.shows(f.run(1, "diff", "HEAD", "--app", ".").Stderr, "unknown fields: spec.destnation")
+	f.shows(f.run(1, "check", "--base", "HEAD", "--app", ".").Stdout, "new.yaml: Application/new: spec.destnation: unknown field")
 }
 
 func TestOneBrokenChildIsOneFailure(t *testing.T) {
@@ -96,7 +98,8 @@ func TestOneBrokenChildIsOneFailure(t *testing.T) {
 	f.write(map[string]string{"web/a.yaml": cm("a") + "data: {k: v}"})
 	f.shows(f.run(2, "diff", "HEAD", "--app", ".").Stdout, "root may depend on web/a.yaml", "0 deleted, 49 changed, 0 added")
 	f.write(files)
-	f.shows(f.run(1, "diff", "HEAD", "--app", ".").Stdout, "0 deleted, 0 changed, 0 added; 1 app repaired\n")
+	f.shows(f.run(1, "diff", "HEAD", "--app", ".").Stdout, "compared as it defines them now",
+		"0 deleted, 0 changed, 0 added; 1 app repaired\n")
 }
 
 func TestAPullRequestInTheRepositoryOfTheValues(t *testing.T) {
@@ -153,7 +156,8 @@ func TestChangesThatArgoCDIgnoresAreMarked(t *testing.T) {
 
 	remote.Commit(t, f.dir, map[string]string{"root.yaml": strings.Replace(application("web", "path: web"), "spec: {", "spec: {"+ignores, 1)})
 	f.write(map[string]string{"web/a.yaml": objects("old")})
-	f.shows(f.diff(1, "--full").Stdout, "Argo CD ignores spec.selector, spec.template.metadata, because of ignoreDifferences\n", "!fail the sync")
+	f.shows(f.diff(1, "--full").Stdout, "Argo CD ignores spec.selector, spec.template.metadata, because of ignoreDifferences\n",
+		"!fail the sync")
 }
 
 func TestAnAppWithObjectsIsNotCalledEmpty(t *testing.T) {

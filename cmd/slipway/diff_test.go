@@ -72,7 +72,8 @@ func TestEachAppStandsAlone(t *testing.T) {
 	o := f.diff(2)
 	const breaks = "parent, in the working tree: parent/b.yaml"
 	f.shows(o.Stdout, "Broken by this change\n  "+breaks, "Repaired\n  repaired, at HEAD: repaired/a.yaml",
-		"Already failing\n  gone, on both sides: absent", `added ConfigMap argocd/b \(web\)`, "BROKEN: 0 deleted, 0 changed, 1 added; 1 app failed")
+		"Already failing\n  gone, on both sides: absent", `added ConfigMap argocd/b \(web\)`,
+		"BROKEN: 0 deleted, 0 changed, 1 added; 1 app failed")
 	f.shows(o.Stderr, "child: is not compared", "error: "+breaks, "!no app reads|repaired|gone")
 	f.shows(f.diff(2, "-o", "markdown").Stdout, "<b>Broken by this change</b>", "repaired, at HEAD", "added ConfigMap")
 	// The parent may hold an app that is asked for.
@@ -173,7 +174,8 @@ func TestSecretsInADiff(t *testing.T) {
 
 	for _, format := range []string{"text", "markdown", "json", "html"} {
 		o := withKey.diff(1, "-o", format)
-		f.shows(o.Stdout+o.Stderr, `header: Basic \(hidden, changed\)`, `db://\(hidden\)@host`, `\(hidden, changed\)@host`, `user: \(hidden\)`, "!fish|hunter2|YTp0dW5h|YTpzd29y")
+		f.shows(o.Stdout+o.Stderr, `header: Basic \(hidden, changed\)`, `db://\(hidden\)@host`, `\(hidden, changed\)@host`,
+			`user: \(hidden\)`, "!fish|hunter2|YTp0dW5h|YTpzd29y")
 	}
 	f.shows(f.diff(2).Stderr, "the review is incomplete: web may depend on web/secrets.yaml.*is encrypted with SOPS")
 	f.shows(f.diff(2, "--secrets", "placeholder").Stdout, "a boolean or a number can steer a template", "have placeholders",

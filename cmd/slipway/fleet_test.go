@@ -191,10 +191,12 @@ func TestExplainAnApplication(t *testing.T) {
 	web := remote.Start(t, remote.Options{})
 	web.Publish("db", "1.0.0", remote.Chart("db", "1.0.0", map[string]string{"templates/r.yaml": cm("r") + "data: {v: '{{ randAlpha 5 }}'}"}))
 	f := newFleet(t, map[string]string{
-		"root.yaml":     application("root", "path: apps"),
-		"apps/all.yaml": application("db", "chart: db, targetRevision: 1.x, helm: {releaseName: shop}, repoURL: '"+web.URL+"'") + application("lost", "path: absent"),
+		"root.yaml": application("root", "path: apps"),
+		"apps/all.yaml": application("db", "chart: db, targetRevision: 1.x, helm: {releaseName: shop}, repoURL: '"+web.URL+"'") +
+			application("lost", "path: absent"),
 	})
-	f.shows(f.run(0, "explain", "--app", "root.yaml").Stdout, "^Application root\n +Defined in +root.yaml", "native directory", "Application/db", "!Application db")
+	f.shows(f.run(0, "explain", "--app", "root.yaml").Stdout, "^Application root\n +Defined in +root.yaml", "native directory",
+		"Application/db", "!Application db")
 	f.shows(f.run(0, "explain", "--app", "root.yaml", "--only", "db").Stdout,
 		"^Application db\n +Defined in +apps/all.yaml, by root", "native helm", "helm.releaseName +shop", "ConfigMap/r +templates/r.yaml",
 		"ignoreDifferences:", "/data/v", "!stable: true|manifest-generate-paths")

@@ -20,7 +20,8 @@ var layers = []string{
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
 	"internal/stable", "internal/lookup",
 	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",
-	"internal/manifest", "internal/decoy", "internal/limit", "internal/printable", "internal/phrase", "internal/textdiff", "internal/cause", "internal/giturl",
+	"internal/manifest", "internal/decoy", "internal/limit", "internal/printable", "internal/phrase", "internal/textdiff",
+	"internal/cause", "internal/giturl",
 }
 
 // aGenerator stands for every generator's folder. One may build on another.

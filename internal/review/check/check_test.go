@@ -257,7 +257,8 @@ func TestOnlyWhatIsNewSinceTheBaseCounts(t *testing.T) {
 		fleets.Root:  web + fleets.Application("lost", "absent") + fleets.Application("db", "db"),
 		"web/a.yaml": service("{name: a, port: 0}"), "db/a.yaml": testenv.ConfigMap("a"),
 	}
-	changes := memory.Tree{"web/a.yaml": "", "web/b.yaml": service("{name: b, port: 80, colour: red}, {name: a, port: 0}"), "db/a.yaml": testenv.ConfigMap("a") + "["}
+	changes := memory.Tree{"web/a.yaml": "", "web/b.yaml": service("{name: b, port: 80, colour: red}, {name: a, port: 0}"),
+		"db/a.yaml": testenv.ConfigMap("a") + "["}
 	before, after := fleets.LoadBoth(t, files, changes, fleet.Options{})
 	v, err := check.Since(before, after, check.Options{})
 	testenv.Must(t, err)

@@ -43,9 +43,7 @@ func Compare(before, after *fleet.Fleet, options Options) *Report {
 	for i, p := range pairs {
 		if p.isReported() {
 			r.addApp(p, apps[i], options)
-		}
-		if p.isReported() && p.parentFailed {
-			warnings = append(warnings, fleet.Warning{App: p.name, Text: notCompared})
+			warnings = append(warnings, p.warnings()...)
 		}
 	}
 	for _, name := range after.UnclearFiles {

@@ -229,6 +229,18 @@ func TestApps(t *testing.T) {
 			start: memory.Tree{"web/a.yaml": broken}, changes: memory.Tree{"web/a.yaml": configMap("a", "")},
 			want: []string{"repaired, failed before: web"},
 		},
+		"a repaired parent's children are compared": {
+			start:   memory.Tree{"apps/bad.yaml": broken},
+			changes: memory.Tree{"apps/bad.yaml": "", "web/a.yaml": configMap("a", "k: new")},
+			want:    []string{"changed ConfigMap shop/a (web)", "-k: old", "+k: new", "repaired, failed before: parent"},
+		},
+		"a failed app is removed": {
+			start: memory.Tree{"other/b.yaml": broken}, changes: memory.Tree{fleets.Root: app("parent", "apps")},
+			want: []string{
+				"deleted Application argocd/other (root.yaml)",
+				"warning: other: is removed; it failed before, so the objects that go with it are not known",
+			},
+		},
 		"the same failure on both sides is reported once": {
 			start: memory.Tree{"web/a.yaml": broken},
 			want:  []string{"stillFailing, failed both: web"},

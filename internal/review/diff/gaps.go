@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,7 +9,16 @@ import (
 	"github.com/slipway/slipway/internal/review/fleet"
 )
 
-const notCompared = "is not compared, as what defines it could not be rendered on one side"
+// warnings says why a reported app has no changes to show.
+func (p *pair) warnings() []fleet.Warning {
+	switch {
+	case p.parentFailed:
+		return []fleet.Warning{{App: p.name, Text: "is not compared, as what defines it could not be rendered on one side"}}
+	case p.removesFailedApp():
+		return []fleet.Warning{{App: p.name, Text: "is removed; it failed before, so the objects that go with it are not known"}}
+	}
+	return nil
+}
 
 // addApp lists an app, with its failures, and with its gap if the change may affect the app in a way that was not seen.
 func (r *Report) addApp(p *pair, found differences, options Options) {
@@ -69,6 +79,8 @@ func failuresOf(p *pair, found differences) (failures []Failure) {
 		effect = Broken
 	case p.after != nil && p.after.Outcome.Status == fleet.Unsupported:
 		effect = StillFailing
+	case p.removesFailedApp():
+		return nil
 	default:
 		effect = Repaired
 	}
@@ -84,6 +96,11 @@ func failuresOf(p *pair, found differences) (failures []Failure) {
 	return failures
 }
 
+// removesFailedApp is false for a root file that was broken, which has no entry once it is repaired.
+func (p *pair) removesFailedApp() bool {
+	return p.after == nil && !p.parentFailed && p.before.Kind != "" && p.before.Outcome.Status.IsFailure()
+}
+
 func errorOf(app *fleet.App) string {
 	if app == nil || !app.Outcome.Status.IsFailure() {
 		return ""
@@ -97,8 +114,7 @@ func whyNotExamined(p *pair, found differences) string {
 		return "what defines it could not be rendered on one side"
 	}
 	if reason := errorOf(p.after); reason != "" {
-		firstLine, _, _ := strings.Cut(reason, "\n")
-		return "it fails: " + firstLine
+		return fmt.Sprintf("it fails: %.300s", strings.Join(strings.Fields(reason), " "))
 	}
 	for _, app := range p.sides() {
 		if app.Outcome.Status == fleet.Unsupported {

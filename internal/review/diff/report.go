@@ -76,7 +76,7 @@ type Effect string
 const (
 	// Broken means that the app rendered before the change, or is new.
 	Broken Effect = "broken"
-	// Repaired means that the app renders after the change, or is removed.
+	// Repaired means that the app renders after the change.
 	Repaired Effect = "repaired"
 	// StillFailing means that the app fails on both sides. If the change may affect the app, Report.Incomplete has it too.
 	StillFailing Effect = "stillFailing"

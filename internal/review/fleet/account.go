@@ -68,7 +68,7 @@ func (l *Loader) accountFor(b bothSides) (a account) {
 
 func (l *Loader) recordReads(s *side, book ledger) {
 	for n := range s.top.all() {
-		n.changedFiles = book.changes.seenBy(n.real.readsIn(s.checkout))
+		n.changedFiles = book.changes.seenBy(n.actual.readsIn(s.checkout))
 		readers := book.readers
 		if !l.selects(n) && len(n.children) == 0 {
 			readers = book.leftOut
@@ -112,7 +112,7 @@ func (l *Loader) recordReach(b bothSides, book ledger) {
 		if len(paths) > 0 && reaches[key] == nil {
 			reaches[key] = search.From(paths)
 		}
-		found := append(n.reach, reaches[key])
+		found := append(slices.Clone(n.reach), reaches[key])
 		for _, name := range names {
 			isInReach := slices.ContainsFunc(found, func(r *reach.Reach) bool { return r != nil && r.Contains(name) })
 			if !isInReach || onlyUnread && len(book.readers[name]) > 0 {
@@ -171,7 +171,7 @@ func examinedFiles(s *side) map[string]bool {
 		if len(n.children) == 0 || n.doubt.Kind != NoDoubt {
 			continue
 		}
-		for _, read := range n.real.readsIn(s.checkout) {
+		for _, read := range n.actual.readsIn(s.checkout) {
 			examined[read.Name] = examined[read.Name] || read.Op == repo.OpRead
 		}
 	}

@@ -22,7 +22,7 @@ func (l *Loader) LoadBoth(ctx context.Context, revision string) (before, after *
 	scopes := scopesOf(sides.before, sides.after)
 	before, after = l.seal(sides.before, scopes), l.seal(sides.after, scopes)
 	after.ChangedFiles, after.UnclearFiles = account.files, account.unclear
-	after.Warnings, after.Assumptions = l.rootsOutsideCheckout(), assumptions(sides)
+	after.Warnings, after.Assumptions = l.rootsOutsideCheckout(), slices.Concat(assumedChildren(sides), assumedHelm(sides))
 	l.addSecondRenders(ctx, before, after)
 	return before, after, context.Cause(ctx)
 }
@@ -84,6 +84,12 @@ func (l *Loader) walkEarlier(ctx context.Context, commit string, b bothSides) (*
 	// A file that has not changed holds apps on both sides or on neither.
 	candidates := append([]string{}, b.changed...)
 	options := walkOptions{candidates: append(candidates, b.after.roots.searched...), helm: b.after.helm}
+	options.laterOutput = map[string][]*entry{}
+	for n := range b.after.top.all() {
+		if len(n.children) > 0 {
+			options.laterOutput[n.definition.id()] = n.entries
+		}
+	}
 	var inputErr error
 	options.given, inputErr = l.options.Inputs.read(checkout.Tree, false)
 	if inputErr != nil {
@@ -128,20 +134,30 @@ func (l *Loader) rootsOutsideCheckout() (warnings []string) {
 	return warnings
 }
 
-// assumptions names the version of Helm, if Argo CD's is unknown and the change touches a chart of a native source.
-func assumptions(b bothSides) []string {
+// assumedChildren names the apps whose children were taken from side.laterOutput.
+func assumedChildren(b bothSides) (assumptions []string) {
+	for n := range b.before.top.all() {
+		if n.status.IsFailure() && len(n.children) > 0 {
+			assumptions = append(assumptions, n.String()+" failed before the change, so its apps are compared as it defines them now")
+		}
+	}
+	return assumptions
+}
+
+// assumedHelm names the version of Helm, if Argo CD's is unknown and the change touches a chart of a native source.
+func assumedHelm(b bothSides) []string {
 	if b.after.helm != "" {
 		return nil
 	}
 	unchanged := map[*render.Result]bool{}
 	for n := range b.before.top.all() {
-		for _, result := range n.real.results {
+		for _, result := range n.actual.results {
 			unchanged[result] = true
 		}
 	}
 	for n := range b.after.top.all() {
-		for i, result := range n.real.results {
-			if n.real.requests[i].Native && result.UsedHelm() && !unchanged[result] {
+		for i, result := range n.actual.results {
+			if n.actual.requests[i].Native && result.UsedHelm() && !unchanged[result] {
 				return []string{"Argo CD's version is unknown, so charts were rendered with Helm 4, as in Argo CD 3.5 and later; " +
 					"for an older Argo CD, set SLIPWAY_HELM_VERSION=v3"}
 			}
@@ -159,7 +175,7 @@ func (l *Loader) addSecondRenders(ctx context.Context, before, after *Fleet) {
 	}
 	var apps []*App
 	for app := range after.Apps.All() {
-		if !app.node.real.isVolatile() || !app.Selected || app.Outcome.Status != Rendered {
+		if !app.node.actual.isVolatile() || !app.Selected || app.Outcome.Status != Rendered {
 			continue
 		}
 		differs := func(old *App) bool { return !old.Output.Equal(app.Output) }

@@ -28,7 +28,7 @@ var argoMarks = slices.Concat([]string{`"kind":"App`, `"name":"argocd-cm`}, cont
 // containing returns the entries that contain one of the texts. To search them is much quicker than to parse them.
 func containing(entries []*entry, texts ...string) (found []*entry) {
 	for _, e := range entries {
-		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(e.real.JSON, text) }) {
+		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(e.actual.JSON, text) }) {
 			found = append(found, e)
 		}
 	}
@@ -41,11 +41,11 @@ func (s *side) addObjects(parent *node, file string, entries []*entry, reason ma
 	siblings, defaultNamespace, depth := &s.top, s.argoNamespace, 0
 	if parent != nil {
 		siblings = &parent.children
-		defaultNamespace = cmp.Or(parent.real.spec.Destination.Namespace, s.argoNamespace)
+		defaultNamespace = cmp.Or(parent.actual.spec.Destination.Namespace, s.argoNamespace)
 		depth = parent.definition.depth + 1
 	}
 	for _, e := range containing(entries, argoMarks...) {
-		o := parse(e.real)
+		o := parse(e.actual)
 		namespace := cmp.Or(o.Namespace(), defaultNamespace)
 		switch {
 		case appset.IsCluster(o) && namespace == s.argoNamespace:

@@ -39,20 +39,20 @@ const (
 const needsKeys = "; the review needs the keys, and --secrets decrypt"
 
 // doubtOfPlaceholders says how far the placeholders in an app's render could differ from its secrets in their effect.
-func (l *Loader) doubtOfPlaceholders(ctx context.Context, s *side, n *node, real version) Doubt {
+func (l *Loader) doubtOfPlaceholders(ctx context.Context, s *side, n *node, actual version) Doubt {
 	if n.decoy.err != nil {
 		return Doubt{Guessed, "it does not render with other placeholders, so its encrypted values steer it" + needsKeys}
 	}
 	var doubt Doubt
-	if real.secrecy.Inherited {
+	if actual.secrecy.Inherited {
 		doubt = Doubt{MayHideChanges, "its definition holds values that were left encrypted" + needsKeys}
 	}
 	var unseen []generators.Placeholder
-	for _, p := range n.real.secrets.Placeholders {
+	for _, p := range n.actual.secrets.Placeholders {
 		switch {
 		case p.Templated && !p.IsString:
 			return Doubt{Guessed, fmt.Sprintf("%s in %s is encrypted, and a boolean or a number can steer a template%s", p.Key, p.File, needsKeys)}
-		case p.Templated && !spells(n.real.manifests, p.Word):
+		case p.Templated && !spells(n.actual.manifests, p.Word):
 			unseen = append(unseen, p)
 			fallthrough
 		case p.Templated || p.IsPartOfIdentity():
@@ -63,11 +63,11 @@ func (l *Loader) doubtOfPlaceholders(ctx context.Context, s *side, n *node, real
 		return doubt
 	}
 	// A string that is in no object is either unused or tested. Only a test fails on a value of another type.
-	real.secrecy.Decoys.SkipChecks = true
+	actual.secrecy.Decoys.SkipChecks = true
 	for _, p := range unseen {
-		real.secrecy.Decoys.AsNumbers = append(real.secrecy.Decoys.AsNumbers, p.Word)
+		actual.secrecy.Decoys.AsNumbers = append(actual.secrecy.Decoys.AsNumbers, p.Word)
 	}
-	if l.attempt(ctx, s, n, real).err != nil {
+	if l.attempt(ctx, s, n, actual).err != nil {
 		return Doubt{Guessed, "a template tests or transforms an encrypted value in " + unseen[0].File + needsKeys}
 	}
 	return doubt
@@ -90,7 +90,7 @@ func doubtOfSetUp(s *side, n *node) Doubt {
 		return n.parent.doubt
 	case d.kind == appset.Kind && len(s.clusters) == 0 && appset.NeedsClusters(d.object):
 		return Doubt{Partial, "no cluster Secret was seen, so its clusters are unknown; give them with --clusters"}
-	case len(n.entries) == 0 && n.real.generator == "native directory" && slices.ContainsFunc(n.real.requests, hasOtherFiles):
+	case len(n.entries) == 0 && n.actual.generator == "native directory" && slices.ContainsFunc(n.actual.requests, hasOtherFiles):
 		return Doubt{Partial, "its files give no objects without a plugin; if Argo CD discovers one for it, give that with --plugins"}
 	}
 	return n.doubt
@@ -115,9 +115,9 @@ type Placeholder struct {
 
 // Placeholders returns the values that the app's own sources left encrypted.
 func (a *App) Placeholders() (all []Placeholder) {
-	real := a.node.real
-	for _, p := range real.secrets.Placeholders {
-		all = append(all, Placeholder{File: p.File, Key: p.Key, Version: p.Word, InObjects: spells(real.output(), p.Word)})
+	actual := a.node.actual
+	for _, p := range actual.secrets.Placeholders {
+		all = append(all, Placeholder{File: p.File, Key: p.Key, Version: p.Word, InObjects: spells(actual.output(), p.Word)})
 	}
 	return all
 }

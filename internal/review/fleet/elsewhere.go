@@ -40,13 +40,13 @@ func (l *Loader) readsElsewhere(b bothSides) (e elsewhere) {
 		reads, _ := repository.Files.Reads()
 		add(reads, "")
 		for n := range b.top().all() {
-			add(n.real.readsIn(repository), n.String())
+			add(n.actual.readsIn(repository), n.String())
 		}
 		e.repositories = append(e.repositories, other)
 	}
 	isCheckout := func(ref fetch.Ref) bool { return l.sources.IsCheckout(ref.URL) }
 	for n := range b.after.top.all() {
-		for _, inputs := range n.real.inputs {
+		for _, inputs := range n.actual.inputs {
 			if slices.ContainsFunc(inputs.Repositories, isCheckout) {
 				e.fetchers = append(e.fetchers, n.String())
 			}

@@ -13,8 +13,8 @@ import (
 
 // entry is one rendered object in each of its versions.
 type entry struct {
-	// real has the secrets in the clear, and shown has fingerprints in their place.
-	real, shown render.Manifest
+	// actual has the secrets in the clear, and shown has fingerprints in their place.
+	actual, shown render.Manifest
 	// decoy and extra are the object in the two renders with decoys. Either is zero if its render has no such object.
 	decoy, extra render.Manifest
 	// hasSecrets means that some part of the object came from a secret, or from a placeholder.
@@ -27,7 +27,7 @@ type entry struct {
 func plainEntries(manifests []render.Manifest) []*entry {
 	entries := make([]*entry, len(manifests))
 	for i, m := range manifests {
-		entries[i] = &entry{real: m, shown: m, decoy: m, extra: m, index: i}
+		entries[i] = &entry{actual: m, shown: m, decoy: m, extra: m, index: i}
 	}
 	return entries
 }
@@ -46,11 +46,11 @@ func parse(m render.Manifest) manifest.Object {
 }
 
 // maskedEntries hides whatever differs between the real objects and those that were rendered with decoys.
-func maskedEntries(reason mask.Reason, real, decoys, extras []render.Manifest) []*entry {
-	inDecoys, inExtras := counterparts(real, decoys), counterparts(real, extras)
-	entries := make([]*entry, len(real))
-	for i, m := range real {
-		e := &entry{real: m, shown: m, decoy: inDecoys[i], extra: inExtras[i], index: i}
+func maskedEntries(reason mask.Reason, actual, decoys, extras []render.Manifest) []*entry {
+	inDecoys, inExtras := counterparts(actual, decoys), counterparts(actual, extras)
+	entries := make([]*entry, len(actual))
+	for i, m := range actual {
+		e := &entry{actual: m, shown: m, decoy: inDecoys[i], extra: inExtras[i], index: i}
 		entries[i] = e
 		if e.decoy == m && (e.extra == m || e.extra.JSON == "") {
 			continue
@@ -89,7 +89,7 @@ func sortHiddenNames(entries []*entry) {
 	var places []int
 	var hidden []*entry
 	for i, e := range entries {
-		if e.hasSecrets && parse(e.shown).Name() != parse(e.real).Name() {
+		if e.hasSecrets && parse(e.shown).Name() != parse(e.actual).Name() {
 			places, hidden = append(places, i), append(hidden, e)
 		}
 	}
@@ -104,11 +104,11 @@ const maxCompared = 200
 
 // counterparts returns the object in others that stands for each real object, or the zero Manifest. An object whose
 // name came from a secret gets the most similar object of its kind. A wrong match only hides more than is needed.
-func counterparts(real, others []render.Manifest) []render.Manifest {
-	matched := make([]render.Manifest, len(real))
-	realIDs := make([]manifest.Identity, len(real))
+func counterparts(actual, others []render.Manifest) []render.Manifest {
+	matched := make([]render.Manifest, len(actual))
+	realIDs := make([]manifest.Identity, len(actual))
 	isReal := map[manifest.Identity]bool{}
-	for i, m := range real {
+	for i, m := range actual {
 		realIDs[i] = parse(m).Identity("")
 		isReal[realIDs[i]] = true
 	}
@@ -125,7 +125,7 @@ func counterparts(real, others []render.Manifest) []render.Manifest {
 		if same := byID[id]; len(same) > 0 {
 			matched[i], byID[id] = same[0], same[1:]
 		} else if candidates := byKind[id.Kind]; len(candidates) > 0 {
-			best := mostSimilar(real[i], candidates[:min(len(candidates), maxCompared)])
+			best := mostSimilar(actual[i], candidates[:min(len(candidates), maxCompared)])
 			matched[i] = candidates[best]
 			byKind[id.Kind] = slices.Delete(candidates, best, best+1)
 		}
@@ -154,9 +154,9 @@ func mostSimilar(m render.Manifest, candidates []render.Manifest) (best int) {
 }
 
 // shownText returns a text field of the shown version of an object. If the field is hidden with all around it, the result is a fingerprint.
-func shownText(reason mask.Reason, real, shown manifest.Object, path ...string) string {
+func shownText(reason mask.Reason, actual, shown manifest.Object, path ...string) string {
 	text := shown.Text(path...)
-	if hidden := real.Text(path...); text == "" && hidden != "" {
+	if hidden := actual.Text(path...); text == "" && hidden != "" {
 		return reason.Fingerprint(hidden)
 	}
 	return text

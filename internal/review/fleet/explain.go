@@ -59,7 +59,7 @@ func (l *Loader) Explain(ctx context.Context, app *App) Explanation {
 	n := app.node
 	inSecrets := l.landingValues(ctx, app.side, n, mask.InlineValues(n.definition.shown()))
 	lines := func(linesOf func(*render.Result) []string) []string {
-		return l.maskedTexts(n, &n.real, func(a *attempt) (all []string) {
+		return l.maskedTexts(n, &n.actual, func(a *attempt) (all []string) {
 			for _, result := range a.results {
 				all = append(all, linesOf(result)...)
 			}
@@ -75,7 +75,7 @@ func (l *Loader) Explain(ctx context.Context, app *App) Explanation {
 			return []string{r.Inputs.GeneratePaths(r.Explanation.Parts[0].Dir)}
 		}),
 	}
-	for _, result := range n.real.results {
+	for _, result := range n.actual.results {
 		e.Causes = append(e.Causes, result.Variation.Causes...)
 		e.Random = e.Random || result.Variation.Random
 	}

@@ -47,7 +47,7 @@ type Fleet struct {
 // RootObjects returns the objects of the root files, as if they were one app's. It leaves out the named files.
 func (f *Fleet) RootObjects(except ...string) Output {
 	objects := f.rootFiles
-	objects.entries = slices.DeleteFunc(slices.Clone(objects.entries), func(e *entry) bool { return slices.Contains(except, e.real.Source) })
+	objects.entries = slices.DeleteFunc(slices.Clone(objects.entries), func(e *entry) bool { return slices.Contains(except, e.actual.Source) })
 	return objects
 }
 

@@ -91,7 +91,8 @@ func TestFindingApps(t *testing.T) {
 			choice: fleet.Choice{Only: []string{"web"}}, want: "web set:failed",
 		},
 		"only keeps a failed app whose files hold apps": {
-			files:  memory.Tree{fleets.Root: app("web", "web") + app("top", "apps") + app("db", "db"), "apps/a.yaml": app("x", "["), "db/a.yaml": "["},
+			files: memory.Tree{fleets.Root: app("web", "web") + app("top", "apps") + app("db", "db"), "apps/a.yaml": app("x", "["),
+				"db/a.yaml": "["},
 			choice: fleet.Choice{Only: []string{"web"}}, want: "web top:failed",
 		},
 		"exclude keeps the children of an app, and drops a failed ApplicationSet": {
@@ -140,7 +141,8 @@ func TestFindingApps(t *testing.T) {
 }
 
 func TestAPatternThatMatchesNoAppIsAnError(t *testing.T) {
-	loader, _ := fleets.NewLoader(nil, memory.Tree{fleets.Root: app("web", "web")}, fleet.Options{Choice: fleet.Choice{Only: []string{"web", "wbe"}}})
+	loader, _ := fleets.NewLoader(nil, memory.Tree{fleets.Root: app("web", "web")},
+		fleet.Options{Choice: fleet.Choice{Only: []string{"web", "wbe"}}})
 	if _, err := loader.Load(t.Context()); err == nil || !strings.Contains(err.Error(), "--only wbe matches no app") {
 		t.Errorf("got %v", err)
 	}
@@ -199,7 +201,8 @@ func TestClaims(t *testing.T) {
 		fleets.Root:  app("one", "web") + app("two", "web") + strings.Replace(app("far", "web"), "in-cluster", "far", 1),
 		"web/a.yaml": cm("a") + "---\n{apiVersion: batch/v1, kind: Job, metadata: {generateName: job-}}",
 	}
-	if got := fmt.Sprint(fleets.Load(t, files, fleet.Options{}).Apps.Claims()); got != "[ConfigMap shop/a in in-cluster is claimed by one and two]" {
+	claims := fleets.Load(t, files, fleet.Options{}).Apps.Claims()
+	if got := fmt.Sprint(claims); got != "[ConfigMap shop/a in in-cluster is claimed by one and two]" {
 		t.Errorf("got %s", got)
 	}
 }

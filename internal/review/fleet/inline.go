@@ -31,14 +31,14 @@ func inlineJobs(s, other *side) (jobs []*inlineJob) {
 	onOtherSide := map[string]bool{}
 	for n := range other.top.withRepeats() {
 		if e := n.definition.entry; e != nil {
-			onOtherSide[n.origin()+" "+e.real.JSON] = true
+			onOtherSide[n.origin()+" "+e.actual.JSON] = true
 		}
 	}
 	byApp := map[*node]*inlineJob{}
 	for n := range s.top.withRepeats() {
 		for above := n; above != nil && above.definition.entry != nil; above = above.parent {
 			e, app := above.definition.entry, s.byKey[n.definition.key]
-			if onOtherSide[above.origin()+" "+e.real.JSON] {
+			if onOtherSide[above.origin()+" "+e.actual.JSON] {
 				continue
 			}
 			if byApp[app] == nil {
@@ -112,13 +112,14 @@ func valuesOf(inline []mask.Inline) (values []string) {
 	return values
 }
 
-// landingValues returns the candidates for which a decoy gives a Secret another value. It tries them in groups, as most have no such effect.
+// landingValues returns the candidates for which a decoy gives a Secret another value.
+// It tries them in groups, as most have no such effect.
 func (l *Loader) landingValues(ctx context.Context, s *side, n *node, candidates []mask.Inline) (landing []mask.Inline) {
-	baseline := n.real.output()
+	baseline := n.actual.output()
 	if n.decoy != nil {
 		baseline = n.decoy.output()
 	}
-	if len(candidates) == 0 || len(secretValues(n, n.real.output())) == 0 {
+	if len(candidates) == 0 || len(secretValues(n, n.actual.output())) == 0 {
 		return nil
 	}
 	known := secretValues(n, baseline)
@@ -158,7 +159,7 @@ func (l *Loader) landingValues(ctx context.Context, s *side, n *node, candidates
 // probeVersion has decoys for some of an app's inline values, and for any secrets.
 func (l *Loader) probeVersion(s *side, n *node, values []string) version {
 	v := l.versionsOf(s, n).decoy
-	probed := entry{real: v.definition, decoy: render.Encode(mask.WithDecoys(parse(v.definition), values, l.sameShape))}
+	probed := entry{actual: v.definition, decoy: render.Encode(mask.WithDecoys(parse(v.definition), values, l.sameShape))}
 	v.definition = probed.decoy
 	v.secrecy.Inherited, v.secrecy.Decoys.SkipChecks = true, true
 	v.secrecy.DecoyTexts = append(v.secrecy.DecoyTexts, decoyTexts(&probed)...)
@@ -168,7 +169,7 @@ func (l *Loader) probeVersion(s *side, n *node, values []string) version {
 // secretValues returns the decoded values of the Secrets among manifests. It leaves out random values, which follow the names of objects.
 func secretValues(n *node, manifests []render.Manifest) (values []string) {
 	isRandom := map[string]bool{}
-	for _, result := range n.real.results {
+	for _, result := range n.actual.results {
 		for _, field := range result.Variation.Fields {
 			if field.Object.Kind == "Secret" && len(field.Path) == 2 {
 				isRandom[field.Path[1].Key] = true
@@ -176,7 +177,7 @@ func secretValues(n *node, manifests []render.Manifest) (values []string) {
 		}
 	}
 	for _, e := range containing(plainEntries(manifests), `"kind":"Secret"`) {
-		secret := parse(e.real)
+		secret := parse(e.actual)
 		for _, field := range []string{"data", "stringData"} {
 			for key, value := range manifest.Fields(secret.Data, field) {
 				text, err := secret.SecretText(key)

@@ -25,12 +25,12 @@ func controllerOf(s *side) *controller.Controller {
 	}
 	install := controller.Install{Config: s.config, Namespace: s.argoNamespace, ClustersKnown: len(s.clusters) > 0}
 	for _, e := range s.clusters {
-		objects = append(objects, parse(e.real))
+		objects = append(objects, parse(e.actual))
 		install.ClustersKnown = install.ClustersKnown && !mask.IsUnknown(e.shown.JSON)
 	}
 	install.Objects = objects
 	for n := range s.top.all() {
-		install.UsedProjects = append(install.UsedProjects, n.real.spec.Project)
+		install.UsedProjects = append(install.UsedProjects, n.actual.spec.Project)
 		// An app that was not rendered may have the Secrets of further clusters.
 		install.ClustersKnown = install.ClustersKnown && (n.status == Rendered || len(s.given.clusters) > 0)
 	}
@@ -71,7 +71,7 @@ func (a *App) maskedProblems(object *entry, ask func(*controller.App, manifest.O
 		object = &entry{}
 	}
 	d := a.node.definition
-	problems := ask(a.rules(), parse(object.real))
+	problems := ask(a.rules(), parse(object.actual))
 	if len(problems) == 0 || !d.hasSecrets() && !object.hasSecrets {
 		return problems
 	}
@@ -85,7 +85,7 @@ func (a *App) maskedProblems(object *entry, ask func(*controller.App, manifest.O
 var fieldName = regexp.MustCompile(`[^.\[\]]*[A-Za-z][^.\[\]]*`)
 
 // maskProblems hides what the problems of the decoys lack. A field's path is also shown if the shown object has each key in it.
-func maskProblems(real, decoys, extras []schema.Problem, shownJSON string) []schema.Problem {
+func maskProblems(actual, decoys, extras []schema.Problem, shownJSON string) []schema.Problem {
 	messagesAbout := func(field string, problems []schema.Problem) (messages []string) {
 		for _, p := range problems {
 			if p.Field == field {
@@ -94,8 +94,8 @@ func maskProblems(real, decoys, extras []schema.Problem, shownJSON string) []sch
 		}
 		return messages
 	}
-	shown := slices.Clone(real)
-	for i, p := range real {
+	shown := slices.Clone(actual)
+	for i, p := range actual {
 		others := messagesAbout(p.Field, decoys)
 		if len(others) > 0 {
 			shown[i].Message = mask.Secret.Message(p.Message, others, messagesAbout(p.Field, extras))

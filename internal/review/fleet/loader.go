@@ -21,7 +21,9 @@ import (
 type Renderer interface {
 	Render(ctx context.Context, req render.Request) (_ *render.Result, waited time.Duration, err error)
 	// Expand returns an ApplicationSet's Applications, under the request's limits.
-	Expand(ctx context.Context, req render.Request, set manifest.Object, world appset.World) (_ []manifest.Object, waited time.Duration, err error)
+	Expand(
+		ctx context.Context, req render.Request, set manifest.Object, world appset.World,
+	) (_ []manifest.Object, waited time.Duration, err error)
 	// Discover reports whether the request's plugin takes the app.
 	Discover(ctx context.Context, req render.Request) (bool, error)
 }
@@ -130,12 +132,13 @@ func (l *Loader) Generate(ctx context.Context) (*Fleet, []Generated, error) {
 	}
 	decrypted := false
 	for n := range side.top.all() {
-		decrypted = decrypted || n.real.anyResult(func(r *render.Result) bool { return r.Decrypted })
+		decrypted = decrypted || n.actual.anyResult(func(r *render.Result) bool { return r.Decrypted })
 	}
 	var generated []Generated
 	for n := range side.top.all() {
 		if l.selects(n) {
-			generated = append(generated, Generated{App: title(n.definition.kind, n.definition.name), Manifests: n.real.output(), Decrypted: decrypted})
+			name := title(n.definition.kind, n.definition.name)
+			generated = append(generated, Generated{App: name, Manifests: n.actual.output(), Decrypted: decrypted})
 		}
 	}
 	return l.seal(side, scopesOf(side)), generated, nil

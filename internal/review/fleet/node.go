@@ -26,8 +26,8 @@ type node struct {
 	// reason says why the app failed, or was not rendered. Like warnings, it is safe to show.
 	reason   string
 	warnings []string
-	// real is the render with the real secrets. If the app has secrets, decoy and extra are renders with decoys.
-	real         attempt
+	// actual is the render with the real secrets. If the app has secrets, decoy and extra are renders with decoys.
+	actual       attempt
 	decoy, extra *attempt
 	entries      []*entry
 	doubt        Doubt

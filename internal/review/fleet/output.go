@@ -41,7 +41,7 @@ func (o Output) Len() int { return len(o.entries) }
 // Equal reports whether both have the same objects, for the same destination.
 func (o Output) Equal(other Output) bool {
 	samePlace := o.placement.cluster == other.placement.cluster && o.placement.namespace == other.placement.namespace
-	return samePlace && slices.EqualFunc(o.entries, other.entries, func(a, b *entry) bool { return a.real == b.real })
+	return samePlace && slices.EqualFunc(o.entries, other.entries, func(a, b *entry) bool { return a.actual == b.actual })
 }
 
 // SameRender reports whether both outputs come from the same renders, as they do for an app that a change does not touch.
@@ -67,7 +67,7 @@ func (o Output) objectsOf(entries []*entry) []Object {
 
 func (o Output) objectOf(e *entry, varying []render.VaryingField) Object {
 	at := o.placement
-	object := Object{Source: e.shown.Source, entry: e, plain: parse(e.real)}
+	object := Object{Source: e.shown.Source, entry: e, plain: parse(e.actual)}
 	written := object.plain.Identity("")
 	for _, field := range varying {
 		if field.Object == written {

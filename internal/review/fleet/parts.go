@@ -73,7 +73,7 @@ func (l *Loader) inputsOf(s *side, n *node, files map[string]rootFile) (names []
 		return nil // A generator takes a file's parameters, and leaves its apps to whoever applies the file.
 	}
 	isRead, isListed := map[string]bool{}, map[string]bool{}
-	for _, read := range n.real.readsIn(s.checkout) {
+	for _, read := range n.actual.readsIn(s.checkout) {
 		f, isRoot := files[read.Name]
 		// An app that reads a file of Applications and renders no Application has not taken that file over.
 		if read.Op == repo.OpRead && isRoot && n.status == Rendered && (len(n.children) > 0 || !f.hasApp()) {

@@ -110,7 +110,7 @@ func (l *Loader) repoServer(s *side, n *node, v version, a *attempt) argocd.Repo
 	}
 	// No decoy stands in for the secrets that a plugin fetches with its grants, so any part of its output may hold one.
 	for above := n.parent; above != nil; above = above.parent {
-		if above.real.anyResult(func(r *render.Result) bool { return r.Decrypted && !r.Secrets.HasValues }) {
+		if above.actual.anyResult(func(r *render.Result) bool { return r.Decrypted && !r.Secrets.HasValues }) {
 			server.Base.Host.NoCache = true
 		}
 	}
@@ -136,7 +136,7 @@ func (l *Loader) renderSource(ctx context.Context, req argocd.Request) memoEntry
 
 // renderAgain repeats an app's real render without the memo. Change, if set, edits each request first.
 func (l *Loader) renderAgain(ctx context.Context, n *node, change func(*render.Request)) *attempt {
-	again := &attempt{spec: n.real.spec, requests: n.real.requests}
+	again := &attempt{spec: n.actual.spec, requests: n.actual.requests}
 	again.err = again.renderSources(func(req argocd.Request) (*render.Result, time.Duration, error) {
 		if change != nil {
 			change(&req.Render)

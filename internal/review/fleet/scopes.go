@@ -23,10 +23,10 @@ func scopesOf(sides ...*side) scopes {
 		}
 		clusterScoped, seen := map[string]bool{}, map[string]bool{}
 		for _, e := range containing(all, `"scope":"Cluster"`) {
-			if seen[e.real.JSON] {
+			if seen[e.actual.JSON] {
 				continue
 			}
-			seen[e.real.JSON] = true
+			seen[e.actual.JSON] = true
 			var crd struct {
 				Kind string
 				Spec struct {
@@ -34,7 +34,7 @@ func scopesOf(sides ...*side) scopes {
 					Names        struct{ Kind string }
 				}
 			}
-			if json.Unmarshal([]byte(e.real.JSON), &crd) == nil && crd.Kind == "CustomResourceDefinition" && crd.Spec.Scope == "Cluster" {
+			if json.Unmarshal([]byte(e.actual.JSON), &crd) == nil && crd.Kind == "CustomResourceDefinition" && crd.Spec.Scope == "Cluster" {
 				clusterScoped[crd.Spec.Group+"/"+crd.Spec.Names.Kind] = true
 			}
 		}

@@ -58,7 +58,7 @@ func (s sealer) apps(list nodes, parent *App) (apps Apps) {
 }
 
 func (s sealer) app(n *node, parent *App) *App {
-	d, spec := n.definition, n.real.spec
+	d, spec := n.definition, n.actual.spec
 	shown := d.shown()
 	// field returns a text of the definition as it may be shown, or else the default that the render used.
 	field := func(used string, path ...string) string {
@@ -69,7 +69,7 @@ func (s sealer) app(n *node, parent *App) *App {
 	}
 	// A definition with no namespace gets its parent's destination.
 	namespace := d.namespace
-	if parent != nil && d.namespace == n.parent.real.spec.Destination.Namespace {
+	if parent != nil && d.namespace == n.parent.actual.spec.Destination.Namespace {
 		namespace = parent.Output.placement.shown.Namespace
 	}
 	namespace = field(namespace, "metadata", "namespace")
@@ -97,12 +97,12 @@ func (s sealer) app(n *node, parent *App) *App {
 		Destination: argocd.Destination{
 			Server: mask.Display(destination.Server), Name: mask.Display(destination.Name), Namespace: mask.Display(destination.Namespace),
 		},
-		Generator: n.real.generator,
-		Native:    slices.ContainsFunc(n.real.requests, func(req argocd.Request) bool { return req.Native }),
+		Generator: n.actual.generator,
+		Native:    slices.ContainsFunc(n.actual.requests, func(req argocd.Request) bool { return req.Native }),
 		Output: Output{
-			InCheckout: !slices.ContainsFunc(n.real.requests, readsAnotherRepository),
+			InCheckout: !slices.ContainsFunc(n.actual.requests, readsAnotherRepository),
 			entries:    n.entries,
-			results:    n.real.results,
+			results:    n.actual.results,
 			placement:  s.placement(spec.Destination, destination),
 		},
 		ChangedFiles: n.changedFiles,
@@ -122,14 +122,14 @@ func (s sealer) app(n *node, parent *App) *App {
 	return app
 }
 
-func (s sealer) placement(real, shown argocd.Destination) placement {
-	cluster := cmp.Or(real.Server, s.servers[real.Name], real.Name)
-	return placement{cluster: cluster, namespace: real.Namespace, shown: shown, scopes: s.scopes, reason: s.reason}
+func (s sealer) placement(actual, shown argocd.Destination) placement {
+	cluster := cmp.Or(actual.Server, s.servers[actual.Name], actual.Name)
+	return placement{cluster: cluster, namespace: actual.Namespace, shown: shown, scopes: s.scopes, reason: s.reason}
 }
 
 func (s sealer) outcome(n *node, output Output) Outcome {
 	o := Outcome{Status: n.status, Reason: n.reason, Doubt: n.doubt, Warnings: n.warnings, Took: n.took}
-	o.UnknownFields = s.loader.maskedTexts(n, &n.real, func(a *attempt) []string { return a.unknownFields })
+	o.UnknownFields = s.loader.maskedTexts(n, &n.actual, func(a *attempt) []string { return a.unknownFields })
 	if n.status == Rendered {
 		o.Varying = output.varyingObjects()
 	}
@@ -145,13 +145,13 @@ func (s sealer) outcome(n *node, output Output) Outcome {
 func (s sealer) inputKey(n *node) string {
 	d := n.definition
 	inputs := manifest.AppendJSON(nil, d.object.Data["spec"])
-	for _, req := range n.real.requests {
+	for _, req := range n.actual.requests {
 		inputs = fmt.Append(inputs, keyOf(req, s.side.checkout).request, req.Render.App.Policy.HelmVersion)
 		inputs = fmt.Append(inputs, slices.Contains(s.side.given.withheld, req.Render.App.Plugin.Name))
 	}
 	if d.kind == appset.Kind && appset.NeedsClusters(d.object) {
 		for _, cluster := range s.side.clusters {
-			inputs = append(inputs, cluster.real.JSON...)
+			inputs = append(inputs, cluster.actual.JSON...)
 		}
 	}
 	return mask.Secret.Fingerprint(string(inputs))
@@ -161,7 +161,7 @@ func (s sealer) inputKey(n *node) string {
 func serversOf(s *side) map[string]string {
 	servers := map[string]string{appset.LocalName: appset.LocalServer}
 	for _, e := range s.clusters {
-		secret := parse(e.real)
+		secret := parse(e.actual)
 		name, _ := secret.SecretText("name") // A broken Secret matches no destination.
 		if server, _ := secret.SecretText("server"); name != "" {
 			servers[name] = server

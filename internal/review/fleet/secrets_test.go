@@ -36,8 +36,9 @@ func TestSecretsAreFoundByTheirEffect(t *testing.T) {
 		"a boolean":                          {"false", cm("a") + "spec: {debug: {{ .Values.s }}}", "debug: (hidden)\n"},
 		"as a key":                           {"hunter2", data("{{ .Values.s }}: admin"), "  (hidden): (hidden)\n"},
 		"as a name":                          {"hunter2", cm("web-{{ .Values.s }}"), "name: web-(hidden)\n"},
-		"as a kind":                          {"Hunter", "{apiVersion: a.io/v1, kind: {{ .Values.s }}, metadata: {name: a}}", "(hidden): (hidden)\n"},
-		"in JSON with escapes":               {"a&b<c", data("k: {{ toJson .Values.s | squote }}"), "k: (hidden)\n"},
+		"as a kind": {"Hunter", "{apiVersion: a.io/v1, kind: {{ .Values.s }}, metadata: {name: a}}",
+			"(hidden): (hidden)\n"},
+		"in JSON with escapes": {"a&b<c", data("k: {{ toJson .Values.s | squote }}"), "k: (hidden)\n"},
 		"folded by toYaml": {
 			sentence, data("k: |\n    first: line\n{{ toYaml .Values | indent 4 }}\n    last: line"), "first: line\n    (hidden)\n    last: line",
 		},
@@ -45,7 +46,8 @@ func TestSecretsAreFoundByTheirEffect(t *testing.T) {
 			`"{\n  \"token\": \"hunter2\"\n}"`, data("k: {{ printf \"before\\n%s\\nafter\" .Values.s | quote }}"),
 			"before\n    (hidden)\n    after",
 		},
-		"pasted as YAML": {`"bob: x\nusers: [al]"`, cm("a") + "spec:\n  public: 1\n{{ indent 2 .Values.s }}", "(hidden): (hidden)\n  public: 1\n"},
+		"pasted as YAML": {`"bob: x\nusers: [al]"`, cm("a") + "spec:\n  public: 1\n{{ indent 2 .Values.s }}",
+			"(hidden): (hidden)\n  public: 1\n"},
 		"split into items": {
 			"a1 b2 c3", cm("a") + "spec: {list: {{ concat (list `the first item`) (splitList ` ` .Values.s) | toJson }}}",
 			"- the first item\n  - (hidden)\n",
@@ -54,7 +56,8 @@ func TestSecretsAreFoundByTheirEffect(t *testing.T) {
 			"prod", "{{ if eq .Values.s `prod` }}" + cm("prod") + "{{ end }}", "apiVersion: v1\n(hidden): (hidden)\nkind: ConfigMap\n",
 		},
 		"an object that a boolean gives stays": {"true", "{{ if .Values.s }}" + cm("on1") + "{{ end }}", "name: on1\n"},
-		"in an error":                          {"hunter2", "{{ fail (print `bad password ` (upper .Values.s) ` given`) }}", "bad password (hidden) given"},
+		"in an error": {"hunter2", "{{ fail (print `bad password ` (upper .Values.s) ` given`) }}",
+			"bad password (hidden) given"},
 		"in an error that only the real value gives": {
 			"hunter2", cm("a") + "{{ if hasPrefix `hunter` .Values.s }}{{ fail (upper .Values.s) }}{{ end }}", "so the error is hidden",
 		},

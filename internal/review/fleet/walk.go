@@ -28,6 +28,10 @@ type side struct {
 	// argoNamespace is where Argo CD runs.
 	argoNamespace string
 
+	// laterOutput holds the objects of each parent app in the working tree, by its ID. If such an app fails at
+	// the earlier revision, its children are taken from there, so that a repair hides no change to their files.
+	laterOutput map[string][]*entry
+
 	top nodes
 	// clusters holds the cluster Secrets that the walk met.
 	clusters   []*entry
@@ -48,11 +52,14 @@ type walkOptions struct {
 	candidates []string
 	// helm is the version that the walk assumes at first.
 	helm generators.HelmVersion
+	// laterOutput is for side.laterOutput.
+	laterOutput map[string][]*entry
 }
 
 // walk finds and renders the apps of one revision of the checkout.
 func (l *Loader) walk(ctx context.Context, checkout *argocd.Repository, options walkOptions) (_ *side, err error) {
 	s := &side{checkout: checkout, given: options.given, config: argocd.ReadConfig(options.given.argoCD), helm: options.helm}
+	s.laterOutput = options.laterOutput
 	if len(l.options.Roots) == 0 {
 		return s, l.walkDirectory(ctx, s)
 	}
@@ -66,7 +73,7 @@ func (l *Loader) walk(ctx context.Context, checkout *argocd.Repository, options 
 
 	// Only the rendered apps tell which files are real roots, and how Argo CD is set up.
 	// If either differs from what was assumed, the walk is repeated, mostly from the memo.
-	again := &side{checkout: checkout, given: s.given, roots: s.roots, config: s.config, helm: l.helmOf(s)}
+	again := &side{checkout: checkout, given: s.given, roots: s.roots, config: s.config, helm: l.helmOf(s), laterOutput: s.laterOutput}
 	again.roots.files = l.withoutAppParts(s)
 	again.failedOwners = s.failedOwners
 	if again.config == nil {
@@ -126,7 +133,11 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 			continue
 		}
 		for _, n := range batch {
-			if err := add(n, "", n.entries); err != nil {
+			output := n.entries
+			if n.status.IsFailure() {
+				output = s.laterOutput[n.definition.id()]
+			}
+			if err := add(n, "", output); err != nil {
 				return err
 			}
 		}

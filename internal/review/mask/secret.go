@@ -52,7 +52,8 @@ func hideInside(v manifest.Value) manifest.Value {
 
 var (
 	publicFields   = []string{"apiVersion", "kind", "type", "immutable"}
-	publicMetadata = []string{"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "creationTimestamp"}
+	publicMetadata = []string{"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences",
+		"creationTimestamp"}
 	// dataField matches data and stringData, and the ways in which they are misspelt.
 	dataField = regexp.MustCompile(`(?i)data`)
 	validKey  = regexp.MustCompile(`^[-._a-zA-Z0-9]+$`)

@@ -17,14 +17,14 @@ type span struct {
 	first, last int
 }
 
-// Text returns real with a fingerprint in place of each line that a decoy lacks.
+// Text returns actual with a fingerprint in place of each line that a decoy lacks.
 // Such a line keeps the whole words at its start and its end that every decoy has too.
-func (r Reason) Text(real string, decoys ...string) string {
-	lines := strings.Split(real, "\n")
+func (r Reason) Text(actual string, decoys ...string) string {
+	lines := strings.Split(actual, "\n")
 	spans := make([]span, len(lines))
 	for _, decoy := range decoys {
-		if decoy != real {
-			compareLines(real, decoy, spans)
+		if decoy != actual {
+			compareLines(actual, decoy, spans)
 		}
 	}
 	var shown []string
@@ -51,31 +51,31 @@ func (r Reason) Text(real string, decoys ...string) string {
 
 // block is a run of lines that differs between two texts, or that does not.
 type block struct {
-	differs     bool
-	real, decoy []string
+	differs       bool
+	actual, decoy []string
 }
 
 // compareLines widens the spans to cover what a decoy lacks.
-func compareLines(real, decoy string, spans []span) {
+func compareLines(actual, decoy string, spans []span) {
 	at := 0
-	for _, b := range blocksOf(real, decoy) {
-		for i, line := range b.real {
+	for _, b := range blocksOf(actual, decoy) {
+		for i, line := range b.actual {
 			if b.differs {
 				spans[at+i] = spans[at+i].with(b.spanOf(i, line))
 			}
 		}
-		at += len(b.real)
+		at += len(b.actual)
 	}
 }
 
 // blocksOf takes a few equal lines between lines that differ to be equal only by chance.
-func blocksOf(real, decoy string) (blocks []block) {
-	for _, line := range textdiff.Lines(real+"\n", decoy+"\n") {
+func blocksOf(actual, decoy string) (blocks []block) {
+	for _, line := range textdiff.Lines(actual+"\n", decoy+"\n") {
 		differs, last := line.Op != textdiff.Keep, len(blocks)-1
 		switch {
-		case differs && last > 0 && !blocks[last].differs && wordLength(strings.Join(blocks[last].real, "")) < leastBetween:
+		case differs && last > 0 && !blocks[last].differs && wordLength(strings.Join(blocks[last].actual, "")) < leastBetween:
 			earlier := &blocks[last-1]
-			earlier.real = append(earlier.real, blocks[last].real...)
+			earlier.actual = append(earlier.actual, blocks[last].actual...)
 			earlier.decoy = append(earlier.decoy, blocks[last].decoy...)
 			blocks = blocks[:last]
 		case last < 0 || blocks[last].differs != differs:
@@ -83,7 +83,7 @@ func blocksOf(real, decoy string) (blocks []block) {
 		}
 		b, text := &blocks[len(blocks)-1], strings.TrimSuffix(line.Text, "\n")
 		if line.Op != textdiff.Add {
-			b.real = append(b.real, text)
+			b.actual = append(b.actual, text)
 		}
 		if line.Op != textdiff.Remove {
 			b.decoy = append(b.decoy, text)
@@ -97,15 +97,15 @@ func blocksOf(real, decoy string) (blocks []block) {
 func (b block) spanOf(i int, line string) span {
 	s := span{isHidden: true}
 	switch {
-	case len(b.decoy) == len(b.real) && line == b.decoy[i] && wordLength(line) >= leastItem:
+	case len(b.decoy) == len(b.actual) && line == b.decoy[i] && wordLength(line) >= leastItem:
 		return span{}
-	case len(b.decoy) == len(b.real) && line != b.decoy[i]:
+	case len(b.decoy) == len(b.actual) && line != b.decoy[i]:
 		s.first, s.last = commonStart(line, b.decoy[i]), commonEnd(line, b.decoy[i])
-	case len(b.decoy) != len(b.real) && len(b.decoy) > 0:
+	case len(b.decoy) != len(b.actual) && len(b.decoy) > 0:
 		if i == 0 {
 			s.first = commonStart(line, b.decoy[0])
 		}
-		if i == len(b.real)-1 {
+		if i == len(b.actual)-1 {
 			s.last = commonEnd(line, b.decoy[len(b.decoy)-1])
 		}
 	}
@@ -164,18 +164,18 @@ func commonEnd(a, b string) (length int) {
 
 // Message returns an error or a warning as it may be shown. Decoys holds the
 // messages of the render with decoys, and extras those of a further render, if there was one.
-func (r Reason) Message(real string, decoys, extras []string) string {
+func (r Reason) Message(actual string, decoys, extras []string) string {
 	if len(decoys) == 0 {
-		return Display(r.Fingerprint(real))
+		return Display(r.Fingerprint(actual))
 	}
-	shared := func(other string) int { return commonStart(real, other) + commonEnd(real, other) }
+	shared := func(other string) int { return commonStart(actual, other) + commonEnd(actual, other) }
 	byShared := func(a, b string) int { return shared(a) - shared(b) }
 	others := []string{slices.MaxFunc(decoys, byShared)}
 	// With other booleans, the further render may have failed for another reason, and its message then has far less in common.
 	if len(extras) > 0 {
-		if closest := slices.MaxFunc(extras, byShared); shared(closest) >= min(shared(others[0]), len(real))/2 {
+		if closest := slices.MaxFunc(extras, byShared); shared(closest) >= min(shared(others[0]), len(actual))/2 {
 			others = append(others, closest)
 		}
 	}
-	return Display(r.Text(real, others...))
+	return Display(r.Text(actual, others...))
 }

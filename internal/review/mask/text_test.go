@@ -3,7 +3,7 @@ package mask
 import "testing"
 
 func TestText(t *testing.T) {
-	for name, c := range map[string]struct{ real, decoy, want string }{
+	for name, c := range map[string]struct{ actual, decoy, want string }{
 		"equal":                        {"a = b\n", "a = b\n", "a = b\n"},
 		"a key stays":                  {"password = abc", "password = xyz", "password = (hidden)"},
 		"a part of a word does not":    {"user1234", "user1299", "(hidden)"},
@@ -18,14 +18,14 @@ func TestText(t *testing.T) {
 		"a line between two secrets":   {"ab\nauth = enabled\ncd", "xy\nauth = enabled\nzw", "(hidden)\nauth = enabled\n(hidden)"},
 		"an empty decoy":               {"abc", "", "(hidden)"},
 	} {
-		if got := Display(Secret.Text(c.real, c.decoy)); got != c.want {
+		if got := Display(Secret.Text(c.actual, c.decoy)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
 
 func TestAFingerprintChangesWithItsSecretAlone(t *testing.T) {
-	shown := func(real, decoy string) string { return Secret.Text("key: "+real, "key: "+decoy) }
+	shown := func(actual, decoy string) string { return Secret.Text("key: "+actual, "key: "+decoy) }
 	if shown("abc", "xyz") != shown("abc", "uvw") || shown("abc", "xyz") == shown("abd", "xyz") {
 		t.Error("the fingerprint does not follow the secret")
 	}

@@ -11,36 +11,36 @@ import (
 //
 // Extra comes from a further render with other decoys, or is nil. It makes it unlikely that a short value, such as
 // the start of a hash, is kept by chance. Its booleans differ, so a field that it lacks is not taken for a secret.
-func (r Reason) Value(real, decoy, extra manifest.Value) manifest.Value {
-	if reflect.DeepEqual(real, decoy) && (extra == nil || reflect.DeepEqual(real, extra)) {
-		return real
+func (r Reason) Value(actual, decoy, extra manifest.Value) manifest.Value {
+	if reflect.DeepEqual(actual, decoy) && (extra == nil || reflect.DeepEqual(actual, extra)) {
+		return actual
 	}
-	switch real := real.(type) {
+	switch actual := actual.(type) {
 	case manifest.Map:
 		if fields, isMap := decoy.(manifest.Map); isMap {
-			return r.fields(real, fields, manifest.Fields(extra))
+			return r.fields(actual, fields, manifest.Fields(extra))
 		}
 	case []manifest.Value:
 		if items, isList := decoy.([]manifest.Value); isList {
-			return r.items(real, items, manifest.Items(extra))
+			return r.items(actual, items, manifest.Items(extra))
 		}
 	case string:
 		if text, isText := decoy.(string); isText {
 			if extraText, isText := extra.(string); isText {
-				return r.Text(real, text, extraText)
+				return r.Text(actual, text, extraText)
 			}
 			if extra == nil {
-				return r.Text(real, text)
+				return r.Text(actual, text)
 			}
 		}
 	}
-	return r.fingerprintOf(real)
+	return r.fingerprintOf(actual)
 }
 
 // fields joins the entries that the decoy lacks into one entry, since their number and order could reveal a secret.
-func (r Reason) fields(real, decoy, extra manifest.Map) manifest.Map {
+func (r Reason) fields(actual, decoy, extra manifest.Map) manifest.Map {
 	shown, hidden := manifest.Map{}, manifest.Map{}
-	for key, value := range real {
+	for key, value := range actual {
 		if other, inBoth := decoy[key]; inBoth {
 			shown[key] = r.Value(value, other, extra[key])
 		} else {
@@ -54,29 +54,29 @@ func (r Reason) fields(real, decoy, extra manifest.Map) manifest.Map {
 }
 
 // items joins each run of items that the decoy lacks into one item.
-func (r Reason) items(real, decoy, extra []manifest.Value) []manifest.Value {
-	inDecoy, inExtra := counterparts(real, decoy), counterparts(real, extra)
+func (r Reason) items(actual, decoy, extra []manifest.Value) []manifest.Value {
+	inDecoy, inExtra := counterparts(actual, decoy), counterparts(actual, extra)
 	shown := []manifest.Value{}
-	for i := 0; i < len(real); {
+	for i := 0; i < len(actual); {
 		lacking := 0
-		for i+lacking < len(real) && inDecoy[i+lacking] == nil && real[i+lacking] != nil {
+		for i+lacking < len(actual) && inDecoy[i+lacking] == nil && actual[i+lacking] != nil {
 			lacking++
 		}
 		if lacking > 0 {
-			shown = append(shown, r.fingerprintOf(real[i:i+lacking]))
+			shown = append(shown, r.fingerprintOf(actual[i:i+lacking]))
 			i += lacking
 			continue
 		}
-		shown = append(shown, r.Value(real[i], inDecoy[i], inExtra[i]))
+		shown = append(shown, r.Value(actual[i], inDecoy[i], inExtra[i]))
 		i++
 	}
 	return shown
 }
 
-// counterparts returns the item of others that stands for each item of real, or nil.
+// counterparts returns the item of others that stands for each item of actual, or nil.
 // In lists of different lengths, items are matched by their names, or else by being equal.
-func counterparts(real, others []manifest.Value) []manifest.Value {
-	if len(real) == len(others) {
+func counterparts(actual, others []manifest.Value) []manifest.Value {
+	if len(actual) == len(others) {
 		return others
 	}
 	byKey := map[string]manifest.Value{}
@@ -84,8 +84,8 @@ func counterparts(real, others []manifest.Value) []manifest.Value {
 		byKey[itemKey(item)] = item
 	}
 	delete(byKey, "")
-	matched := make([]manifest.Value, len(real))
-	for i, item := range real {
+	matched := make([]manifest.Value, len(actual))
+	for i, item := range actual {
 		matched[i] = byKey[itemKey(item)]
 	}
 	return matched

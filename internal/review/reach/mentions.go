@@ -28,7 +28,8 @@ var (
 	comment = regexp.MustCompile(`(?m)(^|[ \t])#([^@!\n].*)?$`)
 	// isObject matches a Kubernetes object, which only holds data unless namesFiles matches too.
 	isObject   = regexp.MustCompile(`(?m)^"?metadata"?:`)
-	namesFiles = regexp.MustCompile(`config\.k8s\.io|config\.kubernetes\.io/function|apiVersion: *builtin|viaduct\.ai|fluxcd\.io|tanka\.dev|#@`)
+	namesFiles = regexp.MustCompile(`config\.k8s\.io|config\.kubernetes\.io/function` +
+		`|apiVersion: *builtin|viaduct\.ai|fluxcd\.io|tanka\.dev|#@`)
 	// isApp matches a file with an Application, in which a path that is the root, or is wholly a parameter, names much of the repository.
 	isApp = regexp.MustCompile(`argoproj\.io/v1alpha1(?s:.*)\bApplication|\bApplication(?s:.*)argoproj\.io/v1alpha1`)
 )

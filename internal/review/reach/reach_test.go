@@ -27,16 +27,18 @@ func TestReach(t *testing.T) {
 	names := []string{"README.md", "gone.yaml", "base/new.yaml", "parts/tls/a.yaml", "parts/other/a.yaml", "docs/a.md", "env/prod.yaml",
 		"chart/values.yaml", "lib/k/more.libsonnet"}
 	for name, c := range map[string]struct{ definition, want string }{
-		"bases, at any depth":     {app("source: {" + own + ", path: overlay}"), "gone.yaml base/new.yaml parts/tls/a.yaml"},
-		"another repository":      {app("source: {repoURL: other, path: overlay}"), ""},
-		"values files":            {app("source: {" + own + ", path: chart, helm: {valueFiles: ['secrets://../env/prod.yaml']}}"), "env/prod.yaml chart/values.yaml"},
+		"bases, at any depth": {app("source: {" + own + ", path: overlay}"), "gone.yaml base/new.yaml parts/tls/a.yaml"},
+		"another repository":  {app("source: {repoURL: other, path: overlay}"), ""},
+		"values files": {app("source: {" + own + ", path: chart, helm: {valueFiles: ['secrets://../env/prod.yaml']}}"),
+			"env/prod.yaml chart/values.yaml"},
 		"a ref":                   {app("sources: [{chart: c, helm: {valueFiles: [$v/env/*.yaml]}}, {" + own + ", ref: v}]"), "env/prod.yaml"},
 		"a plugin's variable":     {app("source: {" + own + ", path: absent, plugin: {env: [{value: '-f ../env/prod.yaml'}]}}"), "env/prod.yaml"},
 		"libraries":               {app("source: {" + own + ", path: tanka/dev}"), "lib/k/more.libsonnet"},
 		"the paths of child apps": {app("source: {" + own + ", path: parent}"), "chart/values.yaml"},
 		"a parameter":             {set("{clusters: {}}", "path: absent, helm: {valueFiles: ['../env/{{ .name }}.yaml']}"), "env/prod.yaml"},
-		"a Git generator":         {set("{git: {"+own+", directories: [{path: parts/*}]}}", "path: '{{path}}'"), "parts/tls/a.yaml parts/other/a.yaml"},
-		"a path from a service":   {set("{plugin: {}}", "path: '{{dir}}'"), strings.Join(names, " ")},
+		"a Git generator": {set("{git: {"+own+", directories: [{path: parts/*}]}}", "path: '{{path}}'"),
+			"parts/tls/a.yaml parts/other/a.yaml"},
+		"a path from a service": {set("{plugin: {}}", "path: '{{dir}}'"), strings.Join(names, " ")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			documents, err := manifest.Parser{}.Documents("app.yaml", []byte(c.definition))

@@ -92,10 +92,12 @@ func parts() []part {
 		{withSource("inline", "path: chart, helm: {valuesObject: {v: one}}"), nil},
 		{strings.Replace(Application("sources", "@"), fmt.Sprintf("source: {repoURL: %q, path: @}", URL),
 			fmt.Sprintf("sources: [{repoURL: %q, path: chart, helm: {valueFiles: [$v/env/*.yaml]}}, {repoURL: %[1]q, ref: v}]", URL), 1), nil},
-		{Application("random", "random"), chartOf("random", "v: one\n", configMap("r", "text: |\n    {{ randAlphaNum 9 }}\n    {{ .Values.v }}"))},
+		{Application("random", "random"),
+			chartOf("random", "v: one\n", configMap("r", "text: |\n    {{ randAlphaNum 9 }}\n    {{ .Values.v }}"))},
 		{withSource("known", "path: chart, plugin: {name: known}"), nil},
 		{withSource("other", "path: other, plugin: {name: other}"), overlay("other")},
-		{Application("broken", "broken"), memory.Tree{"broken/kustomization.yaml": "resources: [../base, one.yaml]\n", "broken/two.yaml": configMap("t", "k: one")}},
+		{Application("broken", "broken"),
+			memory.Tree{"broken/kustomization.yaml": "resources: [../base, one.yaml]\n", "broken/two.yaml": configMap("t", "k: one")}},
 		{ViaSlipway("sealed", "sealed"), memory.Tree{
 			"sealed/secret.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: one}\nstringData: {password: one}\n",
 			"sealed/a.yaml":      configMap("a", "k: one"),
@@ -103,16 +105,20 @@ func parts() []part {
 		withSecrets("password", "password: one\nunused: one\n", configMap("p", printsValue+"\n  url: 'db://{{ .Values.password }}@one'")),
 		withSecrets("flag", "external: false\npublic: true\n", configMap("f", printsValue)+
 			"{{ if not .Values.external }}\n"+configMap("db", "k: one")+"{{ end }}{{ if .Values.public }}\n"+configMap("in", "k: one")+"{{ end }}"),
-		withSecrets("count", "replicas: 1\n", configMap("c", printsValue)+"{{ if gt (int .Values.replicas) 5 }}\n"+configMap("many", "k: one")+"{{ end }}"),
+		withSecrets("count", "replicas: 1\n",
+			configMap("c", printsValue)+"{{ if gt (int .Values.replicas) 5 }}\n"+configMap("many", "k: one")+"{{ end }}"),
 		withSecrets("mode", "mode: one\n", configMap("m", printsValue)+"{{ if ne .Values.mode `one` }}\n"+configMap("odd", "k: one")+"{{ end }}"),
-		withSecrets("parent", "token: one\n", withSource("child", "path: chart, helm: {valuesObject: {v: '{{ .Values.token }}-{{ .Values.v }}'}}")),
+		withSecrets("parent", "token: one\n",
+			withSource("child", "path: chart, helm: {valuesObject: {v: '{{ .Values.token }}-{{ .Values.v }}'}}")),
 		{applicationSet("list", "{list: {elements: [{e: one}, {e: six}]}}", "list-{{e}}", "path: base"), nil},
-		{applicationSet("dirs", fmt.Sprintf("{git: {repoURL: %q, directories: [{path: teams/*}]}}", URL), "team-{{path.basename}}", "path: '{{path}}'"),
+		{applicationSet("dirs", fmt.Sprintf("{git: {repoURL: %q, directories: [{path: teams/*}]}}", URL), "team-{{path.basename}}",
+			"path: '{{path}}'"),
 			memory.Tree{"teams/a/a.yaml": configMap("a", "k: one"), "teams/b/b.yaml": configMap("b", "k: one")}},
 		{applicationSet("files", fmt.Sprintf("{git: {repoURL: %q, files: [{path: tenants/*.yaml}]}}", URL), "tenant-{{name}}", "path: base"),
 			memory.Tree{"tenants/a.yaml": "name: one\nunused: one\n"}},
 		{applicationSet("clusters", "{clusters: {}}", "on-{{name}}",
-			"path: chart, helm: {ignoreMissingValueFiles: true, valueFiles: ['../clusters/{{name}}.yaml']}"), memory.Tree{"clusters/prod.yaml": "v: one\n"}},
+			"path: chart, helm: {ignoreMissingValueFiles: true, valueFiles: ['../clusters/{{name}}.yaml']}"),
+			memory.Tree{"clusters/prod.yaml": "v: one\n"}},
 	}
 }
 
@@ -122,7 +128,8 @@ func Generate(t *rapid.T) Generated {
 	g.plain = chartOf("chart", "v: default\nunused: one\n", configMap("c", "k: '{{ .Values.v }}'\n  l: one")).With(memory.Tree{
 		Root: Application("top", "apps"), "apps/keep.yaml": configMap("keep", "k: one"), "README.md": "Text number one.\n",
 		"base/kustomization.yaml": "resources: [a.yaml]\n", "base/a.yaml": configMap("a", "k: one"), "env/prod.yaml": "v: one\n",
-		PluginsFile: "{kind: ConfigManagementPlugin, metadata: {name: known}, spec: {generate: {command: [slipway, generate, -p, helm.parameters=v=one]}}}\n",
+		PluginsFile: "{kind: ConfigManagementPlugin, metadata: {name: known}, " +
+			"spec: {generate: {command: [slipway, generate, -p, helm.parameters=v=one]}}}\n",
 	})
 	all := parts()
 	for _, i := range rapid.SliceOfNDistinct(rapid.IntRange(0, len(all)-1), 1, 4, rapid.ID).Draw(t, "apps") {

@@ -3,6 +3,7 @@ package fleets
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"pgregory.net/rapid"
@@ -48,10 +49,11 @@ var (
 func Plant(t *rapid.T, truncates bool) Planted {
 	functions := keepsAll
 	if truncates {
-		functions = append(keepsAll[:len(keepsAll):len(keepsAll)], keepsPart...)
+		functions = slices.Concat(keepsAll, keepsPart)
 	}
 	chain := func() string {
-		return strings.Join(append([]string{".Values.s | toString"}, rapid.SliceOfN(rapid.SampledFrom(functions), 0, 4).Draw(t, "chain")...), " | ")
+		return strings.Join(append([]string{".Values.s | toString"}, rapid.SliceOfN(rapid.SampledFrom(functions), 0, 4).Draw(t, "chain")...),
+			" | ")
 	}
 	template := func() string {
 		text := configMap("a", "v: {{ .Values.v }}")
@@ -88,7 +90,8 @@ func (p Planted) Sides(secret string) (before, after memory.Tree) {
 		value = secret // It is a number.
 	}
 	before = Chart("parent", "s: "+value, p.parentTemplate).With(chartOf("child", "{}", p.childTemplate)).With(memory.Tree{
-		Root: ViaSlipway("parent", "parent") + Application("idle", "idle"), "idle/a.yaml": configMap("idle", "k: v"), "parent/values.yaml": "v: one",
+		Root: ViaSlipway("parent", "parent") + Application("idle", "idle"), "idle/a.yaml": configMap("idle", "k: v"),
+		"parent/values.yaml": "v: one",
 	})
 	after = before.With(memory.Tree{"parent/values.yaml": "v: two"})
 	if p.isNew {

@@ -129,5 +129,6 @@ func (e encrypter) seal(text, kind, additionalData string) string {
 	gcm := must(cipher.NewGCMWithNonceSize(keys().block, len(iv)))
 	sealed := gcm.Seal(nil, iv[:], []byte(text), []byte(additionalData))
 	encode := base64.StdEncoding.EncodeToString
-	return fmt.Sprintf("ENC[AES256_GCM,data:%s,iv:%s,tag:%s,type:%s]", encode(sealed[:len(text)]), encode(iv[:]), encode(sealed[len(text):]), kind)
+	return fmt.Sprintf("ENC[AES256_GCM,data:%s,iv:%s,tag:%s,type:%s]", encode(sealed[:len(text)]), encode(iv[:]),
+		encode(sealed[len(text):]), kind)
 }
