@@ -82,3 +82,13 @@ func TestABranchCannotGiveItselfAGrant(t *testing.T) {
 	testenv.Must(t, os.Symlink(filepath.Join(outside, "plugins.yaml"), filepath.Join(f.dir, "plugins.yaml")))
 	f.shows(f.diff(2, "--plugins", "plugins.yaml").Stderr, "leads outside the repository")
 }
+
+func TestABranchCannotEditThePolicyThatReviewsIt(t *testing.T) {
+	f := newFleet(t, map[string]string{"root.yaml": application("web", "path: web"), "web/a.yaml": cm("a"), "policy.yaml": "projects: {}"})
+	f.env = append(f.env, "SLIPWAY_POLICY="+filepath.Join(f.dir, "policy.yaml"))
+	f.git("checkout", "--quiet", "-b", "feature")
+	f.diff(0)
+	f.write(map[string]string{"policy.yaml": "filters: {leak: {command: [env]}}"})
+	f.shows(f.diff(2).Stderr, "the branch changes .*policy.yaml")
+	f.shows(f.run(1, "tree", "--app", "root.yaml").Stderr, "the branch changes .*policy.yaml")
+}

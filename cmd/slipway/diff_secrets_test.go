@@ -211,6 +211,13 @@ func TestWithoutKeysNoGuessIsShownAsAFact(t *testing.T) {
 	}
 }
 
+func TestWithoutKeysAnEditThatNoTemplateSeesIsComplete(t *testing.T) {
+	f := secretChart(t, "debug: false", cm("a"))
+	f.write(map[string]string{"root.yaml": strings.Replace(application("web", "path: web"+viaSlipway), "spec: {",
+		"spec: {project: default, ", 1)})
+	f.shows(f.diff(1, "--secrets", "placeholder").Stdout, "changed Application", "!INCOMPLETE")
+}
+
 func TestARotatedKeyDeletesNoSecret(t *testing.T) {
 	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: hunter2}}"
 	f := newFleet(t, map[string]string{"root.yaml": application("web", "path: web"+viaSlipway), "web/secret.yaml": sopsfile.Values(secret)})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"slices"
@@ -62,6 +63,9 @@ func (t *treeFlags) start(cmd *cobra.Command, ui *console, purpose runOptions) (
 		return nil, err
 	}
 	run.cleanUps = append(run.cleanUps, sources.Close)
+	if err := refuseEditedPolicy(cmd.Context(), sources, options.Base.App.Policy.File); err != nil {
+		return nil, err
+	}
 	if err := t.open(sources, cmd.InOrStdin(), &options); err != nil {
 		return nil, err
 	}
@@ -78,6 +82,18 @@ func (t *treeFlags) start(cmd *cobra.Command, ui *console, purpose runOptions) (
 	run.loader = fleet.NewLoader(sources, scheduler, options)
 	run.line = ui.startProgress()
 	return run, nil
+}
+
+// refuseEditedPolicy keeps a branch from giving itself the filters, clusters and logins that a policy can grant.
+func refuseEditedPolicy(ctx context.Context, sources *source.Sources, file string) error {
+	if file == "" {
+		return nil
+	}
+	edited, err := sources.IsEditedByBranch(ctx, file)
+	if edited {
+		return fmt.Errorf("SLIPWAY_POLICY: the branch changes %s; to trust the new version, name a copy outside the checkout", file)
+	}
+	return err
 }
 
 func (r *dryRun) showProgress(options *fleet.Options, ui *console) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/phrase"
 	"github.com/slipway/slipway/internal/review/fleet"
 )
@@ -148,10 +149,12 @@ func (p *pair) isTouched() bool {
 		return true
 	case p.parentFailed:
 		return false // The app that failed says whether the change may affect its children.
-	case p.hasNewInput():
+	case p.before == nil || p.after == nil || p.before.Outcome.Status != p.after.Outcome.Status:
 		return true
+	case p.failed() || p.after.Kind == appset.Kind:
+		return p.hasNewInput()
 	}
-	return p.before.Outcome.Status != p.after.Outcome.Status || !p.failed() && !p.before.Output.SameRender(p.after.Output)
+	return !p.before.Output.SameRender(p.after.Output)
 }
 
 // hasNewInput reports whether the app is added or removed, or has another spec, plugin or set of clusters.

@@ -43,7 +43,7 @@ func (l *Loader) walkBoth(ctx context.Context, revision string) (b bothSides, er
 	if err != nil {
 		return b, err
 	}
-	given, err := l.readWorkingInputs(ctx, commit)
+	given, err := l.readWorkingInputs(ctx)
 	if err != nil {
 		return b, err
 	}

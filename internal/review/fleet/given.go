@@ -74,17 +74,17 @@ func (in Inputs) read(checkout repo.Tree, required bool) (g given, err error) {
 	return g, err
 }
 
-// readWorkingInputs reads the inputs in the working tree. A plugin there gets only
-// the grants that it has at a trusted commit, which is by default the tip of the default branch.
-func (l *Loader) readWorkingInputs(ctx context.Context, trustedCommit string) (given, error) {
+// readWorkingInputs reads the inputs in the working tree. A plugin there gets only the grants that it has at the trusted commit.
+func (l *Loader) readWorkingInputs(ctx context.Context) (given, error) {
 	inputs := l.options.Inputs
 	g, err := inputs.read(l.sources.WorkingTree().Tree, true)
 	isTracked := func(in source.Input) bool { return in.Path != "" }
 	if err != nil || !slices.ContainsFunc(inputs.Plugins, isTracked) {
 		return g, err
 	}
-	if trustedCommit = cmp.Or(trustedCommit, l.sources.DefaultCommit()); trustedCommit == "" {
-		return g, nil
+	trustedCommit, err := l.sources.TrustedCommit()
+	if trustedCommit == "" {
+		return g, err
 	}
 	checkout, err := l.sources.At(ctx, trustedCommit)
 	if err != nil {

@@ -32,7 +32,7 @@ type Renderer interface {
 type Sources interface {
 	WorkingTree() *argocd.Repository
 	Commit(revision string) (string, error)
-	DefaultCommit() string
+	TrustedCommit() (string, error)
 	At(ctx context.Context, commit string) (*argocd.Repository, error)
 	ChangedSince(commit string) ([]string, error)
 	Repositories(own *argocd.Repository, submodules bool) argocd.Repositories
@@ -105,7 +105,7 @@ func (l *Loader) Load(ctx context.Context) (*Fleet, error) {
 }
 
 func (l *Loader) walkWorkingTree(ctx context.Context) (*side, error) {
-	given, err := l.readWorkingInputs(ctx, "")
+	given, err := l.readWorkingInputs(ctx)
 	if err != nil {
 		return nil, err
 	}

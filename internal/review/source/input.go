@@ -1,10 +1,13 @@
 package source
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path"
+	"path/filepath"
 
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/git"
@@ -44,10 +47,11 @@ func (s *Sources) Input(name string, stdin io.Reader) (in Input, err error) {
 	return in, err
 }
 
-// isTracked reports whether Git has a path, or one of the links that lead to it, in the index or in the compared revision.
+// isTracked reports whether Git has a path, or a link or a submodule that leads to it, in the index or in the compared revision.
 func (s *Sources) isTracked(name string) bool {
 	for above := path.Dir(name); above != "."; above = path.Dir(above) {
-		if info, _ := s.workingTree.Tree.Lstat(above); info.Kind == repo.Link {
+		dir := filepath.Join(s.checkout.root, above)
+		if info, _ := s.workingTree.Tree.Lstat(above); info.Kind == repo.Link || git.Top(dir) == dir {
 			name = above
 		}
 	}
@@ -56,6 +60,26 @@ func (s *Sources) isTracked(name string) bool {
 		list = append(list, "--with-tree="+s.options.Revision)
 	}
 	return len(git.Names(s.checkout.root, append(list, "--", name)...)) > 0
+}
+
+// IsEditedByBranch reports whether Git tracks a file of this machine in the checkout, and the file
+// differs from its version at the TrustedCommit.
+func (s *Sources) IsEditedByBranch(ctx context.Context, file string) (bool, error) {
+	name := argocd.PathIn(s.checkout.root, file)
+	if name == "" || !s.isTracked(name) {
+		return false, nil
+	}
+	commit, err := s.TrustedCommit()
+	if commit == "" {
+		return false, err
+	}
+	trusted, err := s.At(ctx, commit)
+	if err != nil {
+		return false, err
+	}
+	was, wasErr := repo.New(trusted.Tree).ReadFile(name)
+	is, isErr := repo.New(s.workingTree.Tree).ReadFile(name)
+	return wasErr != nil || isErr != nil || !bytes.Equal(manifest.Clean(was), manifest.Clean(is)), nil
 }
 
 // Read returns the input's objects at one revision of the checkout, and the files that it read there.

@@ -30,7 +30,9 @@ type Options struct {
 // Sources holds the checkout, and each other repository that has been opened.
 // It is safe for concurrent use, except for Root and Close.
 type Sources struct {
-	options     Options
+	options Options
+	// compared is the revision as the user wrote it. Options.Revision has no mergeBaseMark.
+	compared    string
 	checkout    checkout
 	workingTree *argocd.Repository
 	// mapped holds the directories of Options.RepoMap, by URL.
@@ -51,12 +53,14 @@ type Sources struct {
 
 // Open opens the checkout. Close the Sources after use.
 func Open(options Options) (*Sources, error) {
-	options.Revision = strings.TrimSuffix(options.Revision, mergeBaseMark)
+	compared := options.Revision
+	options.Revision = strings.TrimSuffix(compared, mergeBaseMark)
 	s := &Sources{
-		options: options,
-		mapped:  map[string]*argocd.Repository{},
-		opened:  map[fetch.Ref]func() (*argocd.Repository, error){},
-		others:  map[*argocd.Repository]argocd.Location{},
+		compared: compared,
+		options:  options,
+		mapped:   map[string]*argocd.Repository{},
+		opened:   map[fetch.Ref]func() (*argocd.Repository, error){},
+		others:   map[*argocd.Repository]argocd.Location{},
 	}
 	if err := s.open(); err != nil {
 		s.Close()
@@ -145,8 +149,14 @@ func (s *Sources) MayBeUnderReview(url, revision string) bool {
 	return (s.checkout.hasURL(url) || isUnreachable) && s.checkout.isUnderReview(revision)
 }
 
-// DefaultCommit returns the tip of the default branch, or "" if that branch is checked out or is unknown.
-func (s *Sources) DefaultCommit() string { return s.checkout.defaultCommit() }
+// TrustedCommit returns the commit whose grants count: the compared revision, or else the tip of
+// the default branch. It returns "" if that branch is checked out or is unknown, and the working tree is trusted.
+func (s *Sources) TrustedCommit() (string, error) {
+	if s.compared != "" {
+		return s.Commit(s.compared)
+	}
+	return s.checkout.defaultCommit(), nil
+}
 
 // mergeBaseMark follows a revision to ask for its merge base with HEAD, as in `git diff main...`.
 const mergeBaseMark = "..."
@@ -202,11 +212,9 @@ func (s *Sources) At(ctx context.Context, commit string) (*argocd.Repository, er
 
 // isCompared reports whether the working tree is compared with a commit.
 func (s *Sources) isCompared(commit string) bool {
-	if s.options.Revision == "" {
+	if s.compared == "" {
 		return false
 	}
-	// A revision with no commit is not compared.
-	named, _ := s.Commit(s.options.Revision)
-	mergeBase, _ := s.Commit(s.options.Revision + mergeBaseMark)
-	return commit == named || commit == mergeBase
+	compared, _ := s.Commit(s.compared) // A revision with no commit is not compared.
+	return commit == compared
 }

@@ -107,7 +107,7 @@ type sources struct {
 
 func (s sources) WorkingTree() *argocd.Repository                { return s.workingTree }
 func (s sources) Commit(string) (string, error)                  { return "old", nil }
-func (s sources) DefaultCommit() string                          { return "" }
+func (s sources) TrustedCommit() (string, error)                 { return "", nil }
 func (s sources) MayBeUnderReview(url, _ string) bool            { return url == URL }
 func (s sources) Others() map[*argocd.Repository]argocd.Location { return nil }
 func (s sources) IsCheckout(url string) bool                     { return url == URL }
