@@ -2,10 +2,14 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/slipway/slipway/internal/testenv"
+	"github.com/slipway/slipway/internal/testenv/fleets"
 	"github.com/slipway/slipway/internal/testenv/remote"
 )
 
@@ -197,4 +201,28 @@ func TestChoosingApps(t *testing.T) {
 	// An app that leaves the selection, or joins it, is compared like any other.
 	f.write(map[string]string{"root.yaml": labelled("web", "test") + labelled("db", "prod"), "db/a.yaml": cm("b")})
 	f.shows(f.diff(1, "--selector", "env=prod").Stdout, "1 deleted, 2 changed, 1 added")
+}
+
+// The same property runs on many more inputs in internal/review.
+func TestTheStatusFollowsAFullRender(t *testing.T) {
+	testenv.Binary(t)
+	testenv.PropertyN(t, 10, func(rt *rapid.T) {
+		repository := fleets.Generate(rt)
+		before, after := repository.Files(), repository.Edit(rt).Files()
+		was, _ := fleets.FullRender(t.Context(), before)
+		is, _ := fleets.FullRender(t.Context(), after)
+		f, _ := testFleet{t, t.TempDir(), testenv.Isolated(t)}.withKey()
+		remote.Commit(t, f.dir, before)
+		f.git("remote", "add", "origin", fleets.URL)
+		f.git("rm", "--quiet", "-r", ".")
+		f.write(after)
+		for _, secrets := range []string{"decrypt", "placeholder"} {
+			o := testenv.Run(t, f.dir, f.env,
+				testenv.Binary(t), "diff", "HEAD", "--app", fleets.Root, "--plugins", fleets.PluginsFile, "--secrets", secrets, "-o", "json")
+			differs := !slices.Equal(was, is)
+			if differs && o.Status == 0 || !differs && !strings.Contains(o.Stdout, `"changes": []`) {
+				rt.Fatalf("it is %v that the objects differ, and with --secrets %s: %+v", differs, secrets, o)
+			}
+		}
+	})
 }

@@ -57,8 +57,7 @@ func (t *treeFlags) start(cmd *cobra.Command, ui *console, purpose runOptions) (
 	}()
 	run.showProgress(&options, ui)
 
-	repoMap := t.fullRepoMap(options.Base.Files.Root)
-	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: repoMap, Revision: purpose.revision})
+	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: t.repoMap, Revision: purpose.revision})
 	if err != nil {
 		return nil, err
 	}

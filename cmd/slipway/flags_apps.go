@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/git"
-	"github.com/slipway/slipway/internal/giturl"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/review/fleet"
@@ -129,24 +127,6 @@ func checkoutOf(name string) string {
 		return ""
 	}
 	return top
-}
-
-// fullRepoMap adds to --repo-map the checkout of each --app that is not the checkout under review.
-func (t *treeFlags) fullRepoMap(underReview string) map[string]string {
-	repoMap := maps.Clone(t.repoMap)
-	for _, name := range t.apps {
-		top := checkoutOf(name)
-		if name == "-" || top == "" || argocd.PathIn(underReview, name) != "" {
-			continue
-		}
-		for _, url := range source.URLsOf(top) {
-			isMapped := slices.ContainsFunc(slices.Collect(maps.Keys(repoMap)), func(mapped string) bool { return giturl.Same(mapped, url) })
-			if !isMapped {
-				repoMap[url] = top
-			}
-		}
-	}
-	return repoMap
 }
 
 // fleetOptions leaves Roots, Inputs and the fields about progress to the caller.

@@ -32,7 +32,7 @@ func readCheckout(root, revision string) checkout {
 	c := checkout{root: root}
 	var compared string
 	var asking sync.WaitGroup
-	asking.Go(func() { c.urls = URLsOf(root) })
+	asking.Go(func() { c.urls = checkoutURLs(root) })
 	if revision != "" {
 		asking.Go(func() {
 			compared = git.Ask(root, "rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision)
@@ -44,8 +44,7 @@ func readCheckout(root, revision string) checkout {
 	return c
 }
 
-// URLsOf returns the file:// URL of a checkout, and the URLs of its remotes.
-func URLsOf(root string) []string {
+func checkoutURLs(root string) []string {
 	urls := []string{"file://" + root}
 	for line := range strings.Lines(git.Ask(root, "config", "--get-regexp", `^remote\..*\.(push)?url$`)) {
 		_, url, _ := strings.Cut(strings.TrimSpace(line), " ")

@@ -53,6 +53,11 @@ func (r repositories) Open(ctx context.Context, url, revision string) (*argocd.R
 	case strings.HasPrefix(url, "oci://"):
 		return s.openOnce(ctx, fetch.Ref{Kind: fetch.Artifact, URL: url, Version: revision}, s.openArtifact)
 	}
+	for _, n := range s.neighbours {
+		if n.checkout.hasURL(url) && n.checkout.isUnderReview(revision) {
+			return n.workingTree, nil
+		}
+	}
 	return s.openOnce(ctx, fetch.Ref{Kind: fetch.Git, URL: url, Version: revision, Submodules: r.submodules}, s.openGit)
 }
 

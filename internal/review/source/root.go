@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/git"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -31,6 +33,9 @@ func (s *Sources) Root(name string, stdin io.Reader) (Root, error) {
 			return Root{Label: name, Path: path}, nil
 		}
 	}
+	if err := s.addNeighbour(name); err != nil {
+		return Root{}, err
+	}
 	if content, err := os.ReadFile(name); err == nil {
 		return Root{Label: name, Content: content}, nil
 	}
@@ -39,4 +44,24 @@ func (s *Sources) Root(name string, stdin io.Reader) (Root, error) {
 		return Root{}, fmt.Errorf("%s: %w", name, repo.Cause(err))
 	}
 	return Root{Label: name, Directory: disk}, nil
+}
+
+// neighbour is another checkout that holds a Root. Its working tree is read in place of its current and default branches.
+type neighbour struct {
+	checkout    checkout
+	workingTree *argocd.Repository
+}
+
+// addNeighbour opens the checkout that holds a path, unless that is the checkout under review or there is none.
+func (s *Sources) addNeighbour(name string) error {
+	absolute, _ := filepath.Abs(name) // Without a working directory, no checkout is found.
+	top := git.Top(absolute)
+	if top == "" || argocd.PathIn(s.checkout.root, name) != "" {
+		return nil
+	}
+	workingTree, err := s.openDirectory(top, git.Commit(top, "HEAD"))
+	if err == nil {
+		s.neighbours = append(s.neighbours, neighbour{readCheckout(top, ""), workingTree})
+	}
+	return err
 }

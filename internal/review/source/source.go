@@ -36,8 +36,9 @@ type Sources struct {
 	checkout    checkout
 	workingTree *argocd.Repository
 	// mapped holds the directories of Options.RepoMap, by URL.
-	mapped map[string]*argocd.Repository
-	remote *generators.Remote
+	mapped     map[string]*argocd.Repository
+	neighbours []neighbour
+	remote     *generators.Remote
 	// local reads the checkout's own history, which --offline does not forbid.
 	local    *generators.Remote
 	cleanUps []func()
