@@ -113,13 +113,16 @@ func TestVariation(t *testing.T) {
 		req := request(c.files)
 		req.App.Preview = NewPreview()
 		result := mustRun(t, req)
-		fields := func(derived bool) (names []string) {
-			for _, o := range result.Variation.ByObject(derived) {
-				names = append(names, strings.Join(o.FieldNames(), ", "))
+		fields := func(derived bool) string {
+			var names []string
+			for _, field := range result.Variation.Fields {
+				if field.Derived == derived {
+					names = append(names, field.Path.String())
+				}
 			}
-			return names
+			return strings.Join(names, ", ")
 		}
-		if got := fmt.Sprintf("varying %v, derived %v", fields(false), fields(true)); got != c.want || result.Variation.Incomplete {
+		if got := fmt.Sprintf("varying [%s], derived [%s]", fields(false), fields(true)); got != c.want || result.Variation.Incomplete {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 		if again := mustRun(t, req); !slices.Equal(again.Manifests, result.Manifests) {

@@ -28,35 +28,6 @@ type VaryingField struct {
 	Derived bool
 }
 
-// VaryingObject is an object with some of its VaryingFields.
-type VaryingObject struct {
-	Object manifest.Identity
-	Paths  []manifest.Path
-}
-
-// ByObject returns either the derived fields or the others, grouped by object.
-func (v Variation) ByObject(derived bool) (objects []VaryingObject) {
-	for _, field := range v.Fields {
-		if field.Derived != derived {
-			continue
-		}
-		if len(objects) == 0 || objects[len(objects)-1].Object != field.Object {
-			objects = append(objects, VaryingObject{Object: field.Object})
-		}
-		last := &objects[len(objects)-1]
-		last.Paths = append(last.Paths, field.Path)
-	}
-	return objects
-}
-
-// FieldNames returns the paths as text.
-func (o VaryingObject) FieldNames() (names []string) {
-	for _, path := range o.Paths {
-		names = append(names, path.String())
-	}
-	return names
-}
-
 // findVariation renders the app again with other random values and another time, and compares the objects.
 // It repeats the whole pipeline, since a patch or a build can move, copy or overwrite a chart's field.
 func (w *workspace) findVariation(ctx context.Context, in *generators.Input, manifests []Manifest) (Variation, error) {

@@ -29,25 +29,13 @@ func (r *Redactor) Add(value string) {
 	r.values = append(r.values, value)
 }
 
-// Values returns those that were added.
-func (r *Redactor) Values() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clone(r.values)
-}
-
-// Redact puts a mark in place of each value in message.
-func (r *Redactor) Redact(message string) string {
-	return r.ReplaceFunc(message, func(string) string { return "[decrypted]" })
-}
-
 // Contains reports whether text holds a value, in any of the spellings that tools give it.
 func (r *Redactor) Contains(text string) bool {
 	return slices.ContainsFunc(r.allSpellings(), func(spelling string) bool { return strings.Contains(text, spelling) })
 }
 
-// ReplaceFunc replaces each run of text that spells one or more values by what replace returns for that run.
-func (r *Redactor) ReplaceFunc(text string, replace func(secret string) string) string {
+// Redact puts a mark in place of each run of text that spells one or more values.
+func (r *Redactor) Redact(text string) string {
 	if !r.Contains(text) {
 		return text
 	}
@@ -72,7 +60,7 @@ func (r *Redactor) ReplaceFunc(text string, replace func(secret string) string) 
 			end++
 		}
 		if isSecret[start] {
-			out.WriteString(replace(text[start:end]))
+			out.WriteString("[decrypted]")
 		} else {
 			out.WriteString(text[start:end])
 		}

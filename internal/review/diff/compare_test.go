@@ -83,6 +83,7 @@ func wantOutline(t *testing.T, r *diff.Report, want []string) {
 }
 
 func TestObjects(t *testing.T) {
+	const syncHook = "annotations: {argocd.argoproj.io/hook: Sync}}"
 	job := func(command string) string {
 		return "---\n{apiVersion: batch/v1, kind: Job, metadata: {generateName: migrate-}, spec: {parallelism: " + command + "}}\n"
 	}
@@ -158,6 +159,20 @@ func TestObjects(t *testing.T) {
 		"a cluster-scoped custom resource loses a stray namespace": {
 			before: clusterCRD + "---\n{apiVersion: example.com/v1, kind: Zone, metadata: {name: z, namespace: stray}}",
 			after:  clusterCRD + "---\n{apiVersion: example.com/v1, kind: Zone, metadata: {name: z}}",
+		},
+		"a claim that is kept is in no danger": {
+			before: "{apiVersion: v1, kind: PersistentVolumeClaim, " +
+				"metadata: {name: p, annotations: {argocd.argoproj.io/sync-options: Prune=false}}}\n" + configMap("a", ""),
+			after: configMap("a", ""),
+			want:  []string{"deleted PersistentVolumeClaim shop/p (web); ignored: Argo CD leaves it in the cluster, because of Prune=false"},
+		},
+		"a hook is made anew, and is not pruned": {
+			before: annotated("helm.sh/hook: pre-install", "a") + "\n" + strings.Replace(job("1"), "migrate-}", "a-, "+syncHook, 1),
+			after:  annotated("helm.sh/hook: pre-install", "b"),
+			want: []string{
+				"deleted Job shop/a-* (web); ignored: it is a hook, so Argo CD stops running it, and does not prune it",
+				"changed Deployment shop/d (web)", "-app: a", "+app: b",
+			},
 		},
 		"a Secret shows which keys changed": {
 			before: secret("stringData: {same: a, other: b, gone: c}"), after: secret("stringData: {same: a, other: x, new: d}"),

@@ -19,7 +19,9 @@ func (c comparison) judge(change *Change, v versions) {
 	handling := app.Handling(object)
 	switch {
 	case handling.Skipped != "":
-		change.Ignored, change.Danger = []string{handling.Skipped}, ""
+		change.Ignored, change.Danger = []string{strings.TrimSuffix(handling.Skipped, ".")}, ""
+	case change.Action == Deleted && handling.Hook:
+		change.Ignored, change.Danger = []string{"it is a hook, so Argo CD stops running it, and does not prune it"}, ""
 	case change.Action == Deleted && c.after != nil && handling.NeverPruned:
 		change.Ignored, change.Danger = []string{"Argo CD leaves it in the cluster, because of Prune=false"}, ""
 	case change.Action == Deleted && c.after == nil && handling.OutlivesApp:
