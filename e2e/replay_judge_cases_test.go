@@ -8,6 +8,7 @@ func TestTheReplaysJudge(t *testing.T) {
 	with := func(value string) fullRender {
 		return fullRender{"web": {name: "web", objects: objects{id: {".data.key": value}}}}
 	}
+	one, two := with("1"), with("2")
 	failing := fullRender{"web": {name: "web", failure: "no such file"}}
 	change := []reportedChange{{App: "web", Kind: "ConfigMap", Namespace: "shop", Name: "a"}}
 	inOtherApp := []reportedChange{{App: "db", Kind: "ConfigMap", Namespace: "shop", Name: "a"}}
@@ -21,19 +22,19 @@ func TestTheReplaysJudge(t *testing.T) {
 		varying          map[string][]difference
 		missed, invented int
 	}{
-		"a reported change":          {report: replayReport{Changes: change}, before: with("1"), after: with("2")},
-		"an unknown change":          {report: replayReport{Unknown: change}, before: with("1"), after: with("2")},
-		"an app that is not seen":    {report: replayReport{Incomplete: []reportedApp{{App: "web"}}}, before: with("1"), after: with("2")},
-		"a silent change":            {before: with("1"), after: with("2"), missed: 1},
-		"a silent new app":           {before: fullRender{}, after: with("1"), missed: 1},
-		"a silent removed app":       {before: with("1"), after: fullRender{}, missed: 1},
-		"a change to the same":       {report: replayReport{Changes: change}, before: with("1"), after: with("1"), invented: 1},
-		"the wrong app":              {report: replayReport{Changes: inOtherApp}, before: with("1"), after: with("2"), missed: 1, invented: 1},
-		"the wrong namespace":        {report: replayReport{Changes: inOtherNamespace}, before: with("1"), after: with("2"), missed: 1, invented: 1},
-		"a silent random field":      {before: with("1"), after: with("2"), varying: random},
-		"a reported random field":    {report: replayReport{Changes: change}, before: with("1"), after: with("2"), varying: random, invented: 1},
-		"a reported failure":         {report: replayReport{Failures: broken}, before: with("1"), after: failing},
-		"a silent failure":           {before: with("1"), after: failing, missed: 1},
+		"a reported change":          {report: replayReport{Changes: change}, before: one, after: two},
+		"an unknown change":          {report: replayReport{Unknown: change}, before: one, after: two},
+		"an app that is not seen":    {report: replayReport{Incomplete: []reportedApp{{App: "web"}}}, before: one, after: two},
+		"a silent change":            {before: one, after: two, missed: 1},
+		"a silent new app":           {before: fullRender{}, after: one, missed: 1},
+		"a silent removed app":       {before: one, after: fullRender{}, missed: 1},
+		"a change to the same":       {report: replayReport{Changes: change}, before: one, after: one, invented: 1},
+		"the wrong app":              {report: replayReport{Changes: inOtherApp}, before: one, after: two, missed: 1, invented: 1},
+		"the wrong namespace":        {report: replayReport{Changes: inOtherNamespace}, before: one, after: two, missed: 1, invented: 1},
+		"a silent random field":      {before: one, after: two, varying: random},
+		"a reported random field":    {report: replayReport{Changes: change}, before: one, after: two, varying: random, invented: 1},
+		"a reported failure":         {report: replayReport{Failures: broken}, before: one, after: failing},
+		"a silent failure":           {before: one, after: failing, missed: 1},
 		"an old failure, called new": {report: replayReport{Failures: broken}, before: failing, after: failing, invented: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
