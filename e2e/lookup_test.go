@@ -198,7 +198,7 @@ func checkLookupInDryRun(t *testing.T, reader cluster) {
 	}
 	testenv.Write(t, dir, map[string]string{"app/templates/named.yaml": testenv.ConfigMap("'{{ " + passwordLookup + " }}'")})
 	explained := reader.run(t, dir, "explain", "app")
-	if !strings.Contains(explained.Stdout, "ConfigMap/[decrypted]") {
+	if !strings.Contains(explained.Stdout, "ConfigMap/(hidden)") {
 		t.Error(explained.Stdout, explained.Stderr)
 	}
 	wantNoPassword(t, "explain", explained.Stdout)

@@ -146,8 +146,8 @@ func (s sealer) inputKey(n *node) string {
 	d := n.definition
 	inputs := manifest.AppendJSON(nil, d.object.Data["spec"])
 	for _, req := range n.actual.requests {
-		inputs = fmt.Append(inputs, keyOf(req, s.side.checkout).request, req.Render.App.Policy.HelmVersion)
-		inputs = fmt.Append(inputs, slices.Contains(s.side.given.withheld, req.Render.App.Plugin.Name))
+		isWithheld := slices.Contains(s.side.given.withheld, req.Render.App.Plugin.Name)
+		inputs = fmt.Append(inputs, keyOf(req, s.side.checkout).request, isWithheld)
 	}
 	if d.kind == appset.Kind && appset.NeedsClusters(d.object) {
 		for _, cluster := range s.side.clusters {

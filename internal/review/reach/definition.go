@@ -129,7 +129,7 @@ func namedBy(source manifest.Value) (names []string) {
 	// A plugin's variable may hold a whole command line.
 	eachMap(manifest.Get(source, "plugin"), func(entry manifest.Map) {
 		for _, text := range append(slices.Clone(manifest.Items(entry, "array")), entry["value"], entry["string"]) {
-			for word := range strings.FieldsFuncSeq(WithWildcards(manifest.Text(text)), func(r rune) bool { return r != '$' && isNotInPath(r) }) {
+			for word := range strings.FieldsFuncSeq(WithWildcards(manifest.Text(text)), isNotInPath) {
 				if strings.Contains(word, "/") && !strings.HasPrefix(word, "//") && word != "/" {
 					add(word)
 				}

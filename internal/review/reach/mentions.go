@@ -2,7 +2,9 @@ package reach
 
 import (
 	"path"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/internal/manifest"
@@ -27,7 +29,7 @@ func WithWildcards(text string) string {
 var (
 	comment = regexp.MustCompile(`(?m)(^|[ \t])#([^@!\n].*)?$`)
 	// isObject matches a Kubernetes object, which only holds data unless namesFiles matches too.
-	isObject   = regexp.MustCompile(`(?m)^"?metadata"?:`)
+	isObject   = regexp.MustCompile(`(?m)^(metadata:|\{\s*"?apiVersion"?:)`)
 	namesFiles = regexp.MustCompile(`config\.k8s\.io|config\.kubernetes\.io/function` +
 		`|apiVersion: *builtin|viaduct\.ai|fluxcd\.io|tanka\.dev|#@`)
 	// isApp matches a file with an Application, in which a path that is the root, or is wholly a parameter, names much of the repository.
@@ -48,12 +50,11 @@ func (c *closure) addMentions(file string, data []byte) {
 		text = comment.ReplaceAllString(text, "")
 	}
 	text = parameter.ReplaceAllLiteralString(text, Wildcard)
-	dir := path.Dir(file)
 	words := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(text, isNotInPath) {
 		if !words[word] && len(word) < maxPath {
 			words[word] = true
-			c.addWord(dir, word)
+			c.addWord(file, word)
 		}
 	}
 	for _, match := range sourcePath.FindAllStringSubmatch(text, -1) {
@@ -67,29 +68,44 @@ func (c *closure) addMentions(file string, data []byte) {
 const maxPath = 1024
 
 func isNotInPath(r rune) bool {
-	return r != 0 && r < 0x80 && !strings.ContainsRune("./_-*@+", r) && (r|' ' < 'a' || r|' ' > 'z') && (r < '0' || r > '9')
+	return r != 0 && r < 0x80 && !strings.ContainsRune("./_-*@+$", r) && (r|' ' < 'a' || r|' ' > 'z') && (r < '0' || r > '9')
 }
 
-// addWord adds what a word could name, for a file in dir.
-func (c *closure) addWord(dir, word string) {
+// addWord adds what a word in a file could name.
+func (c *closure) addWord(file, word string) {
+	dir := path.Dir(file)
 	if at := strings.Index(word, "../"); at >= 0 || word == ".." {
 		// Whatever comes before, such as a variable, is taken to be the file's own directory.
 		name := Join(dir, globMark.Replace(word[max(at, 0):]))
+		// A script climbs to a directory above it only to name something below that directory later.
+		if repo.Within(name, dir) && !manifest.HasExtension(file) {
+			return
+		}
 		if strings.Contains(name, Wildcard) || c.kindOf(name) != repo.Missing {
 			c.add(name)
 		}
 		return
 	}
-	if path.Ext(word) == "" || strings.ContainsAny(word, Wildcard+"*") {
+	first, rest, _ := strings.Cut(word, "/")
+	if rest != "" && (strings.HasPrefix(first, "$") || first == Wildcard) {
+		c.addFromAbove(dir, rest, repo.File, repo.Dir)
+	} else if path.Ext(word) != "" {
+		c.addFromAbove(dir, word, repo.File)
+	}
+}
+
+// addFromAbove adds each path of one of the kinds that a name leads to, from dir or from a directory above it.
+func (c *closure) addFromAbove(dir, name string, kinds ...repo.Kind) {
+	if strings.ContainsAny(name, Wildcard+"*$") || !filepath.IsLocal(name) || path.Clean(name) == "." {
 		return
 	}
-	for above := dir; ; above = path.Dir(above) {
+	for ; ; dir = path.Dir(dir) {
 		for _, library := range libraryDirs {
-			if name := path.Join(above, library, word); c.kindOf(name) == repo.File {
-				c.add(name)
+			if found := path.Join(dir, library, name); slices.Contains(kinds, c.kindOf(found)) {
+				c.add(found)
 			}
 		}
-		if above == "." {
+		if dir == "." {
 			return
 		}
 	}

@@ -22,6 +22,7 @@ func TestReach(t *testing.T) {
 		"base/kustomization.yaml": "apiVersion: apps/v1\ncomponents: [../parts/tls]", "parts/tls/a.yaml": "a: b", "parts/other/a.yaml": "a: b",
 		"docs/a.md": "Text.", "env/prod.yaml": "a: b", "chart/values.yaml": "ingress: {path: /}",
 		"tanka/dev/main.jsonnet": "import 'k/all.libsonnet'", "lib/k/all.libsonnet": "import 'more.libsonnet'", "lib/k/more.libsonnet": "{}",
+		"script/make.sh":     "ROOT=${DIR}/..\nhelm template $ROOT/parts/tls -f \"${ROOT}/env/prod.yaml\"",
 		"parent/values.yaml": "apps:\n- path: chart",
 	}
 	names := []string{"README.md", "gone.yaml", "base/new.yaml", "parts/tls/a.yaml", "parts/other/a.yaml", "docs/a.md", "env/prod.yaml",
@@ -33,6 +34,7 @@ func TestReach(t *testing.T) {
 			"env/prod.yaml chart/values.yaml"},
 		"a ref":                   {app("sources: [{chart: c, helm: {valueFiles: [$v/env/*.yaml]}}, {" + own + ", ref: v}]"), "env/prod.yaml"},
 		"a plugin's variable":     {app("source: {" + own + ", path: absent, plugin: {env: [{value: '-f ../env/prod.yaml'}]}}"), "env/prod.yaml"},
+		"a script":                {app("source: {" + own + ", path: script}"), "parts/tls/a.yaml env/prod.yaml"},
 		"libraries":               {app("source: {" + own + ", path: tanka/dev}"), "lib/k/more.libsonnet"},
 		"the paths of child apps": {app("source: {" + own + ", path: parent}"), "chart/values.yaml"},
 		"a parameter":             {set("{clusters: {}}", "path: absent, helm: {valueFiles: ['../env/{{ .name }}.yaml']}"), "env/prod.yaml"},
