@@ -95,14 +95,13 @@ func TestOneBrokenChildIsOneFailure(t *testing.T) {
 	f.write(map[string]string{"apps/25.yaml": files["apps/25.yaml"] + "["})
 	o := f.run(2, "diff", "HEAD", "--app", ".")
 	f.shows(o.Stdout, "root, in the working tree: apps/25.yaml", "0 deleted, 0 changed, 0 added; 1 app failed\n")
-	f.shows(o.Stderr, `each of 50 apps \(app0, app1, app10 and 47 more\): is not compared`)
 
 	// While the parent stays broken, its other children are still reviewed. Then it is repaired.
 	remote.Commit(t, f.dir, nil)
 	f.write(map[string]string{"web/a.yaml": cm("a") + "data: {k: v}"})
 	f.shows(f.run(2, "diff", "HEAD", "--app", ".").Stdout, "root may depend on web/a.yaml", "0 deleted, 49 changed, 0 added")
 	f.write(files)
-	f.shows(f.run(1, "diff", "HEAD", "--app", ".").Stdout, "compared as it defines them now",
+	f.shows(f.run(1, "diff", "HEAD", "--app", ".").Stdout, "root renders on only one side",
 		"0 deleted, 0 changed, 0 added; 1 app repaired\n")
 }
 
@@ -140,6 +139,8 @@ func TestChartsAreRenderedByTheHelmOfTheInstalledArgoCD(t *testing.T) {
 	f.shows(removeNull(0).Stderr, "Argo CD's version is unknown, so charts were rendered with Helm 4")
 	remote.Commit(t, f.dir, repoServer("v2.14.5"))
 	f.shows(removeNull(1).Stdout, `helm: v3`, `\+  user: "1001"`, "!unknown")
+	f.write(map[string]string{"install/a.yaml": cm("a")})
+	f.shows(f.diff(1).Stdout, "1 deleted, 0 changed, 1 added")
 	f.write(repoServer("v3.5.0"))
 	f.shows(f.diff(1).Stdout, `\+  helm: v4`)
 }

@@ -72,10 +72,10 @@ func TestEachAppStandsAlone(t *testing.T) {
 	o := f.diff(2)
 	const breaks = "parent, in the working tree: parent/b.yaml"
 	f.shows(o.Stdout, "Broken by this change\n  "+breaks, "Repaired\n  repaired, at HEAD: repaired/a.yaml",
-		"Already failing\n  gone, on both sides: absent", `added ConfigMap argocd/b \(web\)`,
-		"BROKEN: 0 deleted, 0 changed, 1 added; 1 app failed")
-	f.shows(o.Stderr, "child: is not compared", "error: "+breaks, "!no app reads|repaired|gone")
-	f.shows(f.diff(2, "-o", "markdown").Stdout, "<b>Broken by this change</b>", "repaired, at HEAD", "added ConfigMap")
+		"Already failing\n  gone, on both sides: absent", "parent renders on only one side", `added in 2 objects.*ConfigMap argocd/b \(web\)`,
+		"BROKEN: 0 deleted, 0 changed, 2 added; 1 app failed")
+	f.shows(o.Stderr, "error: "+breaks, "!no app reads|repaired|gone")
+	f.shows(f.diff(2, "-o", "markdown").Stdout, "<b>Broken by this change</b>", "repaired, at HEAD", "added in 2 objects")
 	// The parent may hold an app that is asked for.
 	f.shows(f.diff(2, "--only", "w*").Stdout, "parent, in the working tree", "1 added; 1 app failed")
 	f.shows(f.diff(2, "--only", "absent").Stderr, "--only absent matches no app")

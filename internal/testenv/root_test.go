@@ -21,7 +21,8 @@ func TestCachedResultsFollowTheCheckout(t *testing.T) {
 	testenv.Output(t, ".", []string{inner + "=true"}, os.Args[0], "-test.run=^"+t.Name()+"$", "-test.testlogfile="+log)
 	inputs, err := os.ReadFile(log)
 	testenv.Must(t, err)
-	for _, name := range []string{"cmd/slipway/main.go", "go.mod", "internal/review/view/page/start.js", "testdata/examples/helm/values.yaml"} {
+	for _, name := range []string{"cmd/slipway/main.go", "go.mod", "internal/review/view/page/start.js",
+		"testdata/examples/helm/values.yaml"} {
 		if !strings.Contains(string(inputs), "stat "+filepath.Join(root, name)+"\n") {
 			t.Errorf("a change to %s would leave cached results in use", name)
 		}

@@ -43,7 +43,9 @@ func Compare(before, after *fleet.Fleet, options Options) *Report {
 	for i, p := range pairs {
 		if p.isReported() {
 			r.addApp(p, apps[i], options)
-			warnings = append(warnings, p.warnings()...)
+		}
+		if p.isReported() && p.removesFailedApp() {
+			warnings = append(warnings, fleet.Warning{App: p.name, Text: "is removed; it failed before, so its objects are not known"})
 		}
 	}
 	for _, name := range after.UnclearFiles {
@@ -53,11 +55,11 @@ func Compare(before, after *fleet.Fleet, options Options) *Report {
 	}
 	r.Warnings = append(r.Warnings, fleet.Messages(warnings)...)
 	r.regroupFiles()
-	r.Status = r.status()
+	r.Status = r.status(slices.ContainsFunc(pairs, func(p *pair) bool { return p.isReported() && p.removesFailedApp() }))
 	return r
 }
 
-func (r *Report) status() Status {
+func (r *Report) status(removesFailedApp bool) Status {
 	hasEffect := func(effect Effect) bool {
 		return slices.ContainsFunc(r.Failures, func(f Failure) bool { return f.Effect == effect })
 	}
@@ -66,7 +68,7 @@ func (r *Report) status() Status {
 		return StatusBroken
 	case len(r.Incomplete) > 0:
 		return StatusIncomplete
-	case len(r.Changes)+len(r.Unknown) > 0 || hasEffect(Repaired):
+	case len(r.Changes)+len(r.Unknown) > 0 || hasEffect(Repaired) || removesFailedApp:
 		return StatusChanged
 	}
 	return StatusUnchanged

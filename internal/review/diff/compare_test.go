@@ -219,6 +219,9 @@ func TestObjects(t *testing.T) {
 func TestApps(t *testing.T) {
 	broken := testenv.ConfigMap("a") + "---\ndata: ["
 	app := fleets.Application
+	const onEachCluster = `{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: set}, spec: {generators: [{clusters: {}}],
+  template: {metadata: {name: 'on-{{name}}'}, spec: {destination: {name: '{{name}}'},
+    source: {repoURL: "` + fleets.URL + `", path: web}}}}}`
 	files := memory.Tree{
 		fleets.Root:     app("parent", "apps") + app("other", "other"),
 		"apps/web.yaml": app("web", "web"),
@@ -244,6 +247,23 @@ func TestApps(t *testing.T) {
 			start: memory.Tree{"web/a.yaml": broken}, changes: memory.Tree{"web/a.yaml": configMap("a", "")},
 			want: []string{"repaired, failed before: web"},
 		},
+		"a broken parent's children are compared": {
+			changes: memory.Tree{"apps/bad.yaml": broken, "web/a.yaml": configMap("a", "k: new")},
+			want:    []string{"changed ConfigMap shop/a (web)", "-k: old", "+k: new", "broken, failed after: parent"},
+		},
+		"the apps of a broken root file are not called deleted": {
+			changes: memory.Tree{fleets.Root: broken},
+			want:    []string{"broken, failed after: root.yaml"},
+		},
+		"a root file is repaired, beside another change": {
+			start: memory.Tree{fleets.Root: broken}, changes: memory.Tree{fleets.Root: files[fleets.Root], "web/a.yaml": configMap("a", "k: new")},
+			want: []string{"changed ConfigMap shop/a (web)", "-k: old", "+k: new", "repaired, failed before: root.yaml"},
+		},
+		"nor are those of a cluster whose Secret is in a broken app": {
+			start:   memory.Tree{"other/cluster.yaml": fleets.Cluster, "apps/set.yaml": onEachCluster},
+			changes: memory.Tree{"other/b.yaml": broken},
+			want:    []string{"broken, failed after: other"},
+		},
 		"a repaired parent's children are compared": {
 			start:   memory.Tree{"apps/bad.yaml": broken},
 			changes: memory.Tree{"apps/bad.yaml": "", "web/a.yaml": configMap("a", "k: new")},
@@ -253,7 +273,7 @@ func TestApps(t *testing.T) {
 			start: memory.Tree{"other/b.yaml": broken}, changes: memory.Tree{fleets.Root: app("parent", "apps")},
 			want: []string{
 				"deleted Application argocd/other (root.yaml)",
-				"warning: other: is removed; it failed before, so the objects that go with it are not known",
+				"warning: other: is removed; it failed before, so its objects are not known",
 			},
 		},
 		"the same failure on both sides is reported once": {
@@ -262,7 +282,7 @@ func TestApps(t *testing.T) {
 		},
 		"the children of a failed parent are not called deleted": {
 			changes: memory.Tree{"apps/web.yaml": broken},
-			want:    []string{"broken, failed after: parent", "warning: web: is not compared, as what defines it could not be rendered on one side"},
+			want:    []string{"broken, failed after: parent"},
 		},
 		"only one app": {
 			changes: memory.Tree{"web/a.yaml": configMap("a", "k: new"), "other/b.yaml": broken}, only: []string{"w*"},
@@ -270,7 +290,7 @@ func TestApps(t *testing.T) {
 		},
 		"a selected app's failed parent is reported": {
 			changes: memory.Tree{"apps/web.yaml": broken}, only: []string{"web"},
-			want: []string{"broken, failed after: parent", "warning: web: is not compared, as what defines it could not be rendered on one side"},
+			want: []string{"broken, failed after: parent"},
 		},
 		"a change to a root file is named by the file": {
 			changes: memory.Tree{fleets.Root: app("parent", "apps")},
@@ -280,6 +300,14 @@ func TestApps(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			wantOutline(t, compare(t, files.With(c.start), c.changes, fleet.Options{Choice: fleet.Choice{Only: c.only}}), c.want)
 		})
+	}
+}
+
+func TestRemovingAChosenAppThatFailedIsAChange(t *testing.T) {
+	files := memory.Tree{fleets.Root: fleets.Application("parent", "apps"), "apps/web.yaml": fleets.Application("web", "absent")}
+	r := compare(t, files, memory.Tree{"apps/web.yaml": configMap("a", "")}, fleet.Options{Choice: fleet.Choice{Only: []string{"web"}}})
+	if r.Status != diff.StatusChanged {
+		t.Errorf("the status is %s", r.Status)
 	}
 }
 

@@ -10,17 +10,6 @@ import (
 	"github.com/slipway/slipway/internal/review/fleet"
 )
 
-// warnings says why a reported app has no changes to show.
-func (p *pair) warnings() []fleet.Warning {
-	switch {
-	case p.parentFailed:
-		return []fleet.Warning{{App: p.name, Text: "is not compared, as what defines it could not be rendered on one side"}}
-	case p.removesFailedApp():
-		return []fleet.Warning{{App: p.name, Text: "is removed; it failed before, so the objects that go with it are not known"}}
-	}
-	return nil
-}
-
 // addApp lists an app, with its failures, and with its gap if the change may affect the app in a way that was not seen.
 func (r *Report) addApp(p *pair, found differences, options Options) {
 	r.Apps = append(r.Apps, App{Name: p.name, Parent: p.parentName})
@@ -74,7 +63,7 @@ func failuresOf(p *pair, found differences) (failures []Failure) {
 	}
 	var effect Effect
 	switch wasUnknown := p.before != nil && p.before.Outcome.Status == fleet.Unsupported; {
-	case p.parentFailed || wasUnknown || before != "" && after != "":
+	case wasUnknown || before != "" && after != "":
 		effect = StillFailing
 	case after != "":
 		effect = Broken
@@ -99,7 +88,7 @@ func failuresOf(p *pair, found differences) (failures []Failure) {
 
 // removesFailedApp is false for a root file that was broken, which has no entry once it is repaired.
 func (p *pair) removesFailedApp() bool {
-	return p.after == nil && !p.parentFailed && p.before.Kind != "" && p.before.Outcome.Status.IsFailure()
+	return p.after == nil && p.before.Kind != "" && p.before.Outcome.Status.IsFailure()
 }
 
 func errorOf(app *fleet.App) string {
@@ -111,9 +100,6 @@ func errorOf(app *fleet.App) string {
 
 // whyNotExamined returns "" if the comparison of an app has seen all that a change can do to it.
 func whyNotExamined(p *pair, found differences) string {
-	if p.parentFailed {
-		return "what defines it could not be rendered on one side"
-	}
 	if reason := errorOf(p.after); reason != "" {
 		return fmt.Sprintf("it fails: %.300s", strings.Join(strings.Fields(reason), " "))
 	}
@@ -147,8 +133,6 @@ func (p *pair) isTouched() bool {
 	switch {
 	case len(p.changedFiles()) > 0:
 		return true
-	case p.parentFailed:
-		return false // The app that failed says whether the change may affect its children.
 	case p.before == nil || p.after == nil || p.before.Outcome.Status != p.after.Outcome.Status:
 		return true
 	case p.failed() || p.after.Kind == appset.Kind:

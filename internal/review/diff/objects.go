@@ -29,7 +29,7 @@ type comparison struct {
 
 // compareApp compares the objects of an app, unless it is not selected or was not rendered on both sides.
 func compareApp(p *pair, ignore ignored) (found differences) {
-	if p.parentFailed || p.failed() || !p.isSelected() {
+	if p.failed() || !p.isSelected() {
 		return found
 	}
 	var before, after fleet.Output

@@ -15,8 +15,6 @@ type pair struct {
 	before, after *fleet.App
 	// name tells the app from others of the same name, and parentName is the name of its parent's pair.
 	name, parentName string
-	// parentFailed means that the app is missing on one side, and that whatever would define it there failed.
-	parentFailed bool
 }
 
 // sides returns the app on each side where it exists, the working tree's first.
@@ -56,18 +54,12 @@ func pairApps(before, after *fleet.Fleet) []*pair {
 		}
 		sameName[p.latest().String()]++
 	}
-	brokenFiles := slices.Concat(before.BrokenFiles, after.BrokenFiles)
 	taken := map[string]bool{}
 	for _, p := range pairs {
 		app := p.latest()
-		definerFailed := slices.Contains(brokenFiles, app.Origin.File)
 		if parent := pairOf[app.Origin.Parent]; parent != nil {
 			p.parentName = parent.name
-			definerFailed = parent.parentFailed || parent.failed()
 		}
-		isOneSided := p.before == nil || p.after == nil
-		p.parentFailed = isOneSided && definerFailed
-
 		p.name = app.String()
 		if sameName[p.name] > 1 {
 			p.name += " in " + cmp.Or(app.Origin.File, p.parentName)

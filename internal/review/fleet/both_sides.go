@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ func (l *Loader) LoadBoth(ctx context.Context, revision string) (before, after *
 	scopes := scopesOf(sides.before, sides.after)
 	before, after = l.seal(sides.before, scopes), l.seal(sides.after, scopes)
 	after.ChangedFiles, after.UnclearFiles = account.files, account.unclear
-	after.Warnings, after.Assumptions = l.rootsOutsideCheckout(), slices.Concat(assumedChildren(sides), assumedHelm(sides))
+	after.Warnings, after.Assumptions = l.rootsOutsideCheckout(), slices.Concat(assumedObjects(sides), assumedHelm(sides))
 	l.addSecondRenders(ctx, before, after)
 	return before, after, context.Cause(ctx)
 }
@@ -57,13 +58,13 @@ func (l *Loader) walkBoth(ctx context.Context, revision string) (b bothSides, er
 	}
 
 	l.memo.setChanged(b.changed)
-	l.noteNeeded(b.after)
+	l.noteSide(b.after)
 	b.before, err = l.walkEarlier(ctx, commit, b)
 	if err == nil {
-		l.noteNeeded(b.before)
+		l.noteSide(b.before)
 	}
-	if err == nil && l.mustWalkAgain(b.after) {
-		b.after, err = l.walk(ctx, l.sources.WorkingTree(), walkOptions{given: given, helm: b.after.helm})
+	if err == nil && (l.mustWalkAgain(b.after) || b.after.helm == "" && b.before.helm != "") {
+		b.after, err = l.walk(ctx, l.sources.WorkingTree(), walkOptions{given: given, helm: cmp.Or(b.after.helm, b.before.helm)})
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -84,12 +85,6 @@ func (l *Loader) walkEarlier(ctx context.Context, commit string, b bothSides) (*
 	// A file that has not changed holds apps on both sides or on neither.
 	candidates := append([]string{}, b.changed...)
 	options := walkOptions{candidates: append(candidates, b.after.roots.searched...), helm: b.after.helm}
-	options.laterOutput = map[string][]*entry{}
-	for n := range b.after.top.all() {
-		if len(n.children) > 0 {
-			options.laterOutput[n.definition.id()] = n.entries
-		}
-	}
 	var inputErr error
 	options.given, inputErr = l.options.Inputs.read(checkout.Tree, false)
 	if inputErr != nil {
@@ -103,27 +98,6 @@ func (l *Loader) walkEarlier(ctx context.Context, commit string, b bothSides) (*
 	return s, err
 }
 
-// noteNeeded records which apps one side has chosen or rendered. The other side
-// must render them too, or the objects and apps that they give would seem to be new or gone.
-func (l *Loader) noteNeeded(s *side) {
-	for n := range s.top.all() {
-		id := n.definition.id()
-		l.chosenIDs[id] = l.isChosen(n) || l.chosenIDs[id]
-		l.neededIDs[id] = n.status != LeftOut || l.neededIDs[id]
-		l.parentIDs[id] = len(n.children) > 0 || l.parentIDs[id]
-	}
-}
-
-// mustWalkAgain reports whether a side would be walked otherwise, now that the other side is known.
-func (l *Loader) mustWalkAgain(s *side) bool {
-	for n := range s.top.all() {
-		if n.status == LeftOut && l.neededIDs[n.definition.id()] {
-			return true
-		}
-	}
-	return slices.ContainsFunc(s.failedOwners, func(id string) bool { return l.parentIDs[id] })
-}
-
 func (l *Loader) rootsOutsideCheckout() (warnings []string) {
 	for _, root := range l.options.Roots {
 		if root.Path == "" {
@@ -132,16 +106,6 @@ func (l *Loader) rootsOutsideCheckout() (warnings []string) {
 		}
 	}
 	return warnings
-}
-
-// assumedChildren names the apps whose children were taken from side.laterOutput.
-func assumedChildren(b bothSides) (assumptions []string) {
-	for n := range b.before.top.all() {
-		if n.status.IsFailure() && len(n.children) > 0 {
-			assumptions = append(assumptions, n.String()+" failed before the change, so its apps are compared as it defines them now")
-		}
-	}
-	return assumptions
 }
 
 // assumedHelm names the version of Helm, if Argo CD's is unknown and the change touches a chart of a native source.

@@ -61,8 +61,13 @@ func (s *side) addObjects(parent *node, file string, entries []*entry, reason ma
 			if err := s.checkGrowth(n); err != nil {
 				return nil, err
 			}
-		case !appset.IsCluster(o) && !o.IsCRD():
-			s.settings = append(s.settings, o)
+		case appset.IsCluster(o) || !isSetting(o) && o.Kind() != "Deployment":
+			continue
+		default:
+			s.settings = append(s.settings, o) // A Deployment may show Argo CD's version.
+		}
+		if parent != nil {
+			parent.argoObjects = append(parent.argoObjects, e)
 		}
 	}
 	return pending, nil

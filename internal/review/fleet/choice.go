@@ -64,7 +64,7 @@ func (c Choice) check(top nodes) error {
 // isChosen reports whether the user asked about an app. A selector may choose it by its labels on the other side.
 func (l *Loader) isChosen(n *node) bool {
 	d := n.definition
-	return l.options.Choice.chooses(d.name, d.object) || l.chosenIDs[d.id()]
+	return l.options.Choice.chooses(d.name, d.object) || l.other.chosen[d.id()]
 }
 
 // selects reports whether an app is to be reported on. A failed parent is, since the apps that the user asked about may be its children.
@@ -100,7 +100,7 @@ func (l *Loader) isNeeded(s *side, n *node, requests []argocd.Request) bool {
 	if l.isChosen(n) {
 		return true
 	}
-	needed := l.neededIDs[n.definition.id()]
+	needed := l.other.rendered[n.definition.id()]
 	var reaches []*reach.Reach
 	inspect := func(name string, data []byte) bool {
 		n.mentionsApps = n.mentionsApps || mentionsApp.Match(data)

@@ -80,8 +80,8 @@ type Loader struct {
 	memo     *memo
 	// Both sides have the same decoys, so that a secret is hidden in the same way on both.
 	sameShape, otherShape decoy.Maker
-	// These hold the apps that either side has chosen, has tried to render, and has found to have children.
-	chosenIDs, neededIDs, parentIDs map[string]bool
+	// other is what the sides that have been walked tell the next walk.
+	other otherSide
 }
 
 // NewLoader returns a Loader for one command.
@@ -91,7 +91,7 @@ func NewLoader(sources Sources, renderer Renderer, options Options) *Loader {
 		sources: sources, renderer: renderer, options: options, memo: newMemo(),
 		sameShape:  decoy.Maker{Style: decoy.SameShape, Seed: seed.Derive("decoys of the same shape")},
 		otherShape: decoy.Maker{Style: decoy.OtherShape, Seed: seed.Derive("decoys of another shape")},
-		chosenIDs:  map[string]bool{}, neededIDs: map[string]bool{}, parentIDs: map[string]bool{},
+		other:      newOtherSide(),
 	}
 }
 

@@ -30,7 +30,9 @@ type node struct {
 	actual       attempt
 	decoy, extra *attempt
 	entries      []*entry
-	doubt        Doubt
+	// argoObjects holds those of the app's objects that Argo CD itself reads: apps, clusters and settings.
+	argoObjects []*entry
+	doubt       Doubt
 	// mentionsApps means that the app's files hold Applications. It is looked for only if the user has left the app out.
 	mentionsApps bool
 	// reach holds the files of the checkout that a left-out app could read.

@@ -66,8 +66,8 @@ func (l *Loader) usageOf(s *side) rootUsage {
 
 // inputsOf returns the root files that are an app's input.
 //
-// The files of an app that is not rendered stay roots, so that one failure does not hide every app below it. But if
-// the other side renders the app, those roots would seem to be new. Nor is a broken file reported twice.
+// The files of an app that is not rendered stay roots, so that one failure does not hide every app below it,
+// unless the app has its children from the other side. A broken file is not reported twice.
 func (l *Loader) inputsOf(s *side, n *node, files map[string]rootFile) (names []string) {
 	if n.definition.kind == appset.Kind {
 		return nil // A generator takes a file's parameters, and leaves its apps to whoever applies the file.
@@ -91,12 +91,9 @@ func (l *Loader) inputsOf(s *side, n *node, files map[string]rootFile) (names []
 		isInSource := func(dir string) bool {
 			return dir != "." && repo.Within(dir, name) || dir == "." && isListed[path.Dir(name)]
 		}
-		switch {
-		case !isRead[name] && !slices.ContainsFunc(dirs, isInSource):
-		case f.err != nil || l.parentIDs[n.definition.id()]:
+		isPart := isRead[name] || slices.ContainsFunc(dirs, isInSource)
+		if isPart && (f.err != nil || len(n.children) > 0) {
 			names = append(names, name)
-		default:
-			s.failedOwners = append(s.failedOwners, n.definition.id())
 		}
 	}
 	return names

@@ -28,10 +28,6 @@ type side struct {
 	// argoNamespace is where Argo CD runs.
 	argoNamespace string
 
-	// laterOutput holds the objects of each parent app in the working tree, by its ID. If such an app fails at
-	// the earlier revision, its children are taken from there, so that a repair hides no change to their files.
-	laterOutput map[string][]*entry
-
 	top nodes
 	// clusters holds the cluster Secrets that the walk met.
 	clusters   []*entry
@@ -40,8 +36,6 @@ type side struct {
 	settings []manifest.Object
 	// byKey holds the apps that are rendered, or are about to be.
 	byKey map[string]*node
-	// failedOwners holds the ID of each app that is not rendered, and whose files are roots for that reason.
-	failedOwners []string
 }
 
 type walkOptions struct {
@@ -50,16 +44,13 @@ type walkOptions struct {
 	needsApps bool
 	// candidates, if not nil, are the only files that are searched in a root directory.
 	candidates []string
-	// helm is the version that the walk assumes at first.
+	// helm is the version to use unless the walk finds Argo CD's.
 	helm generators.HelmVersion
-	// laterOutput is for side.laterOutput.
-	laterOutput map[string][]*entry
 }
 
 // walk finds and renders the apps of one revision of the checkout.
 func (l *Loader) walk(ctx context.Context, checkout *argocd.Repository, options walkOptions) (_ *side, err error) {
 	s := &side{checkout: checkout, given: options.given, config: argocd.ReadConfig(options.given.argoCD), helm: options.helm}
-	s.laterOutput = options.laterOutput
 	if len(l.options.Roots) == 0 {
 		return s, l.walkDirectory(ctx, s)
 	}
@@ -73,9 +64,8 @@ func (l *Loader) walk(ctx context.Context, checkout *argocd.Repository, options 
 
 	// Only the rendered apps tell which files are real roots, and how Argo CD is set up.
 	// If either differs from what was assumed, the walk is repeated, mostly from the memo.
-	again := &side{checkout: checkout, given: s.given, roots: s.roots, config: s.config, helm: l.helmOf(s), laterOutput: s.laterOutput}
+	again := &side{checkout: checkout, given: s.given, roots: s.roots, config: s.config, helm: cmp.Or(l.helmOf(s), options.helm)}
 	again.roots.files = l.withoutAppParts(s)
-	again.failedOwners = s.failedOwners
 	if again.config == nil {
 		again.config = argocd.ReadConfig(s.settings)
 	}
@@ -116,11 +106,13 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 		return err
 	}
 	for _, f := range s.roots.files {
-		if err := add(nil, f.name, f.entries); err != nil {
-			return err
-		}
+		objects := f.entries
 		if f.err != nil {
 			s.top = append(s.top, brokenFile(f.name, f.err))
+			objects = l.other.rootObjects[f.name]
+		}
+		if err := add(nil, f.name, objects); err != nil {
+			return err
 		}
 	}
 	for len(pending) > 0 {
@@ -134,8 +126,8 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 		}
 		for _, n := range batch {
 			output := n.entries
-			if n.status.IsFailure() {
-				output = s.laterOutput[n.definition.id()]
+			if n.status != Rendered {
+				output = l.other.argoObjects[n.definition.id()]
 			}
 			if err := add(n, "", output); err != nil {
 				return err
