@@ -30,7 +30,7 @@ func loadBoth(t *rapid.T, before, after memory.Tree, options fleet.Options) (_, 
 
 func TestADiffMissesNoChangeAndInventsNone(t *testing.T) {
 	seen := map[diff.Status]int{}
-	testenv.PropertyN(t, 200, func(t *rapid.T) {
+	testenv.PropertyN(t, 400, func(t *rapid.T) {
 		repository := fleets.Generate(t)
 		before, after := repository.Files(), repository.Edit(t).Files()
 		was, failedBefore := fleets.FullRender(t.Context(), before)

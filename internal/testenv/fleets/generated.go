@@ -3,6 +3,7 @@ package fleets
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"path"
 	"regexp"
 	"slices"
@@ -19,6 +20,13 @@ type Generated struct {
 	// plain has every file in the clear, and encrypted says how to encrypt some of them.
 	plain     memory.Tree
 	encrypted map[string]sopsfile.Options
+	// ownFiles names the files that belong to one app.
+	ownFiles []string
+}
+
+// uniform returns a source of choices that are equally likely. rapid itself prefers the first few.
+func uniform(t *rapid.T, label string) *rand.Rand {
+	return rand.New(rand.NewPCG(rapid.Uint64().Draw(t, label), rapid.Uint64().Draw(t, label)))
 }
 
 // PluginsFile is the file of a Generated repository that defines the plugin "known".
@@ -132,10 +140,11 @@ func Generate(t *rapid.T) Generated {
 			"spec: {generate: {command: [slipway, generate, -p, helm.parameters=v=one]}}}\n",
 	})
 	all := parts()
-	for _, i := range rapid.SliceOfNDistinct(rapid.IntRange(0, len(all)-1), 1, 4, rapid.ID).Draw(t, "apps") {
+	for _, i := range uniform(t, "apps").Perm(len(all))[:rapid.IntRange(1, 4).Draw(t, "count")] {
 		file := rapid.SampledFrom([]string{Root, fmt.Sprintf("apps/%d.yaml", i)}).Draw(t, "defined in")
 		g.plain[file] += all[i].definition
 		maps.Copy(g.plain, all[i].files)
+		g.ownFiles = append(g.ownFiles, slices.Sorted(maps.Keys(all[i].files))...)
 	}
 	for name := range g.plain {
 		if path.Base(name) == "secret.yaml" {
@@ -156,15 +165,24 @@ var (
 // Edit draws a repository that differs in one file.
 func (g Generated) Edit(t *rapid.T) Generated {
 	after := Generated{plain: maps.Clone(g.plain), encrypted: maps.Clone(g.encrypted)}
-	// rapid prefers the first choices, and most files of the shared chart and base would come first.
-	names := rapid.Permutation(slices.Sorted(maps.Keys(g.plain))).Draw(t, "files")
-	name := names[rapid.IntRange(0, 1<<20).Draw(t, "file")%len(names)]
+	// Any file may be edited, but an app's own templates and secrets are the most likely.
+	names := slices.Sorted(maps.Keys(g.plain))
+	for _, name := range g.ownFiles {
+		if base := path.Base(name); base != "Chart.yaml" && base != "slipway.yaml" {
+			names = append(names, name, name, name, name)
+		}
+	}
+	random := uniform(t, "edit")
+	name := names[random.IntN(len(names))]
 	text := g.plain[name]
 	options, isEncrypted := g.encrypted[name]
 	places := editable.FindAllStringIndex(text, -1)
-	switch edit := rapid.SampledFrom([]string{"word", "word", "word", "nothing", "add", "remove", "break"}).Draw(t, "edit of "+name); {
+	edits := []string{"word", "word", "word", "nothing", "add", "remove", "break"}
+	edit := edits[random.IntN(len(edits))]
+	t.Logf("the edit of %s is: %s", name, edit)
+	switch {
 	case edit == "word" && len(places) > 0:
-		at := rapid.SampledFrom(places).Draw(t, "place")
+		at := places[random.IntN(len(places))]
 		after.plain[name] = text[:at[0]] + edited[text[at[0]:at[1]]] + text[at[1]:]
 	case edit == "remove" && name != PluginsFile:
 		delete(after.plain, name)

@@ -2,7 +2,6 @@ package fleets
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -74,7 +73,7 @@ func Plant(t *rapid.T, truncates bool) Planted {
 
 // Secret draws a secret of the repository's shape.
 func (p Planted) Secret(t *rapid.T) string {
-	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "secret"), 0))
+	random := uniform(t, "secret")
 	return strings.Map(func(r rune) rune {
 		if count, varies := map[rune]int32{'a': 26, 'A': 26, '1': 9}[r]; varies {
 			return r + random.Int32N(count)
