@@ -28,6 +28,8 @@ func TestTheReplaysJudge(t *testing.T) {
 		"a silent change":            {before: one, after: two, missed: 1},
 		"a silent new app":           {before: fullRender{}, after: one, missed: 1},
 		"a silent removed app":       {before: one, after: fullRender{}, missed: 1},
+		"a silent removed failure":   {before: failing, after: fullRender{}, missed: 1},
+		"a removed failure":          {report: replayReport{Warnings: []string{"web" + removedAfterFailing}}, before: failing, after: fullRender{}},
 		"a change to the same":       {report: replayReport{Changes: change}, before: one, after: one, invented: 1},
 		"the wrong app":              {report: replayReport{Changes: inOtherApp}, before: one, after: two, missed: 1, invented: 1},
 		"the wrong namespace":        {report: replayReport{Changes: inOtherNamespace}, before: one, after: two, missed: 1, invented: 1},

@@ -14,6 +14,7 @@ type replayReport struct {
 	Failures         []reportedApp
 	Incomplete       []reportedApp
 	Files            []struct{ Name string }
+	Warnings         []string
 }
 
 type reportedChange struct{ App, Kind, Namespace, Name, RenamedFrom string }
@@ -40,7 +41,10 @@ func listsApp(list []reportedApp, app string) bool {
 	return slices.ContainsFunc(list, func(entry reportedApp) bool { return plainAppName(entry.App) == app })
 }
 
-const objectsDiffering = "objects differing"
+const (
+	objectsDiffering    = "objects differing"
+	removedAfterFailing = ": is removed; it failed before, so its objects are not known"
+)
 
 // replayVerdict is how one review compares with the full renders.
 type replayVerdict struct {
@@ -123,6 +127,9 @@ func (v *replayVerdict) checkObjects(report replayReport, app string, before, af
 func (v *replayVerdict) checkFailure(report replayReport, app string, before, after fullRender) {
 	failed, fails := before[app].failure != "", after[app].failure != ""
 	isMentioned := listsApp(report.Failures, app) || listsApp(report.Incomplete, app)
+	if _, remains := after[app]; !remains {
+		isMentioned = isMentioned || slices.Contains(report.Warnings, app+removedAfterFailing)
+	}
 	if failed != fails && !isMentioned {
 		v.fail("missed", "%s fails on one side only: %s%s", app, before[app].failure, after[app].failure)
 	}
