@@ -17,13 +17,18 @@ import (
 )
 
 var (
-	appHeader = regexp.MustCompile(`(?m)^kind: *["']?Application(Set)?["']?\s*$`)
-	setHeader = regexp.MustCompile(`(?m)^kind: *["']?ApplicationSet["']?\s*$`)
+	appHeader = kindField("Application(Set)?")
+	setHeader = kindField("ApplicationSet")
 	// templateLine matches a line that only another tool's template has.
 	templateLine = regexp.MustCompile(`(?m)^\s*(\{\{|\{%|#@)`)
 	// templateValue also matches an ApplicationSet's own parameter that lacks its quotes.
 	templateValue = regexp.MustCompile(`: \{\{`)
 )
+
+// kindField matches an object's kind in a file that does not parse, whether the file is block YAML, flow YAML or JSON.
+func kindField(kind string) *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(^|[{,]\s*)["']?kind["']?: *["']?` + kind + `["']?\s*([,}#]|$)`)
+}
 
 // parseFound parses a file that a search found. It returns nothing unless the file holds or mentions objects that Argo CD reads.
 func parseFound(name string, data []byte) []rootFile {
