@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -103,6 +105,36 @@ func TestOneBrokenChildIsOneFailure(t *testing.T) {
 	f.write(files)
 	f.shows(f.run(1, "diff", "HEAD", "--app", ".").Stdout, "root renders on only one side",
 		"0 deleted, 0 changed, 0 added; 1 app repaired\n")
+}
+
+func TestAChildIsNotCalledBrokenIfItsNewDefinitionIsUnknown(t *testing.T) {
+	for name, definition := range map[string]string{"below a broken app": "apps/web.yaml", "in a broken root file": "web.yaml"} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t, map[string]string{
+				"root.yaml": application("root", "path: apps"), "apps/a.yaml": cm("a"),
+				definition: application("web", "path: old"), "old/a.yaml": cm("a"),
+			})
+			testenv.Must(t, os.Rename(filepath.Join(f.dir, "old"), filepath.Join(f.dir, "new")))
+			f.write(map[string]string{definition: application("web", "path: new") + "["})
+			o := f.run(2, "diff", "HEAD", "--app", ".")
+			f.shows(o.Stdout, "its new definition is not known", "; 1 app failed", "!web, in the working tree")
+		})
+	}
+}
+
+func TestABrokenAppFileIsAnErrorInEveryStyle(t *testing.T) {
+	for name, text := range map[string]string{
+		"block.yaml":   "apiVersion: argoproj.io/v1alpha1\nkind: Application\nspec: [",
+		"comment.yaml": "apiVersion: argoproj.io/v1alpha1\nkind: Application # the shop\nspec: [",
+		"flow.yaml":    "{apiVersion: argoproj.io/v1alpha1, kind: Application, spec: [",
+		"compact.json": `{"apiVersion":"argoproj.io/v1alpha1","kind":"Application","spec":[`,
+		"spaced.json":  "{\n  \"apiVersion\": \"argoproj.io/v1alpha1\",\n  \"kind\": \"ApplicationSet\",\n  \"spec\": [",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t, map[string]string{"root.yaml": application("web", "path: web"), "web/a.yaml": cm("a"), name: text})
+			f.shows(f.run(1, "tree", "--app", ".").Stderr, "error: "+name)
+		})
+	}
 }
 
 func TestAPullRequestInTheRepositoryOfTheValues(t *testing.T) {

@@ -57,6 +57,9 @@ func (r *Report) regroupFiles() {
 
 // failuresOf returns the failure in the working tree first.
 func failuresOf(p *pair, found differences) (failures []Failure) {
+	if p.failsOnlyAsAssumed() {
+		return nil
+	}
 	before, after := errorOf(p.before), errorOf(p.after)
 	if found.failure != "" {
 		after = found.failure
@@ -86,6 +89,11 @@ func failuresOf(p *pair, found differences) (failures []Failure) {
 	return failures
 }
 
+// failsOnlyAsAssumed reports whether an app's new failure may be due to its old definition, as the new definition is not known.
+func (p *pair) failsOnlyAsAssumed() bool {
+	return errorOf(p.after) != "" && p.after.Origin.Assumed && errorOf(p.before) == ""
+}
+
 // removesFailedApp is false for a root file that was broken, which has no entry once it is repaired.
 func (p *pair) removesFailedApp() bool {
 	return p.after == nil && p.before.Kind != "" && p.before.Outcome.Status.IsFailure()
@@ -101,7 +109,11 @@ func errorOf(app *fleet.App) string {
 // whyNotExamined returns "" if the comparison of an app has seen all that a change can do to it.
 func whyNotExamined(p *pair, found differences) string {
 	if reason := errorOf(p.after); reason != "" {
-		return fmt.Sprintf("it fails: %.300s", strings.Join(strings.Fields(reason), " "))
+		fails := "it fails"
+		if p.failsOnlyAsAssumed() {
+			fails = "its new definition is not known, and with its old definition it fails"
+		}
+		return fmt.Sprintf("%s: %.300s", fails, strings.Join(strings.Fields(reason), " "))
 	}
 	for _, app := range p.sides() {
 		if app.Outcome.Status == fleet.Unsupported {

@@ -145,6 +145,8 @@ type Origin struct {
 	Chain string
 	// Object names the definition, as in "Application/web", and Source is the file that it came from.
 	Object, Source string
+	// Assumed means that the definition comes from the other side, because a parent or the root file gives none on this side.
+	Assumed bool
 }
 
 // SecondRender is another render of the same input.

@@ -21,6 +21,8 @@ type node struct {
 	// parent is nil at the top of the tree.
 	parent   *node
 	children nodes
+	// isAssumed is for Origin.Assumed.
+	isAssumed bool
 
 	status Status
 	// reason says why the app failed, or was not rendered. Like warnings, it is safe to show.

@@ -91,6 +91,7 @@ func (s sealer) app(n *node, parent *App) *App {
 		Key:       mask.Secret.Fingerprint(d.key),
 		Origin: Origin{
 			Parent: parent, File: d.file, Chain: mask.Secret.Fingerprint(n.origin()), Object: d.kind + "/" + name, Source: shown.Source,
+			Assumed: n.isAssumed,
 		},
 		Selected: s.loader.selects(n),
 		Project:  mask.Display(field(spec.Project, "spec", "project")),

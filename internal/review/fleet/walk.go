@@ -97,12 +97,15 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 	s.byKey, s.hasCluster = map[string]*node{}, map[string]bool{}
 	s.argoNamespace = guessArgoNamespace(s.given.argoCD, s.roots.files)
 	var pending nodes
-	add := func(parent *node, file string, entries []*entry) error {
+	add := func(parent *node, file string, entries []*entry, isAssumed bool) error {
 		more, err := s.addObjects(parent, file, entries, l.maskReason())
+		for _, n := range more {
+			n.isAssumed = isAssumed
+		}
 		pending = append(pending, more...)
 		return err
 	}
-	if err := add(nil, "", plainEntries(encodeAll(slices.Concat(s.given.clusters, clustersAmong(s.given.argoCD))))); err != nil {
+	if err := add(nil, "", plainEntries(encodeAll(slices.Concat(s.given.clusters, clustersAmong(s.given.argoCD)))), false); err != nil {
 		return err
 	}
 	for _, f := range s.roots.files {
@@ -111,7 +114,7 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 			s.top = append(s.top, brokenFile(f.name, f.err))
 			objects = l.other.rootObjects[f.name]
 		}
-		if err := add(nil, f.name, objects); err != nil {
+		if err := add(nil, f.name, objects, f.err != nil); err != nil {
 			return err
 		}
 	}
@@ -129,7 +132,7 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 			if n.status != Rendered {
 				output = l.other.argoObjects[n.definition.id()]
 			}
-			if err := add(n, "", output); err != nil {
+			if err := add(n, "", output, n.isAssumed || n.status != Rendered); err != nil {
 				return err
 			}
 		}
