@@ -117,8 +117,11 @@ func (b browser) press(keys string) {
 // click clicks the first element that a selector finds and that has this text.
 func (b browser) click(selector, text string) {
 	b.Helper()
+	// WebDriver would scroll and click at once, and miss an element that moves as the page lays out what has come into sight.
+	element := fmt.Sprintf("find(%q, %q)", selector, text)
+	b.evaluate(fmt.Sprintf(`((e) => e && !isInSight(e) && e.scrollIntoView({block: "center"}))(%s)`, element))
 	var reference map[string]string
-	found := b.evaluate(fmt.Sprintf("find(%q, %q)", selector, text))
+	found := b.evaluate(element)
 	if err := json.Unmarshal([]byte(found), &reference); err != nil || len(reference) == 0 {
 		b.Fatalf("no %s has the text %q", selector, text)
 	}
@@ -140,6 +143,7 @@ func (b browser) pickApp(name string) {
 const inScope = `
 	const all = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
 	const find = (selector, text = "") => [...document.querySelectorAll(selector)].find((e) => e.textContent.includes(text));
+	const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 	const titles = () => all(".card > summary");
 	const status = () => find("#count").textContent;
 	const focused = () => document.activeElement.textContent;
@@ -149,9 +153,10 @@ const inScope = `
 	};`
 
 // evaluate returns the value of a JavaScript expression, in JSON, once the page has been painted.
+// The first frame may only start the layout of what has come into sight, so the expression waits for three.
 func (b browser) evaluate(expression string) string {
 	b.Helper()
-	script := inScope + "return new Promise((done) => requestAnimationFrame(() => setTimeout(done))).then(() => " + expression + ")"
+	script := inScope + "return frame().then(frame).then(frame).then(() => " + expression + ")"
 	return string(b.call("POST", "/execute/sync", fmt.Sprintf(`{"script": %q, "args": []}`, script)))
 }
 

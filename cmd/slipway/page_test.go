@@ -144,6 +144,7 @@ func pageFitsItsScreen(b browser) {
 	b.navigate("back")
 	b.waitFor(isDrawn)
 	b.evaluate(`find(".card > summary", "own30").parentNode.scrollIntoView()`)
+	b.expect(`isInSight(find(".card > summary", "own30"))`, "true") // The page learns of a scroll only in the next frame.
 	for _, width := range []int{1280, 900, 390, b.screen.width} {
 		resized := b.screen
 		resized.width = width

@@ -98,6 +98,7 @@ func TestTheWorkDirectoryIsMadeAgain(t *testing.T) {
 		s.Want(t, sidecar.Files(files{"app/a.yaml": cm("a"), "large": noise(2 << 20)}), "a")
 		s.Want(t, buildApp("true"), "built")
 	}
+	s.Lines("generate", 4) // A request is logged after its reply, and wantOrigin counts the lines.
 	wantOrigin(t, s, "b", "miss")
 	wantOrigin(t, s, "b", "hit")
 }
