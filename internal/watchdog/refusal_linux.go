@@ -42,5 +42,18 @@ func writeOrExplain(fd uintptr, p unsafe.Pointer, n int32) int32 {
 }
 
 func isRefusal(runtimeMessage string) bool {
+	// Go 1.26's garbage collector does not check whether it got the memory for its work queue, and so crashes.
+	if strings.HasPrefix(runtimeMessage, "SIGSEGV") {
+		return refusesMemory()
+	}
 	return strings.Contains(runtimeMessage, string(HeapExhausted)) || strings.Contains(runtimeMessage, "cannot allocate memory")
+}
+
+// refusesMemory asks the kernel for as much memory as the garbage collector's largest work queue.
+// The memory is not given back, as the process is about to end.
+func refusesMemory() bool {
+	const size = 1 << 20
+	_, _, errno := syscall.RawSyscall6(syscall.SYS_MMAP, 0, size,
+		syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON, 0, 0)
+	return errno == syscall.ENOMEM
 }

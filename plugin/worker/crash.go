@@ -15,7 +15,7 @@ import (
 const maxLine = 300
 
 var (
-	fatalLine   = regexp.MustCompile(`^(fatal error|panic|runtime/cgo): `)
+	fatalLine   = regexp.MustCompile(`^(fatal error|panic|runtime/cgo|SIG[A-Z]+): `)
 	outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|pthread_create failed`)
 )
 
