@@ -62,11 +62,8 @@ func Since(before, after *fleet.Fleet, options Options) (*Verdict, error) {
 // findingKey stays the same when an object moves to another file, an item moves in its list, or a generated name gets a new hash.
 type findingKey struct{ app, object, field, message string }
 
-var (
-	listIndex   = regexp.MustCompile(`\[\d+\]`)
-	contentHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
-)
+var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 func keyOf(f Finding) findingKey {
-	return findingKey{f.appID, contentHash.ReplaceAllString(f.Object, ""), listIndex.ReplaceAllString(f.Field, "[]"), f.Message}
+	return findingKey{f.appID, fleet.NameWithoutHash(f.Object), listIndex.ReplaceAllString(f.Field, "[]"), f.Message}
 }

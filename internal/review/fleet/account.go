@@ -21,7 +21,7 @@ type account struct {
 	unclear []string
 }
 
-// ledger collects what could have read each changed file.
+// ledger collects the possible readers of each changed file.
 type ledger struct {
 	changes fileChanges
 	// readers names the chosen apps, flags and generators that read each file.

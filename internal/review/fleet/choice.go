@@ -67,7 +67,8 @@ func (l *Loader) isChosen(n *node) bool {
 	return l.options.Choice.chooses(d.name, d.object) || l.other.chosen[d.id()]
 }
 
-// selects reports whether an app is to be reported on. A failed parent is, since the apps that the user asked about may be its children.
+// selects reports whether an app is to be reported on. That includes a failed parent,
+// since the apps that the user asked about may be its children.
 func (l *Loader) selects(n *node) bool {
 	d, choice := n.definition, l.options.Choice
 	switch {

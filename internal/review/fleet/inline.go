@@ -26,7 +26,7 @@ type inlineJob struct {
 	landing []mask.Inline
 }
 
-// inlineJobs returns a job for each app of a side that has a holder, since a diff shows no other definition.
+// inlineJobs returns a job for each app whose definition, or an ancestor's, has changed. A diff shows no other definition.
 func inlineJobs(s, other *side) (jobs []*inlineJob) {
 	onOtherSide := map[string]bool{}
 	for n := range other.top.withRepeats() {

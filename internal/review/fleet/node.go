@@ -21,8 +21,6 @@ type node struct {
 	// parent is nil at the top of the tree.
 	parent   *node
 	children nodes
-	// isAssumed is for Origin.Assumed.
-	isAssumed bool
 
 	status Status
 	// reason says why the app failed, or was not rendered. Like warnings, it is safe to show.

@@ -25,7 +25,7 @@ func (l *Loader) noteSide(s *side) {
 			l.other.rootObjects[f.name] = f.entries
 		}
 	}
-	// Several installs of Argo CD may each have an app of one ID, and one's objects do not stand in for another's.
+	// Several installs of Argo CD may each have an app with the same ID. The objects of one install do not stand in for another's.
 	fails := map[string]bool{}
 	for n := range s.top.all() {
 		fails[n.definition.id()] = fails[n.definition.id()] || n.status != Rendered

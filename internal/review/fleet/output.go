@@ -125,10 +125,13 @@ type Key struct {
 // contentHash ends the name of a ConfigMap or Secret that Kustomize has generated.
 var contentHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
+// NameWithoutHash is the same for all versions of the name of a generated ConfigMap or Secret.
+func NameWithoutHash(name string) string { return contentHash.ReplaceAllString(name, "-") }
+
 // WithoutHash returns a Key that is the same for the versions of a generated ConfigMap or Secret, whose names differ.
 func (k Key) WithoutHash() Key {
 	if id := &k.identity; id.Group == "" && (id.Kind == "ConfigMap" || id.Kind == "Secret") {
-		id.Name = contentHash.ReplaceAllString(id.Name, "-")
+		id.Name = NameWithoutHash(id.Name)
 	}
 	return k
 }

@@ -108,7 +108,7 @@ func (l *Loader) repoServer(s *side, n *node, v version, a *attempt) argocd.Repo
 	if n.parent != nil {
 		server.Base.App.Params = nil
 	}
-	// No decoy stands in for the secrets that a plugin fetches with its grants, so any part of its output may hold one.
+	// No decoy stands in for the secrets that a plugin fetches with its grants, so any part of its output may be secret.
 	for above := n.parent; above != nil; above = above.parent {
 		if above.actual.anyResult(func(r *render.Result) bool { return r.Decrypted && !r.Secrets.HasValues }) {
 			server.Base.Host.NoCache = true

@@ -17,17 +17,20 @@ import (
 func (l *Loader) seal(s *side, scopes scopes) *Fleet {
 	sealer := sealer{loader: l, side: s, scopes: scopes, reason: l.maskReason(), servers: serversOf(s)}
 	sealer.controller = sync.OnceValue(func() *controller.Controller { return controllerOf(s) })
-	own := argocd.Destination{Name: appset.LocalName, Namespace: s.argoNamespace}
-	f := &Fleet{
-		Apps:      sealer.apps(s.top, nil),
-		Partial:   l.options.Choice.IsSet(),
-		CRDs:      s.given.crds,
-		rootFiles: Output{InCheckout: true, placement: sealer.placement(own, own)},
-	}
 	for _, file := range s.roots.files {
 		if file.err != nil {
-			f.BrokenFiles = append(f.BrokenFiles, file.name)
+			sealer.brokenFiles = append(sealer.brokenFiles, file.name)
 		}
+	}
+	own := argocd.Destination{Name: appset.LocalName, Namespace: s.argoNamespace}
+	f := &Fleet{
+		Apps:        sealer.apps(s.top, nil),
+		Partial:     l.options.Choice.IsSet(),
+		BrokenFiles: sealer.brokenFiles,
+		CRDs:        s.given.crds,
+		rootFiles:   Output{InCheckout: true, placement: sealer.placement(own, own)},
+	}
+	for _, file := range s.roots.files {
 		for i, o := range file.objects {
 			d := definition{kind: o.Kind(), namespace: cmp.Or(o.Namespace(), s.argoNamespace), name: o.Name(), object: o}
 			if l.isChosen(&node{definition: d}) {
@@ -44,8 +47,9 @@ type sealer struct {
 	scopes scopes
 	reason mask.Reason
 	// servers maps the name of each known cluster to its server.
-	servers    map[string]string
-	controller func() *controller.Controller
+	servers     map[string]string
+	controller  func() *controller.Controller
+	brokenFiles []string
 }
 
 func (s sealer) apps(list nodes, parent *App) (apps Apps) {
@@ -91,7 +95,7 @@ func (s sealer) app(n *node, parent *App) *App {
 		Key:       mask.Secret.Fingerprint(d.key),
 		Origin: Origin{
 			Parent: parent, File: d.file, Chain: mask.Secret.Fingerprint(n.origin()), Object: d.kind + "/" + name, Source: shown.Source,
-			Assumed: n.isAssumed,
+			Assumed: s.isAssumed(n),
 		},
 		Selected: s.loader.selects(n),
 		Project:  mask.Display(field(spec.Project, "spec", "project")),
@@ -121,6 +125,14 @@ func (s sealer) app(n *node, parent *App) *App {
 		return s.controller().App(d.object, d.namespace)
 	})
 	return app
+}
+
+// isAssumed reports whether an app's definition was taken from the other side of a comparison.
+func (s sealer) isAssumed(n *node) bool {
+	if n.parent != nil {
+		return n.parent.status != Rendered || s.isAssumed(n.parent)
+	}
+	return n.definition.entry != nil && slices.Contains(s.brokenFiles, n.definition.file)
 }
 
 func (s sealer) placement(actual, shown argocd.Destination) placement {

@@ -97,15 +97,13 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 	s.byKey, s.hasCluster = map[string]*node{}, map[string]bool{}
 	s.argoNamespace = guessArgoNamespace(s.given.argoCD, s.roots.files)
 	var pending nodes
-	add := func(parent *node, file string, entries []*entry, isAssumed bool) error {
+	add := func(parent *node, file string, entries []*entry) error {
 		more, err := s.addObjects(parent, file, entries, l.maskReason())
-		for _, n := range more {
-			n.isAssumed = isAssumed
-		}
 		pending = append(pending, more...)
 		return err
 	}
-	if err := add(nil, "", plainEntries(encodeAll(slices.Concat(s.given.clusters, clustersAmong(s.given.argoCD)))), false); err != nil {
+	givenClusters := slices.Concat(s.given.clusters, clustersAmong(s.given.argoCD))
+	if err := add(nil, "", plainEntries(encodeAll(givenClusters))); err != nil {
 		return err
 	}
 	for _, f := range s.roots.files {
@@ -114,7 +112,7 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 			s.top = append(s.top, brokenFile(f.name, f.err))
 			objects = l.other.rootObjects[f.name]
 		}
-		if err := add(nil, f.name, objects, f.err != nil); err != nil {
+		if err := add(nil, f.name, objects); err != nil {
 			return err
 		}
 	}
@@ -132,7 +130,7 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 			if n.status != Rendered {
 				output = l.other.argoObjects[n.definition.id()]
 			}
-			if err := add(n, "", output, n.isAssumed || n.status != Rendered); err != nil {
+			if err := add(n, "", output); err != nil {
 				return err
 			}
 		}
