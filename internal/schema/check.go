@@ -63,7 +63,9 @@ func (c *Cluster) CheckAs(o manifest.Object, how Apply) (problems []Problem, kno
 	}
 	problems, known = c.checkByKind(o, how)
 	problems = append(problems, tooLarge...)
-	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Field, b.Field) })
+	slices.SortStableFunc(problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Message, b.Message))
+	})
 	return slices.Compact(problems), known
 }
 

@@ -114,3 +114,14 @@ func TestImmutable(t *testing.T) {
 		}
 	}
 }
+
+// Kubernetes' validator goes through the annotations in Go's map order, and gives each error the same field.
+func TestProblemsOfOneFieldHaveAFixedOrder(t *testing.T) {
+	o := parseOne(t, inline("v1 ConfigMap", "metadata: {name: a, annotations: {'a b': x, /c: x, 'd e': x}}"))
+	for range 100 {
+		problems, _ := new(Cluster).CheckAs(o, Apply{})
+		if len(problems) != 2 || problems[0].Message >= problems[1].Message {
+			t.Fatalf("got %v, want two problems in the order of their messages", problems)
+		}
+	}
+}
