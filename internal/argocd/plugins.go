@@ -85,14 +85,11 @@ func ReadPlugins(paths []string, parse FlagParser) ([]Plugin, error) {
 	return ParsePlugins(all, parse)
 }
 
-// HoldsPlugin reports whether an object is a ConfigManagementPlugin, or a ConfigMap that may hold one.
+// HoldsPlugin reports whether an object is a ConfigManagementPlugin, or a ConfigMap that holds a plugin.
+// A ConfigMap whose plugin is not valid YAML counts too, so that ParsePlugins reports the error.
 func HoldsPlugin(o manifest.Object) bool {
-	for _, text := range manifest.Fields(o.Data, "data") {
-		if o.Kind() == "ConfigMap" && strings.Contains(manifest.Text(text), pluginKind) {
-			return true
-		}
-	}
-	return o.Kind() == pluginKind
+	held, err := heldObjects(o)
+	return o.Kind() == pluginKind || err != nil || slices.ContainsFunc(held, HoldsPlugin)
 }
 
 // ParsePlugins is ReadPlugins for objects that have been read.
@@ -141,6 +138,22 @@ func pluginsIn(o manifest.Object, inherited manifest.Map, parse FlagParser) (plu
 		p, err := parsePlugin(o, annotations, parse)
 		return []Plugin{p}, err
 	}
+	held, err := heldObjects(o)
+	if err != nil {
+		return nil, err
+	}
+	for _, inner := range held {
+		found, err := pluginsIn(inner, annotations, parse)
+		if err != nil {
+			return nil, err
+		}
+		plugins = append(plugins, found...)
+	}
+	return plugins, nil
+}
+
+// heldObjects parses those of a ConfigMap's values that mention a plugin's kind.
+func heldObjects(o manifest.Object) (objects []manifest.Object, err error) {
 	for _, key := range slices.Sorted(maps.Keys(manifest.Fields(o.Data, "data"))) {
 		text := o.Text("data", key)
 		if o.Kind() != "ConfigMap" || !strings.Contains(text, pluginKind) {
@@ -150,15 +163,9 @@ func pluginsIn(o manifest.Object, inherited manifest.Map, parse FlagParser) (plu
 		if err != nil {
 			return nil, err
 		}
-		for _, inner := range held {
-			found, err := pluginsIn(inner, annotations, parse)
-			if err != nil {
-				return nil, err
-			}
-			plugins = append(plugins, found...)
-		}
+		objects = append(objects, held...)
 	}
-	return plugins, nil
+	return objects, nil
 }
 
 // ReadObjects reads a file, or the manifests directly in a directory, such as a mounted ConfigMap.
