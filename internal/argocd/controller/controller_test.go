@@ -165,3 +165,12 @@ func TestPartialNeedsBothOptions(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedRepositoryIsReportedOnce(t *testing.T) {
+	closed := object(t, project("name: default", "destinations: [{server: '*', namespace: '*'}]"))
+	application := object(t, "spec: {destination: {name: in-cluster}, sources: [{repoURL: a}, {repoURL: b}, {repoURL: a}]}")
+	problems := controller.New(controller.Install{Objects: []manifest.Object{closed}}).App(application, "").Problems()
+	if len(problems) != 2 {
+		t.Errorf("got %v, want one problem for each repository", problems)
+	}
+}

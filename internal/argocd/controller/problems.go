@@ -55,15 +55,22 @@ func (a *App) notIn(what, list string) string {
 	return fmt.Sprintf("%s is not in the %s of the project %s", what, list, a.spec.Project)
 }
 
+// repositories returns each URL that the app uses, once.
 func (a *App) repositories() (urls []string) {
+	add := func(url string) {
+		// Rendering reports a source that has no URL.
+		if url != "" && !slices.Contains(urls, url) {
+			urls = append(urls, url)
+		}
+	}
 	for _, location := range a.spec.Locations() {
-		urls = append(urls, location.RepoURL)
+		add(location.RepoURL)
 	}
 	if h := a.spec.SourceHydrator; h != nil {
-		urls = append(urls, manifest.Text(h.DrySource, "repoURL"), h.SyncSource.RepoURL)
+		add(manifest.Text(h.DrySource, "repoURL"))
+		add(h.SyncSource.RepoURL)
 	}
-	// Rendering reports a source that has no URL.
-	return slices.Compact(slices.DeleteFunc(urls, func(url string) bool { return url == "" }))
+	return urls
 }
 
 // namespaceProblem checks an Application that is outside Argo CD's namespace.
