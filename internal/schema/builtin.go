@@ -86,7 +86,7 @@ var (
 func decodeStrictly(text []byte, into runtime.Object) (problems []Problem) {
 	unknown, err := kjson.UnmarshalStrict(text, into, kjson.DisallowUnknownFields)
 	for _, err := range unknown {
-		problems = append(problems, Problem{unknownField.ReplaceAllString(err.Error(), "$1"), UnknownField, Unknown})
+		problems = append(problems, Problem{unknownField.ReplaceAllString(err.Error(), "$1"), unknownFieldMessage, Unknown})
 	}
 	if err == nil {
 		return problems

@@ -34,8 +34,8 @@ const (
 	BadAPI
 )
 
-// UnknownField is how the Message of an Unknown fault starts.
-const UnknownField = "unknown field"
+// unknownFieldMessage is how the Message of an Unknown fault starts.
+const unknownFieldMessage = "unknown field"
 
 // Apply says how Argo CD applies an object. The zero value stands for a whole object that
 // reaches the API server as it is, as with Replace=true or ServerSideApply=true.
@@ -48,12 +48,7 @@ type Apply struct {
 	ClientSide bool
 }
 
-// Check returns an object's problems. Known is false if there is no schema for its kind.
-func (c *Cluster) Check(o manifest.Object) (problems []Problem, known bool) {
-	return c.CheckAs(o, Apply{})
-}
-
-// CheckAs is Check for an object that is applied in a given way.
+// CheckAs returns the problems of an object that is applied in a given way. Known is false if there is no schema for its kind.
 // With ClientSide, an object may be too large even if known is false.
 func (c *Cluster) CheckAs(o manifest.Object, how Apply) (problems []Problem, known bool) {
 	var tooLarge []Problem

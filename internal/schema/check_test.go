@@ -35,7 +35,7 @@ func TestRulesFollowTheVersion(t *testing.T) {
 	} {
 		for minor, refused := range map[string]bool{c.refusedIn: true, c.acceptedIn: false} {
 			cluster := Cluster{Version: version.MustParseGeneric(minor)}
-			if problems, _ := cluster.Check(parseOne(t, inline(c.kind, c.fields))); (len(problems) > 0) != refused {
+			if problems, _ := cluster.CheckAs(parseOne(t, inline(c.kind, c.fields)), Apply{}); (len(problems) > 0) != refused {
 				t.Errorf("%s {%s} in %s: got %v", c.kind, c.fields, minor, problems)
 			}
 		}
@@ -67,7 +67,7 @@ func TestFaults(t *testing.T) {
 		inline("shop.example/v1 Widget", "spec: {title: a}"):      {Unknown},
 		inline("argoproj.io/v1alpha1 AppProject", "metadata: {}"): {Missing},
 	} {
-		problems, _ := cluster.Check(parseOne(t, text))
+		problems, _ := cluster.CheckAs(parseOne(t, text), Apply{})
 		if !slices.EqualFunc(problems, want, func(p Problem, fault Fault) bool { return p.Fault == fault }) {
 			t.Errorf("%s: got %v, want the faults %v", text, problems, want)
 		}
@@ -89,7 +89,7 @@ func TestAKindWithNoSchemaCanBeTooLarge(t *testing.T) {
 func TestAQuantityWithAHugeExponent(t *testing.T) {
 	for _, value := range []string{"1e999999999", "1e-999999999", " +.5E999999999"} {
 		pod := parseOne(t, inline("v1 Pod", "spec: {containers: [{resources: {requests: {cpu: 1}, limits: {cpu: '"+value+"'}}}]}"))
-		problems, _ := new(Cluster).Check(pod)
+		problems, _ := new(Cluster).CheckAs(pod, Apply{})
 		if len(problems) != 1 || problems[0].Field != "spec.containers[0].resources.limits.cpu" {
 			t.Errorf("%s: got %v", value, problems)
 		}

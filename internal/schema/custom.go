@@ -64,7 +64,7 @@ func (s *customSchema) check(text []byte, how Apply) (problems []Problem) {
 	}
 	delete(data, "status") // Applying a status has no effect.
 	for _, unknown := range prune(s.structural, data) {
-		problems = append(problems, Problem{unknown, UnknownField, Unknown})
+		problems = append(problems, Problem{unknown, unknownFieldMessage, Unknown})
 	}
 	for _, err := range validate.NewSchemaValidator(s.openAPI(), nil, "", strfmt.Default).Validate(data).Errors {
 		if how.Partial && mayBeCuredByMerging(err) {

@@ -65,7 +65,8 @@ func TestCheckOfACustomResource(t *testing.T) {
 		"ports: [{port: 1, host: a}]":                  "spec.ports[0].host: unknown field",
 		"ports: [a]":                                   `spec.ports[0]: must be of type object: "string"`,
 	} {
-		problems, known := cluster.Check(parseOne(t, "{apiVersion: shop.example/v1, kind: Widget, metadata: {name: a}, spec: {"+spec+"}}"))
+		widget := parseOne(t, "{apiVersion: shop.example/v1, kind: Widget, metadata: {name: a}, spec: {"+spec+"}}")
+		problems, known := cluster.CheckAs(widget, Apply{})
 		var got []string
 		for _, p := range problems {
 			got = append(got, p.Field+": "+p.Message)

@@ -62,11 +62,6 @@ type setSpec struct {
 	SyncPolicy        struct{ PreserveResourcesOnDeletion bool }
 }
 
-// Expand is Options.Expand with the default limit, and no preview.
-func Expand(ctx context.Context, set manifest.Object, world World) ([]manifest.Object, error) {
-	return Options{MaxOutput: limit.Defaults.Output}.Expand(ctx, set, world)
-}
-
 // Expand returns the Applications that set generates, sorted by name. A template cannot be
 // stopped, and may use any amount of memory, so expand an untrusted set only in a worker.
 func (o Options) Expand(ctx context.Context, set manifest.Object, world World) (_ []manifest.Object, err error) {
