@@ -2,7 +2,6 @@ package schema
 
 import (
 	"encoding/json"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
@@ -13,22 +12,16 @@ import (
 // checkLastApplied finds out whether the annotations still fit once kubectl has added its copy of the object.
 // Argo CD's tracking annotation is not counted, so an object within a few hundred bytes of the limit may pass.
 func checkLastApplied(o manifest.Object) []Problem {
-	annotations := manifest.Map{}
-	maps.Copy(annotations, manifest.Fields(o.Data, "metadata", "annotations"))
-	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	// kubectl's copy always has a map of annotations, and never holds an earlier copy.
+	patch := manifest.Map{"metadata": manifest.Map{"annotations": manifest.Map{corev1.LastAppliedConfigAnnotation: nil}}}
+	applied := manifest.MergePatch(o.Data, patch)
 	size := 0
-	for key, value := range annotations {
+	for key, value := range manifest.Fields(applied, "metadata", "annotations") {
 		size += len(key) + len(manifest.Text(value))
 	}
 	if size > validation.TotalAnnotationSizeLimitB {
 		return nil // The rules for metadata report this, and server-side apply is no cure.
 	}
-	metadata := manifest.Map{}
-	maps.Copy(metadata, manifest.Fields(o.Data, "metadata"))
-	metadata["annotations"] = annotations
-	applied := manifest.Map{}
-	maps.Copy(applied, o.Data)
-	applied["metadata"] = metadata
 	// kubectl uses this encoder, which writes each <, > and & as six bytes, and ends with a newline.
 	text, _ := json.Marshal(applied) // A manifest's values always encode.
 	size += len(corev1.LastAppliedConfigAnnotation) + len(text) + len("\n")

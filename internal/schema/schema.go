@@ -62,8 +62,11 @@ func (c *Cluster) IsNamespaced(o manifest.Object) (namespaced, known bool) {
 	if o.Identity("-").Namespace == "" {
 		return false, true
 	}
-	return true, isBuiltIn(kindOf(o)) || argoSchema(kindOf(o)) != nil
+	return true, IsWellKnown(o)
 }
+
+// IsWellKnown reports whether an object's apiVersion and kind are among Kubernetes' or Argo CD's own.
+func IsWellKnown(o manifest.Object) bool { return isBuiltIn(kindOf(o)) || argoSchema(kindOf(o)) != nil }
 
 func argoSchema(kind kschema.GroupVersionKind) *customSchema {
 	if kind.GroupVersion().String() != "argoproj.io/v1alpha1" {

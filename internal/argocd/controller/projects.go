@@ -10,6 +10,7 @@ import (
 
 // project is an AppProject, with what its scoped Secrets and its global projects add.
 type project struct {
+	object    manifest.Object
 	rules     argocd.Project
 	namespace string
 	hasLabels bool
@@ -31,6 +32,7 @@ type projects struct {
 
 func readProjects(install Install, known clusters) projects {
 	all := projects{byName: map[string][]project{}, namespaces: map[string]bool{}}
+	var inOrder []project
 	declared := map[string][]project{}
 	repositories := map[string][]manifest.Object{}
 	for _, o := range install.Objects {
@@ -38,6 +40,7 @@ func readProjects(install Install, known clusters) projects {
 			name := secretField(o, "project")
 			repositories[name] = append(repositories[name], o)
 		} else if p, ok := readProject(o); ok {
+			inOrder = append(inOrder, p)
 			declared[o.Name()] = append(declared[o.Name()], p)
 		}
 	}
@@ -45,17 +48,14 @@ func readProjects(install Install, known clusters) projects {
 	for _, name := range install.UsedProjects {
 		used[name] = true
 	}
-	for _, o := range install.Objects {
-		p, ok := readProject(o)
-		if !ok {
-			continue
-		}
+	for _, p := range inOrder {
+		o := p.object
 		all.namespaces[p.namespace] = true
 		if install.Config == nil && !used[o.Name()] {
 			all.possibleGlobals = append(all.possibleGlobals, p.rules)
 		}
 		p = p.withScoped(repositories[o.Name()], known.byProject[o.Name()])
-		if p, ok = p.withGlobals(install.Config.GlobalsOf(o), declared); ok {
+		if p, ok := p.withGlobals(install.Config.GlobalsOf(o), declared); ok {
 			all.byName[o.Name()] = append(all.byName[o.Name()], p)
 		}
 	}
@@ -73,7 +73,7 @@ func readProject(o manifest.Object) (_ project, ok bool) {
 		return project{}, false
 	}
 	return project{
-		rules: spec.Project, namespace: o.Namespace(), hasLabels: len(manifest.Fields(o.Data, "metadata", "labels")) > 0,
+		object: o, rules: spec.Project, namespace: o.Namespace(), hasLabels: len(manifest.Fields(o.Data, "metadata", "labels")) > 0,
 		sourceNamespaces: spec.SourceNamespaces, onlyScopedClusters: spec.PermitOnlyProjectScopedClusters,
 	}, true
 }
