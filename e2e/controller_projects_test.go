@@ -63,7 +63,7 @@ stringData:
   config: '{"bearerToken": "TOKEN", "tlsClientConfig": {"insecure": true}}'
 `
 
-// caseObject has more fields of its metadata, and more lines.
+// caseObject returns the YAML of a case's object, with extra metadata fields and extra lines.
 func caseObject(apiVersion, kind, metadata, rest string) string {
 	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: NAME, %s}\n%s\n", apiVersion, kind, metadata, rest)
 }

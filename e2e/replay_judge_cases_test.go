@@ -14,6 +14,7 @@ func TestTheReplaysJudge(t *testing.T) {
 	inOtherApp := []reportedChange{{App: "db", Kind: "ConfigMap", Namespace: "shop", Name: "a"}}
 	inOtherNamespace := []reportedChange{{App: "web", Kind: "ConfigMap", Namespace: "bank", Name: "a"}}
 	broken := []reportedApp{{App: "web", Effect: "broken"}}
+	removed := []string{"web" + removedAfterFailing}
 	random := map[string][]difference{"web": {{id, ".data.key"}}}
 
 	for name, c := range map[string]struct {
@@ -29,7 +30,7 @@ func TestTheReplaysJudge(t *testing.T) {
 		"a silent new app":           {before: fullRender{}, after: one, missed: 1},
 		"a silent removed app":       {before: one, after: fullRender{}, missed: 1},
 		"a silent removed failure":   {before: failing, after: fullRender{}, missed: 1},
-		"a removed failure":          {report: replayReport{Warnings: []string{"web" + removedAfterFailing}}, before: failing, after: fullRender{}},
+		"a removed failure":          {report: replayReport{Warnings: removed}, before: failing, after: fullRender{}},
 		"a change to the same":       {report: replayReport{Changes: change}, before: one, after: one, invented: 1},
 		"the wrong app":              {report: replayReport{Changes: inOtherApp}, before: one, after: two, missed: 1, invented: 1},
 		"the wrong namespace":        {report: replayReport{Changes: inOtherNamespace}, before: one, after: two, missed: 1, invented: 1},

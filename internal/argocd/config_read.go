@@ -17,10 +17,12 @@ const (
 // IsConfig reports whether an object holds Argo CD's settings: one of the two
 // ConfigMaps, or the operator's resource from which they are made.
 func IsConfig(o manifest.Object) bool {
-	return isOperators(o) || o.Kind() == "ConfigMap" && (o.Name() == mainConfigMap || o.Name() == parametersConfigMap)
+	return isOperatorResource(o) || o.Kind() == "ConfigMap" && (o.Name() == mainConfigMap || o.Name() == parametersConfigMap)
 }
 
-func isOperators(o manifest.Object) bool { return o.Group() == "argoproj.io" && o.Kind() == "ArgoCD" }
+func isOperatorResource(o manifest.Object) bool {
+	return o.Group() == "argoproj.io" && o.Kind() == "ArgoCD"
+}
 
 // ReadConfig takes the settings among objects. A tree may install Argo CD several times, and which install
 // runs an app is not known. So a build option or a namespace for Applications counts if any install has it,
@@ -37,10 +39,10 @@ func ReadConfig(objects []manifest.Object) Config {
 			c = Config{}
 		}
 		maps.Copy(c, own)
-		if isOperators(o) || o.Name() == parametersConfigMap {
+		if isOperatorResource(o) || o.Name() == parametersConfigMap {
 			lists[ApplicationNamespaces] = append(lists[ApplicationNamespaces], own[ApplicationNamespaces])
 		}
-		if isOperators(o) || o.Name() == mainConfigMap {
+		if isOperatorResource(o) || o.Name() == mainConfigMap {
 			lists[buildOptions] = append(lists[buildOptions], own[buildOptions])
 			if agreed == nil {
 				agreed = own
@@ -74,7 +76,7 @@ func sharedSettings(a, b Config) Config {
 // settingsOf returns the keys that one object sets.
 func settingsOf(o manifest.Object) Config {
 	c := Config{}
-	if !isOperators(o) {
+	if !isOperatorResource(o) {
 		c.add(manifest.Fields(o.Data, "data"))
 		return c
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // LimitedTo returns a plugin that a branch may have edited, without the grants that the trusted plugins do not give it.
-// A grant is given to a plugin's commands, so a plugin with other commands has none. Withheld is true if it has lost any.
+// A grant is given to a plugin's commands, so a plugin with other commands has none. Withheld is true if grants were removed.
 func (p Plugin) LimitedTo(trusted []Plugin) (_ Plugin, withheld bool) {
 	i := slices.IndexFunc(trusted, func(other Plugin) bool {
 		return reflect.DeepEqual(p.commands(), other.commands()) && p.Name == other.Name

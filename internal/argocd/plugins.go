@@ -28,7 +28,7 @@ type Plugin struct {
 	// Aliases are more names that it answers to.
 	Aliases []string
 
-	// Grants lists what its annotations open, as they were written.
+	// Grants lists the network access, variables and paths that the plugin's annotations allow, as they were written.
 	Grants []string
 
 	// Flags are those of a generate command that is slipway's own.

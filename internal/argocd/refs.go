@@ -57,7 +57,7 @@ func (r RepoServer) resolveRefs(ctx context.Context, req *Request, h *helmSource
 	return nil
 }
 
-// inOrder lists the entries' files. A file that an entry names keeps that place, so a glob leaves it out.
+// inOrder lists the entries' files. A file that an entry names outright keeps that entry's position, and is left out of every glob.
 func inOrder(entries []refEntry) (files []string) {
 	named := map[string]bool{}
 	for _, entry := range entries {

@@ -14,7 +14,7 @@ import (
 
 const repoServerProgram = "argocd-repo-server"
 
-// VersionMarks are texts of which one is in the compact JSON of each object that Version reads.
+// VersionMarks are texts to search for. The compact JSON of each object that Version reads has at least one of them.
 var VersionMarks = []string{repoServerProgram, `"kind":"ArgoCD"`}
 
 // Version returns the version of the Argo CD that the objects install, as in "v3.1.2". Of several installs it returns
@@ -57,7 +57,7 @@ func helmOf(v *semver.Version) generators.HelmVersion {
 
 // repoServerImages returns the image of each repo-server that an object runs.
 func repoServerImages(o manifest.Object) (images []string) {
-	if isOperators(o) {
+	if isOperatorResource(o) {
 		name := cmp.Or(o.Text("spec", "repo", "image"), o.Text("spec", "image"), "argocd")
 		tag := cmp.Or(o.Text("spec", "repo", "version"), o.Text("spec", "version"))
 		return []string{name + ":" + tag}

@@ -47,7 +47,7 @@ func (c checker) refuse(when bool, name, message string) {
 	}
 }
 
-// refuseIfWhole is refuse for a rule that draws on the absence of a field, or on its default, and so cannot judge a patch.
+// refuseIfWhole is refuse for a rule that depends on the absence of a field, or on its default, and so cannot judge a patch.
 func (c checker) refuseIfWhole(when bool, name, message string) {
 	c.refuse(when && !c.partial, name, message)
 }

@@ -23,7 +23,7 @@ import (
 )
 
 // Immutable returns the sorted fields whose change the API server refuses, when after is applied to an
-// object that was made from before. Each is a constant path, which holds no key or value of the object.
+// object that was made from before. Each field is a constant path, which holds no key or value of the object.
 //
 // A field whose old value the cluster chose is not listed, as the new value may be the same. Nor is a
 // binding's roleRef, because Argo CD replaces the binding. An object that does not decode has no such fields.

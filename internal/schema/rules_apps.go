@@ -27,8 +27,8 @@ func checkDeployment(c checker, d *appsv1.DeploymentSpec) {
 	if update := d.Strategy.RollingUpdate; update != nil {
 		at := c.at("strategy.rollingUpdate")
 		at.refuse(d.Strategy.Type == appsv1.RecreateDeploymentStrategyType, "", "is not allowed when the type is Recreate")
-		checkShare(at, "maxUnavailable", update.MaxUnavailable, true)
-		checkShare(at, "maxSurge", update.MaxSurge, false)
+		checkCountOrPercent(at, "maxUnavailable", update.MaxUnavailable, true)
+		checkCountOrPercent(at, "maxSurge", update.MaxSurge, false)
 		at.refuse(isZero(update.MaxUnavailable) && isZero(update.MaxSurge), "maxUnavailable", "must not be 0 when maxSurge is 0")
 	}
 }
@@ -49,8 +49,8 @@ func checkDaemonSet(c checker, d *appsv1.DaemonSetSpec) {
 		return
 	}
 	at := c.at("updateStrategy.rollingUpdate")
-	checkShare(at, "maxUnavailable", update.MaxUnavailable, true)
-	checkShare(at, "maxSurge", update.MaxSurge, true)
+	checkCountOrPercent(at, "maxUnavailable", update.MaxUnavailable, true)
+	checkCountOrPercent(at, "maxSurge", update.MaxSurge, true)
 	if update.MaxUnavailable != nil && update.MaxSurge != nil || !c.partial {
 		// By default, maxUnavailable is 1 and maxSurge is 0.
 		noSurge := update.MaxSurge == nil || isZero(update.MaxSurge)
@@ -102,20 +102,20 @@ func checkTemplate(c checker, selector *metav1.LabelSelector, template *corev1.P
 	}
 }
 
-// checkShare checks a number of pods or a percentage, unless it is nil.
-func checkShare(c checker, name string, share *intstr.IntOrString, atMostAll bool) {
+// checkCountOrPercent checks a number of pods or a percentage, unless it is nil.
+func checkCountOrPercent(c checker, name string, amount *intstr.IntOrString, atMostAll bool) {
 	switch {
-	case share == nil:
-	case share.Type == intstr.Int:
-		atLeast(c, name, &share.IntVal, 0)
-	case len(validation.IsValidPercent(share.StrVal)) > 0:
+	case amount == nil:
+	case amount.Type == intstr.Int:
+		atLeast(c, name, &amount.IntVal, 0)
+	case len(validation.IsValidPercent(amount.StrVal)) > 0:
 		c.add(name, "must be a number with no quotes, or a percentage", BadValue)
 	default:
-		percent, _ := strconv.Atoi(strings.TrimSuffix(share.StrVal, "%"))
+		percent, _ := strconv.Atoi(strings.TrimSuffix(amount.StrVal, "%"))
 		c.refuse(atMostAll && percent > 100, name, "must not be above 100%")
 	}
 }
 
-func isZero(share *intstr.IntOrString) bool {
-	return share != nil && strings.Trim(share.String(), "0%") == ""
+func isZero(amount *intstr.IntOrString) bool {
+	return amount != nil && strings.Trim(amount.String(), "0%") == ""
 }

@@ -85,7 +85,7 @@ func checkSchemaNode(c checker, s *structural) {
 	oneOf(c, "type", s.Type, "object", "array", "string", "integer", "number", "boolean")
 	c.refuse(s.ValueValidation != nil && s.ValueValidation.UniqueItems, "uniqueItems", "must not be true; use x-kubernetes-list-type: set")
 	checkListType(c, s)
-	// Only a plain default is judged, as the API server treats a map or a list in ways that depend on its place.
+	// Only a scalar default is judged, as the API server's rules for a map or a list depend on where it is in the schema.
 	if s.Default.Object != nil && s.Type != "object" && s.Type != "array" {
 		result := validate.NewSchemaValidator(newCustomSchema(s).openAPI(), nil, "", strfmt.Default).Validate(s.Default.Object)
 		c.refuse(!result.IsValid(), "default", "must be valid by its own schema")

@@ -108,8 +108,8 @@ func checkScalingRules(c checker, rules *autoscalingv2.HPAScalingRules) {
 
 func checkDisruptionBudget(c checker, b *policyv1.PodDisruptionBudgetSpec) {
 	c.refuse(b.MinAvailable != nil && b.MaxUnavailable != nil, "maxUnavailable", "is not allowed together with minAvailable")
-	checkShare(c, "minAvailable", b.MinAvailable, true)
-	checkShare(c, "maxUnavailable", b.MaxUnavailable, true)
+	checkCountOrPercent(c, "minAvailable", b.MinAvailable, true)
+	checkCountOrPercent(c, "maxUnavailable", b.MaxUnavailable, true)
 	checkSelector(c, "selector", b.Selector)
 	oneOf(c, "unhealthyPodEvictionPolicy", ptr.Deref(b.UnhealthyPodEvictionPolicy, ""), "IfHealthyBudget", "AlwaysAllow")
 }

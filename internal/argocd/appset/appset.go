@@ -40,7 +40,7 @@ type params = manifest.Map
 
 // Options are the parts of a request that apply to an expansion.
 type Options struct {
-	// MaxOutput is for the Applications, as JSON. Zero means no limit.
+	// MaxOutput limits the total size of the Applications, as JSON. Zero means no limit.
 	MaxOutput limit.Size
 	// Preview, if set, makes the random functions and the clock repeat their results.
 	Preview generators.Preview

@@ -9,7 +9,7 @@ import (
 
 // A few lines of nested matrix generators can ask for millions of Applications. No real set comes near these limits.
 const (
-	// maxParameterSets is for one generator, before its selector applies.
+	// maxParameterSets limits the output of one generator, before its selector applies.
 	maxParameterSets = 100_000
 	maxApplications  = 20_000
 )

@@ -118,7 +118,8 @@ func (r *renderer) put(p params, value manifest.Value, path ...string) {
 	manifest.Ensure(p, path[:len(path)-1]...)[path[len(path)-1]] = value
 }
 
-// addValues renders a generator's values against the set's other parameters. Subject tells the set from the generator's others.
+// addValues renders a generator's values against the set's other parameters.
+// Subject identifies the parameter set within its generator, so that each set gets its own random values.
 func (r *renderer) addValues(p params, values map[string]string, subject string) error {
 	rendered := map[string]string{}
 	for _, key := range sortedKeys(values) {

@@ -15,7 +15,7 @@ import (
 
 const secretTypeLabel = "argocd.argoproj.io/secret-type"
 
-// Marks are texts of which one is in the compact JSON of each object that Reads accepts.
+// Marks are texts to search for. The compact JSON of each object that Reads accepts has at least one of them.
 var Marks = []string{`"kind":"AppProject"`, secretTypeLabel}
 
 // Reads reports whether the rules depend on an object: an AppProject, or the Secret of a cluster or a
@@ -33,7 +33,7 @@ type Install struct {
 	Config argocd.Config
 	// Namespace is where Argo CD runs.
 	Namespace string
-	// Objects are those that Reads accepts. Others are passed over.
+	// Objects holds the objects that Reads accepts. Any other object in it is ignored.
 	Objects []manifest.Object
 	// ClustersKnown means that Objects has the Secret of every cluster.
 	ClustersKnown bool

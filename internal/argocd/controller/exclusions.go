@@ -14,7 +14,7 @@ type filterRule struct{ APIGroups, Kinds, Clusters []string }
 
 type resourceFilter struct{ exclusions, inclusions []filterRule }
 
-// readResourceFilter takes a list that cannot be read for an empty one.
+// readResourceFilter treats a list that cannot be parsed as empty.
 func readResourceFilter(config argocd.Config) resourceFilter {
 	read := func(key string) (rules []filterRule) {
 		if yaml.Unmarshal([]byte(config[key]), &rules) != nil {

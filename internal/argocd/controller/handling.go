@@ -19,8 +19,8 @@ type Handling struct {
 	OnlyOnDelete bool
 	// ServerSide means that a sync uses server-side apply.
 	ServerSide bool
-	// Partial means server-side apply with no validation, which is how an app says that the object holds only some fields
-	// of one that exists. If that object does exist, Argo CD also syncs such fields without these options.
+	// Partial means server-side apply with no validation, which is how an app says that a manifest holds only some fields
+	// of an object in the cluster. If that object does exist, Argo CD also syncs such a manifest without these options.
 	Partial bool
 	// WritesLastApplied means that a sync copies the object into an annotation, whose size is limited.
 	WritesLastApplied bool

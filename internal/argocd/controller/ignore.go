@@ -13,7 +13,7 @@ import (
 // Ignored is the part of a change to an object that Argo CD leaves out of its comparison.
 type Ignored struct {
 	// Fields are the changed fields that a rule covers. Each includes all that is below it.
-	// A list's item is not among them if the two versions have it at different places.
+	// A list's item is not among them if the two versions have that item at different indexes.
 	Fields []manifest.Path
 	// All means that the object changes only in what is ignored, so the app stays Synced.
 	All bool

@@ -17,7 +17,7 @@ type ignoreRule struct {
 	JSONPointers, JQPathExpressions []string
 }
 
-// covers takes the object's namespace as Argo CD completes it.
+// covers reports whether the rule applies to an object. Namespace is where the object goes, or "" if it is cluster-scoped.
 func (r ignoreRule) covers(o manifest.Object, namespace string) bool {
 	sameName := r.Name == "" || r.Name == o.Name()
 	sameNamespace := r.Namespace == "" || r.Namespace == namespace

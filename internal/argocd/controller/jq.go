@@ -13,7 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/manifest"
 )
 
-// The limits on jq expressions, which a branch writes. An expression that passes a limit ignores nothing.
+// These limit jq expressions, which may come from an untrusted branch. An expression that exceeds a limit ignores nothing.
 const (
 	longestExpression = 4096
 	// jqTimeout is Argo CD's default limit for one expression on one object. A branch may lower it, but not raise it.
@@ -29,7 +29,7 @@ type jqRunner struct {
 	timeout time.Duration
 	// spent is the time that expressions have taken, in nanoseconds.
 	spent atomic.Int64
-	// tooCostly holds the texts of the expressions that have passed a limit, so that they cannot do so for each object.
+	// tooCostly holds the texts of the expressions that have exceeded a limit, so that they are not run again on each object.
 	tooCostly sync.Map
 }
 

@@ -92,7 +92,8 @@ func (a *App) namespaceProblem() string {
 }
 
 // listsNamespace matches globs, and regular expressions between slashes. Argo CD's regular
-// expressions have more syntax than Go's, such as lookahead, so one that Go refuses is taken to match. So is a costly one.
+// expressions have more syntax than Go's, such as lookahead, so an expression that Go cannot compile is taken to match.
+// So is an expression that would take too much memory to compile.
 func listsNamespace(patterns []string, namespace string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		if len(pattern) < 2 || !strings.HasPrefix(pattern, "/") || !strings.HasSuffix(pattern, "/") {
@@ -159,7 +160,7 @@ func (a *App) ObjectProblems(o manifest.Object, namespaced, scopeIsKnown bool) (
 	if !scopeIsKnown || !namespaced {
 		return problems
 	}
-	// Problems has judged the destination's own namespace.
+	// App.Problems checks the destination's namespace, so only another namespace is checked here.
 	own, inherited := o.Namespace(), a.spec.Destination.Namespace
 	switch {
 	case own == "" && inherited == "" && !handling.Hook:

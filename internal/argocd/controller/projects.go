@@ -21,10 +21,10 @@ type project struct {
 }
 
 // projects holds every version that a project may have, by its name.
-// There can be several, because each install of Argo CD may have its own.
+// A name can have several versions, because each install of Argo CD may have its own AppProject.
 type projects struct {
 	byName map[string][]project
-	// namespaces holds those that have an AppProject, and so may have an Argo CD.
+	// namespaces holds each namespace that has an AppProject, and so may have an Argo CD.
 	namespaces map[string]bool
 	// possibleGlobals are the projects that have no apps, if argocd-cm was not seen.
 	possibleGlobals []argocd.Project
@@ -78,7 +78,7 @@ func readProject(o manifest.Object) (_ project, ok bool) {
 	}, true
 }
 
-// mayBeIn reports whether the project may be in the same namespace as another object, as Argo CD reads only its own.
+// mayBeIn reports whether the project may be in the same namespace as another object, as Argo CD reads only its own namespace.
 func (p project) mayBeIn(namespace string) bool {
 	return p.namespace == "" || namespace == "" || p.namespace == namespace
 }

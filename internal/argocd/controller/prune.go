@@ -12,16 +12,16 @@ import (
 // pruner removes fields from an object, one rule after another. Removing a list's
 // item moves the later items up, so the pruner remembers where each item first was.
 type pruner struct {
-	// original is never changed. data shares with it all that no removal touched.
+	// original is never changed. data shares with original every map and list that no removal has touched.
 	original, data manifest.Map
 	// removed holds the paths of the removed fields in original, by their JSON Pointers.
 	removed map[string]manifest.Path
-	// firstPlaces holds the original index of each item that is left in a shortened list, by the list's original pointer.
-	firstPlaces map[string][]int
+	// originalIndexes holds the original index of each item that is left in a shortened list, by the list's original pointer.
+	originalIndexes map[string][]int
 }
 
 func newPruner(data manifest.Map) *pruner {
-	return &pruner{original: data, data: data, removed: map[string]manifest.Path{}, firstPlaces: map[string][]int{}}
+	return &pruner{original: data, data: data, removed: map[string]manifest.Path{}, originalIndexes: map[string][]int{}}
 }
 
 // lacks reports whether a field was removed, or was never there.
@@ -69,13 +69,13 @@ func (p *pruner) remove(fields []manifest.Path) {
 	}
 }
 
-// without returns a copy of the value that was first at a path, without some fields below it.
+// without returns a copy of a value that lacks some of the fields below it. At is the value's path in original.
 func (p *pruner) without(value manifest.Value, at manifest.Path, fields []manifest.Path) manifest.Value {
 	below := map[manifest.Step][]manifest.Path{}
 	for _, field := range fields {
 		below[field[0]] = append(below[field[0]], field[1:])
 	}
-	// prune returns what is left of a child. Step is where the child is now, and first is where it first was.
+	// prune returns what is left of a child. Step is the child's key or index in data, and first is that in original.
 	prune := func(child manifest.Value, step, first manifest.Step) (_ manifest.Value, kept bool) {
 		if below[step] == nil {
 			return child, true
@@ -104,8 +104,8 @@ func (p *pruner) without(value manifest.Value, at manifest.Path, fields []manife
 		}
 		return left
 	case []manifest.Value:
-		left, places := []manifest.Value{}, []int{}
-		earlier := p.firstPlaces[at.Pointer()]
+		left, indexes := []manifest.Value{}, []int{}
+		earlier := p.originalIndexes[at.Pointer()]
 		for i, child := range value {
 			first := i
 			if earlier != nil {
@@ -113,10 +113,10 @@ func (p *pruner) without(value manifest.Value, at manifest.Path, fields []manife
 			}
 			if child, kept := prune(child, manifest.Step{InList: true, Index: i}, manifest.Step{InList: true, Index: first}); kept {
 				left = append(left, child)
-				places = append(places, first)
+				indexes = append(indexes, first)
 			}
 		}
-		p.firstPlaces[at.Pointer()] = places
+		p.originalIndexes[at.Pointer()] = indexes
 		return left
 	}
 	return value
