@@ -157,11 +157,25 @@ func hideDataLines(document string) string {
 			continue
 		}
 		indentation, key, value := match[1], match[2], match[3]
-		for i+1 < len(lines) && len(lines[i+1])-len(strings.TrimLeft(lines[i+1], " \t")) > len(indentation) {
+		for _, line := range indentedLines(lines[i+1:], len(indentation)) {
+			value += "\n" + line
 			i++
-			value += "\n" + lines[i]
 		}
 		shown = append(shown, indentation+strings.TrimRight(key, " ")+" "+quoted(value))
 	}
 	return strings.Join(shown, "\n")
+}
+
+// indentedLines returns the first lines that are indented by more than depth, with any blank lines and comments among them.
+func indentedLines(lines []string, depth int) []string {
+	end := 0
+	for i, line := range lines {
+		text := strings.TrimLeft(line, " \t")
+		if len(line)-len(text) > depth {
+			end = i + 1
+		} else if strings.TrimSpace(text) != "" && !strings.HasPrefix(text, "#") {
+			break
+		}
+	}
+	return lines[:end]
 }

@@ -30,6 +30,12 @@ func TestAllThatIsMeantToBeASecretIsHidden(t *testing.T) {
 			"kind: ConfigMap\ndata:\n  all: |\n    kind: Secret\n    stringData:\n      k: hunter2\n    type: a\n    ---\n    data: {k: public}\n",
 			"stringData: (hidden)\n    type: a\n    ---\n    data: {k: public}",
 		},
+		"after a blank line in a text": {
+			`{kind: A, patch: "kind: Secret\nstringData:\n  k: a\n\n  l: hunter2\n\ntype: a\n"}`, "stringData: (hidden)\n\n  type: a",
+		},
+		"after a comment in a text": {
+			`{kind: A, patch: "kind: Secret\nstringData:\n# k: hunter2\n  l: hunter2\n# public\ntype: a\n"}`, "# public\n  type: a",
+		},
 		"a reference is no Secret": {"{kind: Gateway, refs: [{kind: Secret, name: tls}]}", "name: tls"},
 	} {
 		t.Run(name, func(t *testing.T) {
