@@ -115,8 +115,13 @@ func (c *closure) addFromAbove(dir, name string, kinds ...repo.Kind) {
 // several directories, so a path that climbs out of one could lead anywhere.
 func Join(dir, name string) string {
 	whole := dir + "/" + name
-	if at := strings.Index(whole, Wildcard); at >= 0 && !strings.HasPrefix(name, "/") && strings.Contains(whole[at:], "../") {
-		return Wildcard + path.Clean(whole[strings.LastIndex(whole, "../")+len("../"):])
+	at := strings.Index(whole, Wildcard)
+	if at < 0 || strings.HasPrefix(name, "/") || !strings.Contains(whole[at:], "../") {
+		return repo.Join(dir, name)
 	}
-	return repo.Join(dir, name)
+	afterClimb := path.Clean(whole[strings.LastIndex(whole, "../")+len("../"):])
+	if afterClimb == "." || afterClimb == ".." {
+		return "." // The path names a directory above the wildcard, which may be the root.
+	}
+	return Wildcard + afterClimb
 }

@@ -41,6 +41,12 @@ func TestReach(t *testing.T) {
 		"a Git generator": {set("{git: {"+own+", directories: [{path: parts/*}]}}", "path: '{{path}}'"),
 			"parts/tls/a.yaml parts/other/a.yaml"},
 		"a path from a service": {set("{plugin: {}}", "path: '{{dir}}'"), strings.Join(names, " ")},
+		"a directory above a parameter": {set("{clusters: {}}", "path: 'absent/{{name}}', plugin: {env: [{value: '-J ../..'}]}"),
+			strings.Join(names, " ")},
+		"a directory above a generator's path": {
+			set("{git: {"+own+", directories: [{path: parts/*}]}}", "path: '{{path}}', kustomize: {components: [../../]}"),
+			strings.Join(names, " "),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			documents, err := manifest.Parser{}.Documents("app.yaml", []byte(c.definition))
