@@ -55,14 +55,16 @@ func totals(r *diff.Report) string {
 }
 
 // countFailed counts apps and not failures, because an app may have a failure on each side.
-func countFailed(r *diff.Report, effect diff.Effect) int {
-	var apps []string
+func countFailed(r *diff.Report, effect diff.Effect) int { return len(distinct(failedApps(r, effect))) }
+
+// failedApps returns the app of each failure that has this effect, in the report's order.
+func failedApps(r *diff.Report, effect diff.Effect) (apps []string) {
 	for _, f := range r.Failures {
 		if f.Effect == effect {
 			apps = append(apps, f.App)
 		}
 	}
-	return len(distinct(apps))
+	return apps
 }
 
 func countUnexamined(r *diff.Report) int {

@@ -108,13 +108,9 @@ func newPageObject(o *object, context int) pageObject {
 		Name:    c.Object(),
 		Cluster: o.cluster,
 		Names:   o.String() + ": " + c.RenamedFrom,
+		Notes:   slices.Concat(unusualNotes(o.edits...), o.notes),
 		Excerpt: excerptOf(o, context),
 	}
-	unusual := &section{}
-	for _, e := range o.edits {
-		unusual.noteUnusual(e)
-	}
-	shown.Notes = slices.Concat(unusual.notes, o.notes)
 	if o.unknown {
 		shown.Outcome = "unknown"
 	} else if len(c.Immutable) > 0 {

@@ -70,13 +70,8 @@ func stillFailing(r *diff.Report, full bool) []entry {
 	if full || len(lines) <= few {
 		return brief(lines, full)
 	}
-	var apps []string
-	for _, f := range r.Failures {
-		if f.Effect == diff.StillFailing {
-			apps = append(apps, f.App)
-		}
-	}
-	return []entry{{Text: phrase.SomeOf(slices.Compact(apps), briefList) + "; --full shows the errors"}}
+	apps := slices.Compact(failedApps(r, diff.StillFailing))
+	return []entry{{Text: phrase.SomeOf(apps, briefList) + "; --full shows the errors"}}
 }
 
 // warnings is not a part of the text view, because the command prints the warnings on standard error.

@@ -53,8 +53,7 @@ func editSections(objects []*object) (byEdit map[foldKey]*section, all []*sectio
 			key := foldKey{o.verb(), e.text}
 			s := byEdit[key]
 			if s == nil {
-				s = &section{diff: e.text}
-				s.noteUnusual(e)
+				s = &section{diff: e.text, notes: unusualNotes(e), unusual: e.unusual != ""}
 				byEdit[key] = s
 				all = append(all, s)
 			}
@@ -93,12 +92,14 @@ func appendOnce(objects []*object, o *object) []*object {
 // maxUnusualNotes keeps an object that departs from the others in every line from having a note for each.
 const maxUnusualNotes = 3
 
-// noteUnusual must be called before the section gets other notes.
-func (s *section) noteUnusual(e edit) {
-	if e.unusual != "" && len(s.notes) < maxUnusualNotes && !slices.Contains(s.notes, e.unusual) {
-		s.unusual = true
-		s.notes = append(s.notes, e.unusual)
+// unusualNotes returns the first few distinct notes that markUnusual has given to these edits.
+func unusualNotes(edits ...edit) (notes []string) {
+	for _, e := range edits {
+		if e.unusual != "" && len(notes) < maxUnusualNotes && !slices.Contains(notes, e.unusual) {
+			notes = append(notes, e.unusual)
+		}
 	}
+	return notes
 }
 
 // maxRepeatedNote is the most bytes of a note that is repeated at each edit that its objects share. A longer note is shown once.
@@ -140,17 +141,14 @@ func noteSections(objects []*object, byEdit map[foldKey]*section) (all []*sectio
 
 // objectSection shows the edits of one object that are not folded.
 func objectSection(o *object, byEdit map[foldKey]*section) *section {
-	s := &section{objects: []*object{o}, diff: ownHunks(o)}
-	for _, e := range o.edits {
-		if e.folded {
-			continue
-		}
-		s.noteUnusual(e)
+	own := slices.DeleteFunc(slices.Clone(o.edits), func(e edit) bool { return e.folded })
+	unusual := unusualNotes(own...)
+	s := &section{objects: []*object{o}, diff: ownHunks(o), notes: slices.Concat(unusual, o.notes), unusual: len(unusual) > 0}
+	for _, e := range own {
 		if spread := byEdit[foldKey{o.verb(), e.text}].spread; s.spread == 0 || spread < s.spread {
 			s.spread = spread
 		}
 	}
-	s.notes = append(s.notes, o.notes...)
 	return s
 }
 
@@ -165,5 +163,6 @@ func (s *section) title() string {
 		names = append(names, o.String())
 		apps[o.change.App] = true
 	}
-	return fmt.Sprintf("%s in %s of %s: %s", verb, phrase.Count(len(names), "object"), phrase.Count(len(apps), "app"), phrase.SomeOf(names, 3))
+	counts := phrase.Count(len(names), "object") + " of " + phrase.Count(len(apps), "app")
+	return fmt.Sprintf("%s in %s: %s", verb, counts, phrase.SomeOf(names, 3))
 }
