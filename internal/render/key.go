@@ -35,7 +35,7 @@ func (r Request) Key() cache.Key {
 	if r.App.Preview.IsSet() {
 		r.App.Preview = generators.Preview{Time: 1}
 	}
-	// Nor is a result with secrets cached, and only these parts of Secrecy change any other result.
+	// A result with secrets is never cached, and only these two parts of Secrecy can change a result without secrets.
 	secrecy := r.App.Secrecy
 	r.App.Secrecy = Secrecy{Inherited: secrecy.Inherited, Decoys: generators.Decoys{SkipChecks: secrecy.Decoys.SkipChecks}}
 	return r.App.hashWith(env, layers)

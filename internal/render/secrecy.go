@@ -16,8 +16,8 @@ type Secrecy struct {
 	Inherited bool
 	// DecoyTexts are the texts in the request that hold a decoy.
 	DecoyTexts []string
-	// LimitsDownloads allows only the Downloads once the render has secrets. They
-	// are those that a render with decoys has made, so none can carry a secret away.
+	// LimitsDownloads means that, once the render has secrets, it may fetch only what Downloads lists.
+	// A render with decoys asked for the same addresses, so none of them can hold a secret.
 	LimitsDownloads bool
 	Downloads       []fetch.Ref
 }

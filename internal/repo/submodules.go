@@ -42,7 +42,7 @@ func SubmodulePaths(gitmodules []byte) (dirs []string) {
 }
 
 // absentSubmodules returns the submodules below an absolute directory that are not checked out, at any
-// depth. It starts no process, since every render asks.
+// depth. It does not run Git, which would slow down every render.
 func absentSubmodules(root string) (dirs []string) {
 	// What Argo CD sends is complete: an empty submodule there means that the operator has turned submodules off.
 	if strings.Contains(root, StockWorkDir) {
@@ -60,7 +60,8 @@ func absentSubmodules(root string) (dirs []string) {
 	return dirs
 }
 
-// absentIn returns absolute paths. Seen keeps a file that lists a directory many times from multiplying the work.
+// absentIn returns the absolute paths of a checkout's submodules that are not checked out.
+// Seen holds the directories already visited, since a .gitmodules file may list a directory many times.
 func absentIn(checkout string, seen map[string]bool) (dirs []string) {
 	name := filepath.Join(checkout, ".gitmodules")
 	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {

@@ -14,7 +14,7 @@ import (
 // Inline is a string or a number that an Application hands to its source, such as one of a chart's values.
 type Inline struct{ Key, Value string }
 
-// InlineValues returns those of an Application or an ApplicationSet, each once.
+// InlineValues returns the inline values of an Application or an ApplicationSet, each once.
 func InlineValues(app manifest.Object) (values []Inline) {
 	seen := map[Inline]bool{}
 	add := func(key string, v manifest.Value) {
@@ -39,7 +39,8 @@ func InlineValues(app manifest.Object) (values []Inline) {
 		}
 		jsonnet := manifest.Get(source, "directory", "jsonnet")
 		for _, named := range slices.Concat(
-			manifest.Items(source, "helm", "parameters"), manifest.Items(source, "plugin", "env"), manifest.Items(source, "plugin", "parameters"),
+			manifest.Items(source, "helm", "parameters"),
+			manifest.Items(source, "plugin", "env"), manifest.Items(source, "plugin", "parameters"),
 			manifest.Items(jsonnet, "extVars"), manifest.Items(jsonnet, "tlas"),
 		) {
 			for _, field := range []string{"value", "string", "map", "array"} {
@@ -50,7 +51,7 @@ func InlineValues(app manifest.Object) (values []Inline) {
 	return values
 }
 
-// eachLeaf also visits the leaves of a text that is YAML.
+// eachLeaf visits each string and number in v. If a string is itself YAML, the leaves of that YAML are visited instead.
 func eachLeaf(key string, v manifest.Value, visit func(Inline)) {
 	switch v := v.(type) {
 	case manifest.Map:

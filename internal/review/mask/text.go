@@ -11,7 +11,7 @@ import (
 // leastBetween is how many letters and digits the lines between two hidden lines need, to be shown.
 const leastBetween = 8
 
-// span is the hidden part of a line: all but the first and the last bytes that it counts.
+// span is the hidden part of a line. First and last count the bytes, at the line's start and end, that are outside that part.
 type span struct {
 	isHidden    bool
 	first, last int
@@ -68,7 +68,8 @@ func compareLines(actual, decoy string, spans []span) {
 	}
 }
 
-// blocksOf takes a few equal lines between lines that differ to be equal only by chance.
+// blocksOf splits two texts into blocks. Equal lines between two blocks that differ may be equal only
+// by chance, so they count as differing too unless they have leastBetween letters and digits.
 func blocksOf(actual, decoy string) (blocks []block) {
 	for _, line := range textdiff.Lines(actual+"\n", decoy+"\n") {
 		differs, last := line.Op != textdiff.Keep, len(blocks)-1

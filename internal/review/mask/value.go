@@ -7,7 +7,7 @@ import (
 	"github.com/slipway/slipway/internal/manifest"
 )
 
-// Value returns raw data with only those parts that its decoy has too. The result shares parts with the real data.
+// Value returns actual with a fingerprint in place of each part that decoy lacks. The result shares maps and lists with actual.
 //
 // Extra comes from a further render with other decoys, or is nil. It makes it unlikely that a short value, such as
 // the start of a hash, is kept by chance. Its booleans differ, so a field that it lacks is not taken for a secret.

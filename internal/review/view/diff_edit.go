@@ -8,7 +8,7 @@ import (
 	"github.com/slipway/slipway/internal/textdiff"
 )
 
-// maxHeading is the most characters that an edit repeats of the line that it is under.
+// maxHeading is the most characters of an edit's heading, which is the line of its parent key.
 const maxHeading = 200
 
 // edit is a few changed lines of one object.

@@ -21,7 +21,8 @@ func diffPage(r *diff.Report) []byte {
 	style := joinPageFiles(".css")
 	// The scripts share one scope. At their top level they only declare, so their order does not matter.
 	script := "\"use strict\";\n" + joinPageFiles(".js") + "start();\n"
-	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + policyHash(style) + "; script-src " + policyHash(script)
+	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; " +
+		"style-src " + policyHash(style) + "; script-src " + policyHash(script)
 	return []byte(strings.NewReplacer(
 		"{{policy}}", policy,
 		"{{style}}", style,

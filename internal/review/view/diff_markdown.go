@@ -14,7 +14,7 @@ import (
 // The sizes of a comment and its parts, in bytes. GitHub takes 65,536 characters.
 const (
 	maxComment = 60_000
-	// A topic always has minTopic, and gets more only from the room that the diffs leave.
+	// A topic may always take minTopic bytes, and takes more only from the bytes that the diffs leave unused.
 	minTopic   = 800
 	maxTopic   = 4_000
 	maxSection = 15_000
