@@ -130,6 +130,9 @@ func quoted(v manifest.Value) string {
 var (
 	kindInText = regexp.MustCompile(`(?i)\bkind["']?: *["']?Secret["']?\s*(?:[,}#]|$|\n)`)
 	dataInText = regexp.MustCompile(`(?i)^([\s-]*)(.*?\b(?:string)?data["']?: *)(.*)$`)
+
+	secretFieldInText = regexp.MustCompile(`^["']?(?:apiVersion|kind|metadata|type|immutable|data|stringData)["']?:`)
+	keyOrItemInText   = regexp.MustCompile(`^(?:- |["']?[\w./-]+["']?:)`)
 )
 
 // hideInText hides the data in each document of a text, such as a Kustomize patch, that has a Secret.
@@ -146,7 +149,7 @@ func hideInText(text string) string {
 	return strings.Join(documents, "")
 }
 
-// hideDataLines hides what follows each key named data or stringData: the rest of its line, and the lines that are indented below it.
+// hideDataLines hides what follows each key named data or stringData: the rest of its line, and its lines below.
 func hideDataLines(document string) string {
 	lines := strings.Split(document, "\n")
 	var shown []string
@@ -157,7 +160,7 @@ func hideDataLines(document string) string {
 			continue
 		}
 		indentation, key, value := match[1], match[2], match[3]
-		for _, line := range indentedLines(lines[i+1:], len(indentation)) {
+		for _, line := range linesOfData(lines[i+1:], len(indentation), value) {
 			value += "\n" + line
 			i++
 		}
@@ -166,15 +169,24 @@ func hideDataLines(document string) string {
 	return strings.Join(shown, "\n")
 }
 
-// indentedLines returns the first lines that are indented by more than depth, with any blank lines and comments among them.
-func indentedLines(lines []string, depth int) []string {
+// linesOfData returns the first lines, which belong to a data key that is indented by depth and followed by value.
+// The text may be a template or malformed, so only a line that clearly starts something else ends the data.
+func linesOfData(lines []string, depth int, value string) []string {
+	value = strings.TrimSpace(value)
+	// Until an indented entry is seen, a key at the data's own depth may be an entry that lacks its indentation.
+	entriesMayBeUnindented := value == "" || strings.HasSuffix(value, "{")
 	end := 0
 	for i, line := range lines {
 		text := strings.TrimLeft(line, " \t")
-		if len(line)-len(text) > depth {
+		if indentation := len(line) - len(text); keyOrItemInText.MatchString(text) {
+			if indentation > depth {
+				entriesMayBeUnindented = false
+			} else if indentation < depth || !entriesMayBeUnindented || secretFieldInText.MatchString(text) {
+				break
+			}
+		}
+		if text = strings.TrimSpace(text); text != "" && text != "---" {
 			end = i + 1
-		} else if strings.TrimSpace(text) != "" && !strings.HasPrefix(text, "#") {
-			break
 		}
 	}
 	return lines[:end]

@@ -34,8 +34,21 @@ func TestAllThatIsMeantToBeASecretIsHidden(t *testing.T) {
 			`{kind: A, patch: "kind: Secret\nstringData:\n  k: a\n\n  l: hunter2\n\ntype: a\n"}`, "stringData: (hidden)\n\n  type: a",
 		},
 		"after a comment in a text": {
-			`{kind: A, patch: "kind: Secret\nstringData:\n# k: hunter2\n  l: hunter2\n# public\ntype: a\n"}`, "# public\n  type: a",
+			`{kind: A, patch: "kind: Secret\nstringData:\n# k: hunter2\n  l: hunter2\n# m: hunter2\ntype: a\n"}`, "(hidden)\n  type: a",
 		},
+		"after a template's action in a text": {
+			`{kind: A, text: "items:\n- kind: Secret\n  data:\n{{- if .on }}\n    k: hunter2\n{{- end }}\nport: 80\n"}`, "(hidden)\n  port: 80",
+		},
+		"JSON with no indentation in a text": {
+			`{kind: A, text: "{\n\"data\": {\n\"k\": \"hunter2\"\n},\n\"kind\": \"Secret\"\n}\n"}`, `"kind": "Secret"`,
+		},
+		"a stray key or a list in a text": {
+			`{kind: A, text: "kind: Secret\ndata:\n- hunter2\nstringData:\nk: hunter2\nmetadata: {name: a}\n"}`, "metadata: {name: a}",
+		},
+		"other values in a text": {
+			`{kind: A, values: "tls: {kind: Secret}\ndata:\n  k: hunter2\nreplicas: 3\n"}`, "(hidden)\n  replicas: 3",
+		},
+		"a text with CRLF":         {`{kind: A, text: "kind: Secret\r\ndata:\r\n\r\n  k: hunter2\r\ntype: a\r\n"}`, "type: a"},
 		"a reference is no Secret": {"{kind: Gateway, refs: [{kind: Secret, name: tls}]}", "name: tls"},
 	} {
 		t.Run(name, func(t *testing.T) {
