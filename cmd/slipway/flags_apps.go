@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/slipway/slipway/internal/argocd"
-	"github.com/slipway/slipway/internal/git"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/review/fleet"
 	"github.com/slipway/slipway/internal/review/source"
 )
@@ -122,7 +122,7 @@ func (t *treeFlags) checkoutDirs() []string {
 
 func checkoutOf(name string) string {
 	name, _ = filepath.Abs(name) // Without a working directory, no checkout is found.
-	top, err := filepath.EvalSymlinks(git.Top(name))
+	top, err := filepath.EvalSymlinks(repo.CheckoutOf(name))
 	if err != nil || top == "." {
 		return ""
 	}

@@ -41,3 +41,11 @@ func TestAHugeFileOfApplicationsIsRefused(t *testing.T) {
 		f.shows(f.run(1, "tree", "--app", root).Stderr, "root.yaml: is over the limit of 32Mi")
 	}
 }
+
+func TestAHugeUntrackedFileOfSettingsIsRefused(t *testing.T) {
+	f := newFleet(t, map[string]string{"root.yaml": application("web", "path: web"), "web/a.yaml": cm("a")})
+	f.write(map[string]string{"huge.yaml": strings.Repeat("# A comment that is 32 bytes...\n", 1<<20+1)})
+	for _, flag := range []string{"--clusters", "--plugins", "--argocd-config"} {
+		f.shows(f.run(1, "tree", "--app", "root.yaml", flag, "huge.yaml").Stderr, "huge.yaml: is over the limit of 32Mi")
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"path"
 	"reflect"
 	"regexp"
@@ -40,7 +39,7 @@ type functions struct {
 // withHelmsRandom reports each call of a function whose result varies. It gives a fixed
 // order to keys and values, which in Helm follow Go's map order, and it answers lookup.
 func (f *functions) withHelmsRandom() template.FuncMap {
-	funcs := template.FuncMap{"keys": sortedKeys, "values": sortedValues, "lookup": f.lookup}
+	funcs := template.FuncMap{"keys": stable.SortedKeys, "values": stable.SortedValues, "lookup": f.lookup}
 	for _, name := range slices.Concat(clockFuncs, stable.Functions) {
 		original := reflect.ValueOf(stable.HelmFuncs()[name])
 		funcs[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
@@ -103,20 +102,4 @@ func callers(c *chart.Chart, dir, name string, call *regexp.Regexp) (files []str
 		files = append(files, callers(sub, path.Join(dir, "charts", sub.Name()), name, call)...)
 	}
 	return files
-}
-
-func sortedKeys(dicts ...Values) []string {
-	keys := []string{}
-	for _, dict := range dicts {
-		keys = append(keys, slices.Sorted(maps.Keys(dict))...)
-	}
-	return keys
-}
-
-func sortedValues(dict Values) []manifest.Value {
-	values := []manifest.Value{}
-	for _, key := range sortedKeys(dict) {
-		values = append(values, dict[key])
-	}
-	return values
 }

@@ -42,7 +42,7 @@ func Locate(dir, root string) (render.Request, error) {
 		id, _, _ := strings.Cut(after, "/")
 		req.Files.Root = before + repo.StockWorkDir + id
 	default:
-		req.Files.Root = cmp.Or(git.Top(dir), dir)
+		req.Files.Root = cmp.Or(repo.CheckoutOf(dir), dir)
 	}
 	req.App.Path, err = filepath.Rel(req.Files.Root, dir)
 	if err != nil || !filepath.IsLocal(req.App.Path) {
@@ -116,7 +116,7 @@ func realDir(dir string) (string, error) {
 // describeCheckout fills in the variables that Argo CD would have set.
 func describeCheckout(req *render.Request) {
 	var revision, url string
-	if git.Top(req.Files.Root) != "" {
+	if repo.CheckoutOf(req.Files.Root) != "" {
 		found := make(chan string)
 		go func() { found <- git.Ask(req.Files.Root, "config", "--get", "remote.origin.url") }()
 		revision = git.Commit(req.Files.Root, "HEAD")

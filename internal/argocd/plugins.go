@@ -2,11 +2,8 @@ package argocd
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -164,31 +161,6 @@ func heldObjects(o manifest.Object) (objects []manifest.Object, err error) {
 			return nil, err
 		}
 		objects = append(objects, held...)
-	}
-	return objects, nil
-}
-
-// ReadObjects reads a file, or the manifests directly in a directory, such as a mounted ConfigMap.
-func ReadObjects(top string) (objects []manifest.Object, err error) {
-	names := []string{top}
-	if entries, err := os.ReadDir(top); err == nil {
-		names = nil
-		for _, e := range entries {
-			if !e.IsDir() && manifest.HasExtension(e.Name()) {
-				names = append(names, filepath.Join(top, e.Name()))
-			}
-		}
-	}
-	for _, name := range names {
-		data, err := os.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
-		more, err := manifest.Parser{}.Lenient(nil).ParseFound(name, data)
-		if err != nil && !errors.Is(err, manifest.ErrNotManifests) {
-			return nil, err
-		}
-		objects = append(objects, more...)
 	}
 	return objects, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/repo"
 )
 
 // submodule is an entry of .gitmodules. Its other settings, such as branch and
@@ -87,7 +88,7 @@ func locateSubmodule(parent, dir, url string) (string, error) {
 	}
 	found := submoduleURL(parent, url)
 	if checkout, inCheckout := strings.CutPrefix(parent, "file://"); inCheckout && (isLocal(found) || filepath.IsAbs(found)) {
-		if clone := filepath.Join(checkout, dir); git.Top(clone) == clone && isWithin(checkout, clone) {
+		if clone := filepath.Join(checkout, dir); repo.CheckoutOf(clone) == clone && isWithin(checkout, clone) {
 			return "file://" + clone, nil
 		}
 		if origin := git.Ask(checkout, "config", "--get", "remote.origin.url"); origin != "" {

@@ -11,7 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
 )
 
@@ -105,6 +104,3 @@ func Names(dir string, args ...string) []string {
 func Commit(dir, name string) string {
 	return Ask(dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
 }
-
-// Top returns the checkout that an absolute directory is in, or "".
-func Top(dir string) string { return repo.CheckoutOf(dir) }

@@ -27,7 +27,7 @@ func (t *Tree) openSubmodule(name, commit string) (*Tree, error) {
 	}
 	fullName, clone := path.Join(t.prefix, name), filepath.Join(t.dir, name)
 	// A branch may have put a link to another clone in the submodule's place.
-	if resolved, _ := filepath.EvalSymlinks(clone); resolved != clone || Top(clone) != clone {
+	if resolved, _ := filepath.EvalSymlinks(clone); resolved != clone || repo.CheckoutOf(clone) != clone {
 		return nil, repo.NotCheckedOut(fullName)
 	}
 	objects, err := startObjects(clone)

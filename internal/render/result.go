@@ -57,6 +57,14 @@ func Encode(o manifest.Object) Manifest {
 	return Manifest{o.Source, string(manifest.AppendJSON(make([]byte, 0, 512), o.Data))}
 }
 
+// EncodeAll is the reverse of Objects.
+func EncodeAll(objects []manifest.Object) (manifests []Manifest) {
+	for _, o := range objects {
+		manifests = append(manifests, Encode(o))
+	}
+	return manifests
+}
+
 // Objects parses manifests.
 func Objects(manifests []Manifest) ([]manifest.Object, error) {
 	return generators.Collect(manifests, func(m Manifest) ([]manifest.Object, error) {

@@ -30,19 +30,11 @@ func ExpandTask(req render.Request, set manifest.Object, world appset.World) Tas
 	}
 	// There may be thousands of clusters, and most sets have no generator for them.
 	if strings.Contains(e.Set.JSON, `"clusters"`) {
-		e.Clusters = encodeAll(world.Clusters)
+		e.Clusters = render.EncodeAll(world.Clusters)
 	}
 	// An error about a limit starts with the Path.
 	app := render.App{Path: "the expansion", Env: req.App.Env, Policy: req.App.Policy, Preview: req.App.Preview}
 	return Task{Kind: Expand, Request: render.Request{App: app, Host: req.Host}, Expansion: e}
-}
-
-func encodeAll(objects []manifest.Object) []render.Manifest {
-	manifests := make([]render.Manifest, len(objects))
-	for i, o := range objects {
-		manifests[i] = render.Encode(o)
-	}
-	return manifests
 }
 
 func (c *child) expand(app render.App, e *Expansion) (*render.Result, error) {
@@ -60,5 +52,5 @@ func (c *child) expand(app render.App, e *Expansion) (*render.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &render.Result{Manifests: encodeAll(apps)}, nil
+	return &render.Result{Manifests: render.EncodeAll(apps)}, nil
 }

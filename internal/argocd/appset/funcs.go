@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/stable"
 )
 
 func funcs() template.FuncMap {
@@ -19,21 +20,7 @@ func funcs() template.FuncMap {
 		delete(all, name)
 	}
 	all["normalize"], all["slugify"] = normalize, slugify
-	// Sprig's keys and values follow Go's map order, which differs on every run.
-	all["keys"] = func(dicts ...manifest.Map) []string {
-		keys := []string{}
-		for _, dict := range dicts {
-			keys = append(keys, sortedKeys(dict)...)
-		}
-		return keys
-	}
-	all["values"] = func(dict manifest.Map) []manifest.Value {
-		values := []manifest.Value{}
-		for _, key := range sortedKeys(dict) {
-			values = append(values, dict[key])
-		}
-		return values
-	}
+	all["keys"], all["values"] = stable.SortedKeys, stable.SortedValues
 	all["toYaml"] = func(v manifest.Value) (string, error) {
 		text, err := yaml.Marshal(v)
 		return strings.TrimSuffix(string(text), "\n"), err

@@ -76,7 +76,7 @@ func (a *attempt) renderSources(renderSource sourceRenderer) error {
 		objects[i].Lenient = true
 	}
 	objects, err = manifest.Dedupe(objects, a.spec.Destination.Namespace, a.warn)
-	a.manifests = encodeAll(objects)
+	a.manifests = render.EncodeAll(objects)
 	return err
 }
 

@@ -32,13 +32,6 @@ func plainEntries(manifests []render.Manifest) []*entry {
 	return entries
 }
 
-func encodeAll(objects []manifest.Object) (manifests []render.Manifest) {
-	for _, o := range objects {
-		manifests = append(manifests, render.Encode(o))
-	}
-	return manifests
-}
-
 // parse reads a manifest that slipway has encoded. The zero Manifest gives the zero Object.
 func parse(m render.Manifest) manifest.Object {
 	v, _ := manifest.FromJSON(m.JSON) // Only the zero Manifest is no JSON.

@@ -37,7 +37,7 @@ func (l *Loader) expand(ctx context.Context, set manifest.Object, v version, ser
 		HiddenDirectories: server.Config.On("reposerver.include.hidden.directories"),
 		NewGlobbing:       server.Config.On("applicationsetcontroller.enable.new.git.file.globbing"),
 	}
-	key := cache.NewKey(fmt.Sprint(v.definition, encodeAll(v.clusters), world.HiddenDirectories, world.NewGlobbing))
+	key := cache.NewKey(fmt.Sprint(v.definition, render.EncodeAll(v.clusters), world.HiddenDirectories, world.NewGlobbing))
 	done, found := l.memo.expansion(key)
 	if found {
 		done, found = l.reopen(ctx, done, server)
@@ -80,7 +80,7 @@ func (l *Loader) expandAfresh(ctx context.Context, set manifest.Object, world ap
 	for i, files := range recorders {
 		done.opened[i].reads, _ = files.Reads()
 	}
-	done.manifests, done.err, done.took = encodeAll(apps), err, time.Since(began)-waited
+	done.manifests, done.err, done.took = render.EncodeAll(apps), err, time.Since(began)-waited
 	return done
 }
 

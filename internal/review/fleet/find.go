@@ -10,6 +10,7 @@ import (
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/review/source"
 )
@@ -54,7 +55,7 @@ func readRoots(given []source.Root, checkout *argocd.Repository, options walkOpt
 			}
 			if !seen[f.name] && (!f.isUnclear || len(f.objects) > 0) {
 				seen[f.name] = true
-				f.entries = plainEntries(encodeAll(f.objects))
+				f.entries = plainEntries(render.EncodeAll(f.objects))
 				r.files, r.searched = append(r.files, f), append(r.searched, f.name)
 			}
 		}
@@ -110,7 +111,7 @@ func searchable(tree repo.Tree, dir string, candidates []string) []string {
 
 // parseNamed parses a file that the user named, which must hold manifests.
 func parseNamed(name string, data []byte) rootFile {
-	if err := source.CheckSize(name, data); err != nil {
+	if err := argocd.CheckSize(name, data); err != nil {
 		return rootFile{name: name, err: err}
 	}
 	objects, err := manifest.Parse(name, data)

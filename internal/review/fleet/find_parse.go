@@ -12,7 +12,6 @@ import (
 	"github.com/slipway/slipway/internal/argocd/controller"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/internal/review/source"
 	"github.com/slipway/slipway/internal/schema"
 )
 
@@ -37,7 +36,7 @@ func parseFound(name string, data []byte) []rootFile {
 	if !mentionsApp && !bytes.Contains(text, []byte("argocd.argoproj.io/secret-type")) {
 		return nil
 	}
-	if err := source.CheckSize(name, data); err != nil {
+	if err := argocd.CheckSize(name, data); err != nil {
 		return []rootFile{{name: name, found: true, err: err}}
 	}
 	objects, err := manifest.Parser{}.Lenient(nil).ParseFound(name, data)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/render"
 )
 
 // scopes returns the custom kinds that have no namespace, as "GROUP/KIND".
@@ -16,7 +17,7 @@ func scopesOf(sides ...*side) scopes {
 	return sync.OnceValue(func() map[string]bool {
 		var all []*entry
 		for _, s := range sides {
-			all = append(all, plainEntries(encodeAll(s.given.crds))...)
+			all = append(all, plainEntries(render.EncodeAll(s.given.crds))...)
 			for n := range s.top.all() {
 				all = append(all, n.entries...)
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -103,7 +104,7 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 		return err
 	}
 	givenClusters := slices.Concat(s.given.clusters, clustersAmong(s.given.argoCD))
-	if err := add(nil, "", plainEntries(encodeAll(givenClusters))); err != nil {
+	if err := add(nil, "", plainEntries(render.EncodeAll(givenClusters))); err != nil {
 		return err
 	}
 	for _, f := range s.roots.files {

@@ -20,7 +20,7 @@ import (
 // never sees them, and they may hold the user's secrets. A branch can edit .gitignore,
 // so the rules of the revision, and of the branches that it could be merged into, count too.
 func ignoredIn(dir, revision string) ([]string, error) {
-	if git.Top(dir) != dir {
+	if repo.CheckoutOf(dir) != dir {
 		return nil, nil
 	}
 	var untracked []string

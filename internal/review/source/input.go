@@ -3,8 +3,6 @@ package source
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"path"
 	"path/filepath"
@@ -31,7 +29,7 @@ type Input struct {
 func (s *Sources) Input(name string, stdin io.Reader) (in Input, err error) {
 	in.Label = name
 	if name == "-" {
-		data, err := readAll(stdin, name)
+		data, err := argocd.ReadInput(stdin, name)
 		if err == nil {
 			in.Objects, err = manifest.Parse(name, data)
 		}
@@ -51,7 +49,7 @@ func (s *Sources) Input(name string, stdin io.Reader) (in Input, err error) {
 func (s *Sources) isTracked(name string) bool {
 	for above := path.Dir(name); above != "."; above = path.Dir(above) {
 		dir := filepath.Join(s.checkout.root, above)
-		if info, _ := s.workingTree.Tree.Lstat(above); info.Kind == repo.Link || git.Top(dir) == dir {
+		if info, _ := s.workingTree.Tree.Lstat(above); info.Kind == repo.Link || repo.CheckoutOf(dir) == dir {
 			name = above
 		}
 	}
@@ -100,7 +98,7 @@ func (in Input) Read(checkout repo.Tree) (objects []manifest.Object, filesRead [
 }
 
 // readObjects is argocd.ReadObjects for a repository.
-func readObjects(files *repo.FS, top string) (objects []manifest.Object, err error) {
+func readObjects(files *repo.FS, top string) ([]manifest.Object, error) {
 	kind, err := files.Kind(top)
 	if err != nil || kind == repo.Missing {
 		return nil, err
@@ -118,38 +116,5 @@ func readObjects(files *repo.FS, top string) (objects []manifest.Object, err err
 			}
 		}
 	}
-	for _, name := range names {
-		data, err := files.ReadFile(name)
-		if err == nil {
-			err = CheckSize(name, data)
-		}
-		if err != nil {
-			return nil, err
-		}
-		more, err := manifest.Parser{}.Lenient(nil).ParseFound(name, data)
-		if err != nil && !errors.Is(err, manifest.ErrNotManifests) {
-			return nil, err
-		}
-		objects = append(objects, more...)
-	}
-	return objects, nil
-}
-
-// maxInput bounds a file of Applications, clusters or settings. It is parsed by the command itself, where no limit on memory applies.
-const maxInput = 32 << 20
-
-// CheckSize refuses a file that is too large for the command to parse.
-func CheckSize(name string, data []byte) error {
-	if len(data) > maxInput {
-		return fmt.Errorf("%s: is over the limit of 32Mi for a file of Applications or settings; split it", name)
-	}
-	return nil
-}
-
-func readAll(r io.Reader, name string) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxInput+1))
-	if err != nil {
-		return nil, err
-	}
-	return data, CheckSize(name, data)
+	return argocd.ObjectsIn(names, files.ReadFile)
 }

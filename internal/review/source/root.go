@@ -25,7 +25,7 @@ type Root struct {
 // Root opens a file or a directory, or reads stdin if the name is "-".
 func (s *Sources) Root(name string, stdin io.Reader) (Root, error) {
 	if name == "-" {
-		content, err := readAll(stdin, "standard input")
+		content, err := argocd.ReadInput(stdin, "standard input")
 		return Root{Label: "standard input", Content: content}, err
 	}
 	if path := argocd.PathIn(s.workingTree.Location.Root, name); path != "" {
@@ -55,7 +55,7 @@ type neighbour struct {
 // addNeighbour opens the checkout that holds a path, unless that is the checkout under review or there is none.
 func (s *Sources) addNeighbour(name string) error {
 	absolute, _ := filepath.Abs(name) // Without a working directory, no checkout is found.
-	top := git.Top(absolute)
+	top := repo.CheckoutOf(absolute)
 	if top == "" || argocd.PathIn(s.checkout.root, name) != "" {
 		return nil
 	}

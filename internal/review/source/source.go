@@ -170,7 +170,7 @@ func (s *Sources) Commit(revision string) (string, error) {
 	if commit == "" {
 		return "", fmt.Errorf("%s: Git knows no such revision in %s", revision, dir)
 	}
-	if git.Top(dir) != dir {
+	if repo.CheckoutOf(dir) != dir {
 		return "", fmt.Errorf("%s is not the top of its Git checkout", dir)
 	}
 	if !wantsMergeBase {
