@@ -153,20 +153,28 @@ func (t *treeFlags) open(sources *source.Sources, stdin io.Reader, options *flee
 	}
 	inputs := &options.Inputs
 	inputs.ParseFlags = parseGenerateFlags
-	names := map[*[]source.Input][]string{&inputs.ArgoCD: t.argocdConfig, &inputs.CRDs: t.crds}
+	var clusters, plugins []string
 	if t.clusters != "" {
-		names[&inputs.Clusters] = []string{t.clusters}
+		clusters = []string{t.clusters}
 	}
 	if len(t.apps) > 0 {
-		names[&inputs.Plugins] = t.plugins()
+		plugins = t.plugins()
 	}
-	for into, names := range names {
-		for _, name := range names {
+	for _, flag := range []struct {
+		names []string
+		into  *[]source.Input
+	}{
+		{clusters, &inputs.Clusters},
+		{t.crds, &inputs.CRDs},
+		{t.argocdConfig, &inputs.ArgoCD},
+		{plugins, &inputs.Plugins},
+	} {
+		for _, name := range flag.names {
 			input, err := sources.Input(name, stdin)
 			if err != nil {
 				return err
 			}
-			*into = append(*into, input)
+			*flag.into = append(*flag.into, input)
 		}
 	}
 	return nil

@@ -106,6 +106,7 @@ func refuseMemoryOver(most limit.Size) (lift func()) {
 // ExitOverMemory ends this process if it uses more memory than most before unwatch is called.
 // The process prints the cause as Go's runtime would, so that its parent has one kind of crash to explain.
 func ExitOverMemory(most limit.Size) (unwatch func()) {
+	// The message starts a new line, since the runtime may have printed part of a line already.
 	onRefusedMemory("\nfatal error: " + string(HeapExhausted))
 	refuseMemoryOver(most)
 	overLimit, unwatch := watchMemory(most)

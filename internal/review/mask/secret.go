@@ -169,7 +169,8 @@ func hideDataLines(document string) string {
 	return strings.Join(shown, "\n")
 }
 
-// linesOfData returns the first lines, which belong to a data key that is indented by depth and followed by value.
+// linesOfData takes the lines below a data key, and returns those that hold the key's entries.
+// Depth is the key's indentation, and value is the rest of the key's own line.
 // The text may be a template or malformed, so only a line that clearly starts something else ends the data.
 func linesOfData(lines []string, depth int, value string) []string {
 	value = strings.TrimSpace(value)
