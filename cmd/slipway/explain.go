@@ -48,6 +48,7 @@ With --only or --selector, the apps are looked for at any depth.`,
 			}
 		}
 		run.close()
+		ui.warn(rendered.Warnings)
 		ui.warn(fleet.Messages(warnings))
 		_, err = cmd.OutOrStdout().Write(bytes.Join(texts, []byte("\n")))
 		return errors.Join(err, apps.Err())

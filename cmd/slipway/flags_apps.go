@@ -159,6 +159,11 @@ func (t *treeFlags) open(sources *source.Sources, stdin io.Reader, options *flee
 	}
 	if len(t.apps) > 0 {
 		plugins = t.plugins()
+		folder, err := sources.Folder()
+		if err != nil {
+			return err
+		}
+		inputs.Folder = folder
 	}
 	for _, flag := range []struct {
 		names []string

@@ -76,6 +76,7 @@ func generateApps(cmd *cobra.Command, ui *console, flags *treeFlags, outputDir s
 	if err != nil {
 		return nil, err
 	}
+	ui.warn(rendered.Warnings)
 	apps := rendered.Apps.Selected()
 	if err := apps.Err(); err != nil {
 		return nil, err

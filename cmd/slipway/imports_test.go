@@ -16,7 +16,7 @@ var layers = []string{
 	// The review comes after the scheduler and the worker, so it cannot import them.
 	"internal/outputdir", "internal/review/view", "internal/review/diff", "internal/review/check", "internal/review/fleet",
 	"internal/review/source", "internal/review/mask", "internal/review/reach",
-	"internal/argocd/controller", "internal/argocd", "internal/argocd/appset", "internal/schema",
+	"internal/argocd/controller", "internal/argocd", "internal/argocd/appset", "internal/argocd/record", "internal/schema",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
 	"internal/stable", "internal/lookup",
 	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",

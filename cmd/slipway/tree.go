@@ -29,6 +29,7 @@ and the objects that two apps both claim.`,
 		if err != nil {
 			return err
 		}
+		ui.warn(rendered.Warnings)
 		apps := rendered.Apps.Selected()
 		if _, err := cmd.OutOrStdout().Write(view.Tree(apps, format.value, outputStyle())); err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/slipway/slipway/generators"
@@ -21,12 +20,13 @@ func (r RepoServer) choosePlugin(ctx context.Context, req Request, block *plugin
 	given := cmp.Or(block, &pluginSource{})
 	dir := req.Render.App.Path
 	for _, p := range r.Plugins {
-		isNamed := given.Name == p.Name || slices.Contains(p.Aliases, given.Name)
+		isNamed := p.AnswersTo(given.Name)
 		if !isNamed && (given.Name != "" || !p.Discovery) {
 			continue
 		}
 		candidate := req.withPluginEnv(given)
 		p.Configure(&candidate.Render)
+		candidate.ByRenderedPlugin = p.IsRendered && p.Hosted()
 		takes := true
 		if p.Discovery {
 			takes, err = r.Discover(ctx, candidate.Render)
@@ -64,7 +64,7 @@ func examplePlugin(name string) string {
 	if strings.Contains(name, "helmfile") || strings.Contains(name, "lovely") {
 		command += ", -p, helm.version=v3" // Those plugins ship it.
 	}
-	return fmt.Sprintf("  {kind: %s, metadata: {name: %s}, spec: {generate: {command: [%s]}}}", pluginKind, name, command)
+	return fmt.Sprintf("  {kind: %s, metadata: {name: %s}, spec: {generate: {command: [%s]}}}", PluginKind, name, command)
 }
 
 // withPluginEnv returns the request with the variables that Argo CD makes of a plugin block.

@@ -13,11 +13,16 @@ import (
 	"github.com/slipway/slipway/internal/render"
 )
 
-const pluginKind = "ConfigManagementPlugin"
+// PluginKind is the kind of a plugin's file.
+const PluginKind = "ConfigManagementPlugin"
 
 // Plugin is a ConfigManagementPlugin that slipway answers for.
 type Plugin struct {
 	generators.Plugin
+	// Source is the file that defines the plugin.
+	Source string
+	// IsRendered means that the plugin was found in an app's output.
+	IsRendered bool
 	// Discovery means that it is asked about each app. With no rule of its own, it has slipway's.
 	Discovery       bool
 	ProvideGitCreds bool
@@ -72,37 +77,53 @@ func ReadPlugins(paths []string, parse FlagParser) ([]Plugin, error) {
 	for _, name := range paths {
 		objects, err := ReadObjects(name)
 		if err == nil && !slices.ContainsFunc(objects, HoldsPlugin) {
-			err = fmt.Errorf("%s: holds no %s", name, pluginKind)
+			err = fmt.Errorf("%s: holds no %s", name, PluginKind)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("--plugins: %w", err)
 		}
 		all = append(all, objects...)
 	}
-	return ParsePlugins(all, parse)
+	plugins, err := ParsePlugins(all, parse)
+	if err != nil {
+		return nil, fmt.Errorf("--plugins: %w", err)
+	}
+	return plugins, nil
 }
 
 // HoldsPlugin reports whether an object is a ConfigManagementPlugin, or a ConfigMap that holds a plugin.
 // A ConfigMap whose plugin is not valid YAML counts too, so that ParsePlugins reports the error.
 func HoldsPlugin(o manifest.Object) bool {
 	held, err := heldObjects(o)
-	return o.Kind() == pluginKind || err != nil || slices.ContainsFunc(held, HoldsPlugin)
+	return o.Kind() == PluginKind || err != nil || slices.ContainsFunc(held, HoldsPlugin)
 }
 
 // ParsePlugins is ReadPlugins for objects that have been read.
 func ParsePlugins(objects []manifest.Object, parse FlagParser) (plugins []Plugin, err error) {
 	for _, o := range objects {
-		found, err := pluginsIn(o, nil, parse)
+		found, err := PluginsIn(o, parse)
 		if err != nil {
-			return nil, fmt.Errorf("--plugins: %w", err)
+			return nil, err
 		}
 		plugins = append(plugins, found...)
 	}
-	slices.SortFunc(plugins, func(a, b Plugin) int { return cmp.Compare(a.Name+".sock", b.Name+".sock") })
+	slices.SortFunc(plugins, bySocket)
 	if err := settleNames(plugins); err != nil {
-		return nil, fmt.Errorf("--plugins: %w", err)
+		return nil, err
 	}
 	return plugins, nil
+}
+
+// bySocket is the order in which Argo CD asks plugins.
+func bySocket(a, b Plugin) int { return cmp.Compare(a.Name+".sock", b.Name+".sock") }
+
+// PluginsIn returns the plugin that an object is, or those that it holds.
+func PluginsIn(o manifest.Object, parse FlagParser) ([]Plugin, error) {
+	plugins, err := pluginsIn(o, nil, parse)
+	for i := range plugins {
+		plugins[i].Source = o.Source
+	}
+	return plugins, err
 }
 
 // settleNames refuses a name that two plugins have. A plugin's own name wins over another's alias.
@@ -131,7 +152,7 @@ func pluginsIn(o manifest.Object, inherited manifest.Map, parse FlagParser) (plu
 	annotations := manifest.Map{}
 	maps.Copy(annotations, inherited)
 	maps.Copy(annotations, manifest.Fields(o.Data, "metadata", "annotations"))
-	if o.Kind() == pluginKind {
+	if o.Kind() == PluginKind {
 		p, err := parsePlugin(o, annotations, parse)
 		return []Plugin{p}, err
 	}
@@ -153,7 +174,7 @@ func pluginsIn(o manifest.Object, inherited manifest.Map, parse FlagParser) (plu
 func heldObjects(o manifest.Object) (objects []manifest.Object, err error) {
 	for _, key := range slices.Sorted(maps.Keys(manifest.Fields(o.Data, "data"))) {
 		text := o.Text("data", key)
-		if o.Kind() != "ConfigMap" || !strings.Contains(text, pluginKind) {
+		if o.Kind() != "ConfigMap" || !strings.Contains(text, PluginKind) {
 			continue
 		}
 		held, err := manifest.Parser{}.Lenient(nil).Parse(fmt.Sprintf("%s: %s: %s", o.Source, o, key), []byte(text))

@@ -42,6 +42,8 @@ type Request struct {
 	Repository *Repository
 	// Native means that the source names no plugin.
 	Native bool
+	// ByRenderedPlugin means that the commands of a plugin from an app's output render the source.
+	ByRenderedPlugin bool
 	// Refs are the values files that the source takes from other sources.
 	Refs []RefFile
 }

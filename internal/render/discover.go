@@ -35,7 +35,7 @@ func Discover(ctx context.Context, req Request) (bool, error) {
 
 // output runs one of the plugin's commands.
 func (w *workspace) output(ctx context.Context, argv []string) ([]byte, error) {
-	w.trustedCommand = true
+	w.trustedCommand = !w.req.App.Plugin.FromBranch
 	in, err := w.input()
 	if err != nil {
 		return nil, err

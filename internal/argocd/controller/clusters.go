@@ -49,6 +49,12 @@ func readClusters(install Install) clusters {
 		all.byServer[c.server] = append(all.byServer[c.server], c)
 		all.byProject[c.project] = append(all.byProject[c.project], c)
 	}
+	for _, info := range install.Clusters {
+		if all.byServer[info.Server] == nil && all.byName[info.Name] == nil {
+			c := []cluster{{name: info.Name, server: info.Server, seen: true}}
+			all.byName[info.Name], all.byServer[info.Server] = c, c
+		}
+	}
 	// Argo CD's own cluster needs no Secret. It answers to its usual name even if a Secret gives it another.
 	if all.byServer[appset.LocalServer] == nil {
 		all.byServer[appset.LocalServer] = []cluster{{name: appset.LocalName, server: appset.LocalServer, seen: true}}

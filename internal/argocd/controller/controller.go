@@ -35,7 +35,9 @@ type Install struct {
 	Namespace string
 	// Objects holds the objects that Reads accepts. Any other object in it is ignored.
 	Objects []manifest.Object
-	// ClustersKnown means that Objects has the Secret of every cluster.
+	// Clusters names further clusters, whose Secrets Objects may lack.
+	Clusters []argocd.ClusterInfo
+	// ClustersKnown means that Objects or Clusters has every cluster.
 	ClustersKnown bool
 	// UsedProjects names the projects that have apps. Without a Config, any other project may be a global project.
 	UsedProjects []string

@@ -16,14 +16,14 @@ import (
 
 // Options describe the cluster.
 type Options struct {
-	// KubeVersion may be "", and then no API is taken to be too new or too old.
+	// KubeVersion overrides each destination's own. With neither, no API is taken to be too new or too old.
 	KubeVersion string
 }
 
 // checker holds what the apps are checked against.
 type checker struct {
 	fleet *fleet.Fleet
-	// clusters has an entry for each destination that gets CRDs of its own. The entry for "" serves all others.
+	// clusters has an entry for each destination that has a version or CRDs of its own. The entry for "" serves all others.
 	clusters map[string]*schema.Cluster
 }
 
@@ -39,6 +39,7 @@ func run(f *fleet.Fleet, apps []*fleet.App, options Options) (*Verdict, error) {
 	}
 	c := checker{fleet: f, clusters: clusters}
 	verdict := newVerdict()
+	verdict.Warnings = append(verdict.Warnings, f.Warnings...)
 	c.checkObjects(nil, f.RootObjects(), verdict)
 	parts, _ := generators.Collect(apps, func(app *fleet.App) ([]*Verdict, error) { return []*Verdict{c.checkApp(app)}, nil })
 	var warnings []fleet.Warning
@@ -53,7 +54,7 @@ func run(f *fleet.Fleet, apps []*fleet.App, options Options) (*Verdict, error) {
 }
 
 // clustersOf gives each cluster all the CRDs that are known. Where two define one kind,
-// a given CRD wins, and then a CRD that is deployed to that cluster.
+// a given CRD wins, then a CRD that is deployed to that cluster, and a CRD of .slipway/ comes last.
 func clustersOf(f *fleet.Fleet, options Options) (map[string]*schema.Cluster, error) {
 	var kubeVersion *version.Version
 	if options.KubeVersion != "" {
@@ -65,6 +66,16 @@ func clustersOf(f *fleet.Fleet, options Options) (map[string]*schema.Cluster, er
 	}
 	var rendered []fleet.Object
 	byCluster := map[string][]fleet.Object{"": nil}
+	versions := map[string]*version.Version{}
+	noteVersion := func(output fleet.Output) {
+		if known, err := version.ParseGeneric(output.KubeVersion()); err == nil {
+			versions[output.Cluster()], byCluster[output.Cluster()] = known, nil
+		}
+	}
+	noteVersion(f.RootObjects())
+	for app := range f.Apps.All() {
+		noteVersion(app.Output)
+	}
 	for app := range f.Apps.All() {
 		for _, crd := range app.Output.CRDs() {
 			rendered = append(rendered, crd)
@@ -73,12 +84,15 @@ func clustersOf(f *fleet.Fleet, options Options) (map[string]*schema.Cluster, er
 	}
 	clusters := map[string]*schema.Cluster{}
 	for name, own := range byCluster {
-		cluster := &schema.Cluster{Version: kubeVersion}
+		cluster := &schema.Cluster{Version: cmp.Or(kubeVersion, versions[name])}
 		for _, crd := range f.CRDs {
 			cluster.Add(crd)
 		}
 		for _, crd := range slices.Concat(own, rendered) {
 			crd.Install(cluster)
+		}
+		for _, crd := range f.FolderCRDs {
+			cluster.Add(crd)
 		}
 		clusters[name] = cluster
 	}

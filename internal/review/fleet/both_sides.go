@@ -23,7 +23,8 @@ func (l *Loader) LoadBoth(ctx context.Context, revision string) (before, after *
 	scopes := scopesOf(sides.before, sides.after)
 	before, after = l.seal(sides.before, scopes), l.seal(sides.after, scopes)
 	after.ChangedFiles, after.UnclearFiles = account.files, account.unclear
-	after.Warnings, after.Assumptions = l.rootsOutsideCheckout(), slices.Concat(assumedObjects(sides), assumedHelm(sides))
+	after.Warnings = append(after.Warnings, l.rootsOutsideCheckout()...)
+	after.Assumptions = slices.Concat(assumedObjects(sides), assumedHelm(sides), assumedPlugins(sides))
 	l.addSecondRenders(ctx, before, after)
 	return before, after, context.Cause(ctx)
 }
@@ -65,6 +66,11 @@ func (l *Loader) walkBoth(ctx context.Context, revision string) (b bothSides, er
 	}
 	if err == nil && (l.mustWalkAgain(b.after) || b.after.helm == "" && b.before.helm != "") {
 		b.after, err = l.walk(ctx, l.sources.WorkingTree(), walkOptions{given: given, helm: cmp.Or(b.after.helm, b.before.helm)})
+	}
+	if err == nil {
+		if remaining, anyRemoved := withoutRemoved(b); anyRemoved {
+			b.after, err = l.walk(ctx, l.sources.WorkingTree(), walkOptions{given: remaining, helm: b.after.helm})
+		}
 	}
 	switch {
 	case ctx.Err() != nil:

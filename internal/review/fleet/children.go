@@ -23,7 +23,7 @@ const (
 )
 
 // argoMarks are texts of which at least one is in the JSON of each object that Argo CD itself reads.
-var argoMarks = slices.Concat([]string{`"kind":"App`, `"name":"argocd-cm`}, controller.Marks, argocd.VersionMarks)
+var argoMarks = slices.Concat([]string{`"kind":"App`, `"name":"argocd-cm`, argocd.PluginKind}, controller.Marks, argocd.VersionMarks)
 
 // containing returns the entries that contain one of the texts. To search them is much quicker than to parse them.
 func containing(entries []*entry, texts ...string) (found []*entry) {
@@ -47,9 +47,15 @@ func (s *side) addObjects(parent *node, file string, entries []*entry, reason ma
 	for _, e := range containing(entries, argoMarks...) {
 		o := parse(e.actual)
 		namespace := cmp.Or(o.Namespace(), defaultNamespace)
+		isElsewhere := s.isElsewhere(parent, namespace)
+		if isSetting(o) && !isElsewhere {
+			s.rendered.add(o)
+		}
 		switch {
 		case appset.IsCluster(o) && namespace == s.argoNamespace:
-			s.addCluster(e, o)
+			s.clusters.addRendered(e, o, isElsewhere)
+		case parent != nil && !isElsewhere && o.Kind() == "ConfigMap" && !isSetting(o) && argocd.HoldsPlugin(o):
+			parent.warnings = append(parent.warnings, s.addPlugins(e)...)
 		case argocd.IsApp(o):
 			d := definition{kind: o.Kind(), namespace: namespace, name: o.Name(), object: o, entry: e, file: file, depth: depth}
 			d.shownName = shownText(reason, o, d.shown(), "metadata", "name")
@@ -64,7 +70,7 @@ func (s *side) addObjects(parent *node, file string, entries []*entry, reason ma
 		case appset.IsCluster(o) || !isSetting(o) && o.Kind() != "Deployment":
 			continue
 		default:
-			s.settings = append(s.settings, o) // A Deployment may show Argo CD's version.
+			s.settings = append(s.settings, setting{o, isElsewhere}) // A Deployment may show Argo CD's version.
 		}
 		if parent != nil {
 			parent.argoObjects = append(parent.argoObjects, e)
@@ -73,13 +79,13 @@ func (s *side) addObjects(parent *node, file string, entries []*entry, reason ma
 	return pending, nil
 }
 
-// addCluster records a cluster Secret once, even if the Secret is both in a root file and rendered by an app.
-func (s *side) addCluster(e *entry, secret manifest.Object) {
-	name, _ := secret.SecretText("name") // The clusters generator reports a broken Secret.
-	if key := secret.Name() + " " + name; !s.hasCluster[key] {
-		s.hasCluster[key] = true
-		s.clusters = append(s.clusters, e)
+// isElsewhere reports whether an object of an app's output goes to another cluster or namespace than Argo CD's own.
+func (s *side) isElsewhere(parent *node, namespace string) bool {
+	server := appset.LocalServer
+	if parent != nil {
+		server = cmp.Or(s.clusters.serverAt(parent.actual.spec.Destination), server)
 	}
+	return server != appset.LocalServer || namespace != s.argoNamespace
 }
 
 // register gives an app its key, and reports whether the app is to be rendered. Two apps with one

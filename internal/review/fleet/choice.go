@@ -86,7 +86,7 @@ func (l *Loader) selects(n *node) bool {
 var (
 	mentionsApp = regexp.MustCompile(`kind["']?\s*[:=]\s*["']?Application`)
 	// mentionsSettings matches the other objects that say which apps there are, or how they are rendered.
-	mentionsSettings = regexp.MustCompile(`AppProject|ArgoCD["'\s]|secret-type|argocd-cm|argocd-repo-server`)
+	mentionsSettings = regexp.MustCompile(`AppProject|ArgoCD["'\s]|secret-type|argocd-cm|argocd-repo-server|ConfigManagementPlugin`)
 	mentionsCRD      = regexp.MustCompile(`CustomResourceDefinition`)
 	// hidesInput matches a download, an encrypted file and a packed chart, whose content only a render shows.
 	hidesInput = regexp.MustCompile(`(?m)(?:^\s*-|[\[,]|repository|repo|url|chart|remote)["']?:?\s*["']?(?:\w+://|git@|git::|github\.com/)` +

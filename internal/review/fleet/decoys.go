@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
 )
@@ -73,11 +72,11 @@ func (l *Loader) versionsOf(s *side, n *node) (v versions) {
 	}
 	v.actual.definition, v.decoy.definition, v.extra.definition = d.entry.actual, d.entry.decoy, d.entry.extra
 	inputs := []*entry{d.entry}
-	if d.kind == appset.Kind && appset.NeedsClusters(d.object) {
-		inputs = append(inputs, s.clusters...)
-		v.actual.clusters = objectsOf(s.clusters, func(e *entry) render.Manifest { return e.actual })
-		v.decoy.clusters = objectsOf(s.clusters, func(e *entry) render.Manifest { return e.decoy })
-		v.extra.clusters = objectsOf(s.clusters, func(e *entry) render.Manifest { return e.extra })
+	if d.needsClusters() {
+		inputs = append(inputs, s.clusters.secrets...)
+		v.actual.clusters = objectsOf(s.clusters.secrets, func(e *entry) render.Manifest { return e.actual })
+		v.decoy.clusters = objectsOf(s.clusters.secrets, func(e *entry) render.Manifest { return e.decoy })
+		v.extra.clusters = objectsOf(s.clusters.secrets, func(e *entry) render.Manifest { return e.extra })
 	}
 	for _, e := range inputs {
 		if e.hasSecrets {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
-	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -88,8 +87,8 @@ func doubtOfSetUp(s *side, n *node) Doubt {
 	case n.status != Rendered || n.doubt.Kind == Guessed:
 	case n.parent != nil && n.parent.doubt.Kind == Guessed:
 		return n.parent.doubt
-	case d.kind == appset.Kind && len(s.clusters) == 0 && appset.NeedsClusters(d.object):
-		return Doubt{Partial, "no cluster Secret was seen, so its clusters are unknown; give them with --clusters"}
+	case d.needsClusters() && !s.clusters.areKnown():
+		return Doubt{Partial, "no cluster Secret was seen, so its clusters are unknown; give them with --clusters, or in .slipway/"}
 	case len(n.entries) == 0 && n.actual.generator == "native directory" && slices.ContainsFunc(n.actual.requests, hasOtherFiles):
 		return Doubt{Partial, "its files give no objects without a plugin; if Argo CD discovers one for it, give that with --plugins"}
 	}

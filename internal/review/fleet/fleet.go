@@ -30,6 +30,10 @@ type Fleet struct {
 	BrokenFiles []string
 	// CRDs are those that the user gave, besides any that the apps render.
 	CRDs []manifest.Object
+	// FolderCRDs are those in .slipway/. Each counts only if no app renders a CRD of its kind.
+	FolderCRDs []manifest.Object
+	// Warnings are about the inputs, and not about one app.
+	Warnings []string
 
 	// Only LoadBoth sets the following fields, on the working tree's side.
 
@@ -37,8 +41,8 @@ type Fleet struct {
 	ChangedFiles []ChangedFile
 	// UnclearFiles names the changed files that mention an app in a form which only another tool can read.
 	UnclearFiles []string
-	// Assumptions and Warnings are about the whole comparison.
-	Assumptions, Warnings []string
+	// Assumptions are about the whole comparison.
+	Assumptions []string
 
 	// rootFiles holds the selected objects of the root files.
 	rootFiles Output

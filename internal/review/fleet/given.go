@@ -23,12 +23,18 @@ type Inputs struct {
 	// Plugins render the apps that name them. ParseFlags reads the arguments of a plugin that is slipway itself.
 	Plugins    []source.Input
 	ParseFlags argocd.FlagParser
+	// Folder is the checkout's .slipway/, which fills in what neither the flags nor the apps give.
+	Folder source.Folder
+	// Live holds objects of the Folder's kinds that came from a running Argo CD. They win over the Folder's and the rendered ones.
+	Live []manifest.Object
 }
 
 // given is what the Inputs hold at one revision.
 type given struct {
 	clusters, crds, argoCD []manifest.Object
 	plugins                []argocd.Plugin
+	parseFlags             argocd.FlagParser
+	folder, live           setup
 	// withheld names the plugins that ask for grants which the branch under review would give itself.
 	withheld []string
 	// flagOf maps each file or directory of the checkout that was read to the flag that named it.
@@ -70,8 +76,55 @@ func (in Inputs) read(checkout repo.Tree, required bool) (g given, err error) {
 			*flag.into = append(*flag.into, objects...)
 		}
 	}
+	g.parseFlags = in.ParseFlags
 	g.plugins, err = argocd.ParsePlugins(plugins, in.ParseFlags)
+	if err != nil {
+		return g, fmt.Errorf("--plugins: %w", err)
+	}
+	g.live, err = readSetup(in.Live, in.ParseFlags, g.plugins)
+	if err != nil {
+		return g, err
+	}
+	err = g.readFolder(in.Folder, checkout)
 	return g, err
+}
+
+func (g *given) readFolder(folder source.Folder, checkout repo.Tree) error {
+	content, err := folder.Read(checkout)
+	if err != nil {
+		return err
+	}
+	for _, name := range content.Read {
+		g.flagOf[name] = cmp.Or(g.flagOf[name], "the dry run itself")
+	}
+	g.folder, err = readSetup(content.Objects, g.parseFlags, g.plugins)
+	for _, name := range content.Skipped {
+		g.folder.warnings = append(g.folder.warnings, name+": is ignored, as it holds no objects")
+	}
+	return err
+}
+
+// argoNamespace returns where Argo CD runs, or "" if no input says.
+func (g given) argoNamespace() string {
+	namespaces := func(objects []manifest.Object) (first string) {
+		for _, o := range objects {
+			first = cmp.Or(first, o.Namespace())
+		}
+		return first
+	}
+	described := slices.Concat(g.live.settings, g.live.clusters, g.folder.settings, g.folder.clusters)
+	return cmp.Or(namespaces(g.argoCD), g.live.info.Namespace, g.folder.info.Namespace, namespaces(described))
+}
+
+// setupWarnings says what is not used of the folder, and of the plugins that the apps render.
+func (s *side) setupWarnings() []string {
+	warnings := slices.Concat(s.given.live.warnings, s.given.folder.warnings, s.ambiguousPlugins())
+	for _, o := range s.given.folder.clusters {
+		if cmp.Or(o.Namespace(), s.argoNamespace) != s.argoNamespace {
+			warnings = append(warnings, fmt.Sprintf("%s: %s: is ignored, as Argo CD runs in the namespace %s", o.Source, o, s.argoNamespace))
+		}
+	}
+	return warnings
 }
 
 // readWorkingInputs reads the inputs in the working tree. A plugin there gets only the grants that it has at the trusted commit.

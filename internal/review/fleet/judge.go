@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/argocd/controller"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
@@ -17,14 +16,12 @@ import (
 // The API server's and the controller's rules must see real values. The methods
 // in this file apply them, and return verdicts in which no secret is left.
 
-// controllerOf takes the projects that the user gave, or else those that the apps render.
 func controllerOf(s *side) *controller.Controller {
-	objects := slices.Concat(s.given.argoCD, s.settings)
-	if slices.ContainsFunc(s.given.argoCD, argocd.IsProject) {
-		objects = slices.Concat(s.given.argoCD, slices.DeleteFunc(slices.Clone(s.settings), argocd.IsProject))
-	}
-	install := controller.Install{Config: s.config, Namespace: s.argoNamespace, ClustersKnown: len(s.clusters) > 0}
-	for _, e := range s.clusters {
+	g := s.given
+	objects := g.settingsWith(s.settings)
+	install := controller.Install{Config: s.config, Namespace: s.argoNamespace, Clusters: s.clusters.infos, ClustersKnown: s.clusters.areKnown()}
+	areGiven := len(g.clusters)+len(g.live.clusters)+len(g.folder.clusters)+len(s.clusters.infos) > 0
+	for _, e := range s.clusters.secrets {
 		objects = append(objects, parse(e.actual))
 		install.ClustersKnown = install.ClustersKnown && !mask.IsUnknown(e.shown.JSON)
 	}
@@ -32,7 +29,7 @@ func controllerOf(s *side) *controller.Controller {
 	for n := range s.top.all() {
 		install.UsedProjects = append(install.UsedProjects, n.actual.spec.Project)
 		// An app that was not rendered may have the Secrets of further clusters.
-		install.ClustersKnown = install.ClustersKnown && (n.status == Rendered || len(s.given.clusters) > 0)
+		install.ClustersKnown = install.ClustersKnown && (n.status == Rendered || areGiven)
 	}
 	return controller.New(install)
 }

@@ -30,7 +30,7 @@ type node struct {
 	actual       attempt
 	decoy, extra *attempt
 	entries      []*entry
-	// argoObjects holds those of the app's objects that Argo CD itself reads: apps, clusters and settings.
+	// argoObjects holds those of the app's objects that Argo CD itself reads: apps, clusters, settings and plugins.
 	argoObjects []*entry
 	doubt       Doubt
 	// mentionsApps means that the app's files hold Applications. It is looked for only if the user has left the app out.
@@ -59,6 +59,10 @@ type definition struct {
 
 // id is the same for all apps of one kind, namespace and name.
 func (d definition) id() string { return d.kind + " " + d.namespace + "/" + d.name }
+
+func (d definition) needsClusters() bool {
+	return d.kind == appset.Kind && appset.NeedsClusters(d.object)
+}
 
 func (d definition) hasSecrets() bool { return d.entry != nil && d.entry.hasSecrets }
 
@@ -100,7 +104,9 @@ var (
 )
 
 // unsupported holds the errors that say nothing against an app, as Argo CD may well render it.
-var unsupported = []error{appset.ErrLive, argocd.ErrOtherPlugin, lookup.ErrNotGranted, render.ErrSecretAddress, errGrantsDenied}
+var unsupported = []error{
+	appset.ErrLive, argocd.ErrOtherPlugin, lookup.ErrNotGranted, render.ErrSecretAddress, errGrantsDenied, errRenderedPlugin,
+}
 
 func statusOf(err error) Status {
 	_, isInvalid := errors.AsType[invalidApp](err)

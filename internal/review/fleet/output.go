@@ -29,6 +29,7 @@ type Output struct {
 type placement struct {
 	// cluster is the server if that is known, so that it is the same however the app names its cluster.
 	cluster, namespace string
+	kubeVersion        string
 	// shown may hold fingerprints.
 	shown  argocd.Destination
 	scopes scopes
@@ -49,6 +50,9 @@ func (o Output) SameRender(other Output) bool { return slices.Equal(o.results, o
 
 // Cluster is the same for outputs that go to one cluster. It is not for showing.
 func (o Output) Cluster() string { return mask.Secret.Fingerprint(o.placement.cluster) }
+
+// KubeVersion returns the version of the destination's cluster, or "" if no ClusterInfo gives it.
+func (o Output) KubeVersion() string { return o.placement.kubeVersion }
 
 // Objects parses the objects.
 func (o Output) Objects() []Object { return o.objectsOf(o.entries) }

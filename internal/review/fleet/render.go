@@ -69,6 +69,12 @@ func (l *Loader) renderDefinition(ctx context.Context, s *side, n *node, v versi
 		return fmt.Errorf("spec: %w", err)
 	}
 	a.spec.Project = cmp.Or(a.spec.Project, "default")
+	// The source hydrator renders with no cluster.
+	if cluster, found := s.clusters.infoAt(a.spec.Destination); found && a.spec.SourceHydrator == nil {
+		server.Base.App.Env = withCapabilities(server.Base.App.Env, cluster)
+	} else if !found && len(s.clusters.infos) > 0 {
+		a.warn("no ClusterInfo describes its destination, so the cluster's version and APIs are unknown")
+	}
 	name := admitted.Name()
 	if n.definition.namespace != s.argoNamespace {
 		name = namespace + "_" + name
@@ -98,7 +104,7 @@ func (l *Loader) repoServer(s *side, n *node, v version, a *attempt) argocd.Repo
 		Base:         l.options.Base,
 		Config:       s.config,
 		Repositories: l.sources.Repositories(s.checkout, !s.config.Off("reposerver.enable.git.submodule")),
-		Plugins:      s.given.plugins,
+		Plugins:      s.plugins,
 		Discover:     l.renderer.Discover,
 	}
 	server.Base.App.Secrecy = v.secrecy
@@ -123,6 +129,9 @@ func (l *Loader) fromMemo(ctx context.Context, s *side, a *attempt) sourceRender
 		done := l.memo.render(req, s.checkout, func() memoEntry { return l.renderSource(ctx, req) })
 		if done.err == nil && req.Native {
 			done.err = s.config.Admit(req, done.result, a.warn)
+		}
+		if done.err != nil && req.ByRenderedPlugin {
+			done.err = fmt.Errorf("the plugin %s %w: %w", req.Render.App.Plugin.Name, errRenderedPlugin, done.err)
 		}
 		return done.result, done.took, done.err
 	}

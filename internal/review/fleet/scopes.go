@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"sync"
 
@@ -17,7 +18,7 @@ func scopesOf(sides ...*side) scopes {
 	return sync.OnceValue(func() map[string]bool {
 		var all []*entry
 		for _, s := range sides {
-			all = append(all, plainEntries(render.EncodeAll(s.given.crds))...)
+			all = append(all, plainEntries(render.EncodeAll(slices.Concat(s.given.crds, s.given.live.crds, s.given.folder.crds)))...)
 			for n := range s.top.all() {
 				all = append(all, n.entries...)
 			}

@@ -15,7 +15,7 @@ import (
 
 // seal turns a finished walk into a Fleet. Every text that it copies from a node is the shown version.
 func (l *Loader) seal(s *side, scopes scopes) *Fleet {
-	sealer := sealer{loader: l, side: s, scopes: scopes, reason: l.maskReason(), servers: serversOf(s)}
+	sealer := sealer{loader: l, side: s, scopes: scopes, reason: l.maskReason()}
 	sealer.controller = sync.OnceValue(func() *controller.Controller { return controllerOf(s) })
 	for _, file := range s.roots.files {
 		if file.err != nil {
@@ -27,7 +27,9 @@ func (l *Loader) seal(s *side, scopes scopes) *Fleet {
 		Apps:        sealer.apps(s.top, nil),
 		Partial:     l.options.Choice.IsSet(),
 		BrokenFiles: sealer.brokenFiles,
-		CRDs:        s.given.crds,
+		CRDs:        slices.Concat(s.given.crds, s.given.live.crds),
+		FolderCRDs:  s.given.folder.crds,
+		Warnings:    s.setupWarnings(),
 		rootFiles:   Output{InCheckout: true, placement: sealer.placement(own, own)},
 	}
 	for _, file := range s.roots.files {
@@ -42,12 +44,10 @@ func (l *Loader) seal(s *side, scopes scopes) *Fleet {
 }
 
 type sealer struct {
-	loader *Loader
-	side   *side
-	scopes scopes
-	reason mask.Reason
-	// servers maps the name of each known cluster to its server.
-	servers     map[string]string
+	loader      *Loader
+	side        *side
+	scopes      scopes
+	reason      mask.Reason
 	controller  func() *controller.Controller
 	brokenFiles []string
 }
@@ -136,8 +136,9 @@ func (s sealer) isAssumed(n *node) bool {
 }
 
 func (s sealer) placement(actual, shown argocd.Destination) placement {
-	cluster := cmp.Or(actual.Server, s.servers[actual.Name], actual.Name)
-	return placement{cluster: cluster, namespace: actual.Namespace, shown: shown, scopes: s.scopes, reason: s.reason}
+	cluster := cmp.Or(actual.Server, s.side.clusters.servers[actual.Name], actual.Name)
+	info, _ := s.side.clusters.infoAt(actual)
+	return placement{cluster: cluster, kubeVersion: info.KubeVersion, namespace: actual.Namespace, shown: shown, scopes: s.scopes, reason: s.reason}
 }
 
 func (s sealer) outcome(n *node, output Output) Outcome {
@@ -162,23 +163,10 @@ func (s sealer) inputKey(n *node) string {
 		isWithheld := slices.Contains(s.side.given.withheld, req.Render.App.Plugin.Name)
 		inputs = fmt.Append(inputs, keyOf(req, s.side.checkout).request, isWithheld)
 	}
-	if d.kind == appset.Kind && appset.NeedsClusters(d.object) {
-		for _, cluster := range s.side.clusters {
+	if d.needsClusters() {
+		for _, cluster := range s.side.clusters.secrets {
 			inputs = append(inputs, cluster.actual.JSON...)
 		}
 	}
 	return mask.Secret.Fingerprint(string(inputs))
-}
-
-// serversOf maps the name of Argo CD's own cluster, and of each cluster Secret, to its server.
-func serversOf(s *side) map[string]string {
-	servers := map[string]string{appset.LocalName: appset.LocalServer}
-	for _, e := range s.clusters {
-		secret := parse(e.actual)
-		name, _ := secret.SecretText("name") // A broken Secret matches no destination.
-		if server, _ := secret.SecretText("server"); name != "" {
-			servers[name] = server
-		}
-	}
-	return servers
 }

@@ -3,17 +3,16 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/argocd"
-	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/limit"
-	"github.com/slipway/slipway/internal/manifest"
-	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -29,12 +28,15 @@ type side struct {
 	// argoNamespace is where Argo CD runs.
 	argoNamespace string
 
-	top nodes
-	// clusters holds the cluster Secrets that the walk met.
-	clusters   []*entry
-	hasCluster map[string]bool
-	// settings holds the other objects that Argo CD reads, and those that show its version.
-	settings []manifest.Object
+	plugins []argocd.Plugin
+
+	top      nodes
+	clusters *clusterList
+	// settings holds the other objects of the apps that Argo CD reads, and those that show its version.
+	settings        []setting
+	renderedPlugins renderedPlugins
+	// rendered names the settings and clusters that the apps give this Argo CD.
+	rendered subjects
 	// byKey holds the apps that are rendered, or are about to be.
 	byKey map[string]*node
 }
@@ -49,37 +51,83 @@ type walkOptions struct {
 	helm generators.HelmVersion
 }
 
+// maxWalks bounds the walks of one side. Each further walk needs a plugin or a setting that only the walk before it could find.
+const maxWalks = 8
+
 // walk finds and renders the apps of one revision of the checkout.
-func (l *Loader) walk(ctx context.Context, checkout *argocd.Repository, options walkOptions) (_ *side, err error) {
-	s := &side{checkout: checkout, given: options.given, config: argocd.ReadConfig(options.given.argoCD), helm: options.helm}
+//
+// Only the rendered apps tell which files are real roots, and how Argo CD is set up.
+// While either differs from what was assumed, the walk is repeated, mostly from the memo.
+func (l *Loader) walk(ctx context.Context, checkout *argocd.Repository, options walkOptions) (*side, error) {
+	var known findings
 	if len(l.options.Roots) == 0 {
+		s := l.newSide(checkout, options, roots{}, known)
 		return s, l.walkDirectory(ctx, s)
 	}
-	s.roots, err = readRoots(l.options.Roots, checkout, options)
+	found, err := readRoots(l.options.Roots, checkout, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := l.renderTree(ctx, s, true); err != nil {
-		return nil, err
+	s := l.newSide(checkout, options, found, known)
+	for walks := range maxWalks {
+		assumedHelm := s.helm
+		if err := l.renderTree(ctx, s, walks == 0); err != nil {
+			return nil, err
+		}
+		known.add(s)
+		found.files = l.withoutAppParts(s)
+		next := l.newSide(checkout, options, found, known)
+		sameSetup := maps.Equal(next.config, s.config) && next.helm == assumedHelm && reflect.DeepEqual(next.plugins, s.plugins)
+		if sameSetup && len(found.files) == len(s.roots.files) && !s.clusters.isOutdated {
+			s.helm = next.helm
+			return s, nil
+		}
+		s = next
 	}
-
-	// Only the rendered apps tell which files are real roots, and how Argo CD is set up.
-	// If either differs from what was assumed, the walk is repeated, mostly from the memo.
-	again := &side{checkout: checkout, given: s.given, roots: s.roots, config: s.config, helm: cmp.Or(l.helmOf(s), options.helm)}
-	again.roots.files = l.withoutAppParts(s)
-	if again.config == nil {
-		again.config = argocd.ReadConfig(s.settings)
-	}
-	if len(again.roots.files) == len(s.roots.files) && maps.Equal(again.config, s.config) && again.helm == options.helm {
-		s.helm = again.helm
-		return s, nil
-	}
-	return again, l.renderTree(ctx, again, false)
+	return nil, fmt.Errorf("the apps render other settings or plugins for Argo CD each time, even after %d rounds; "+
+		"give the right ones with --argocd-config and --plugins", maxWalks)
 }
 
-// helmOf returns the Helm of the Argo CD that the apps install, unless the user has chosen one.
-func (l *Loader) helmOf(s *side) generators.HelmVersion {
-	return cmp.Or(l.options.Base.App.Policy.HelmVersion, argocd.HelmOf(argocd.Version(s.settings)))
+// findings is what the walks of a side have learnt about Argo CD. What a later walk does not
+// find again is kept, since a setting may be the very reason why the app that holds it fails.
+type findings struct {
+	settings []setting
+	plugins  renderedPlugins
+	clusters []*entry
+}
+
+func (f *findings) add(s *side) {
+	isFound := subjects{}
+	for _, r := range s.settings {
+		isFound.add(r.object)
+	}
+	f.settings = slices.Concat(s.settings, slices.DeleteFunc(f.settings, func(r setting) bool { return isFound.has(r.object) }))
+	if f.plugins == nil {
+		f.plugins = renderedPlugins{}
+	}
+	maps.Copy(f.plugins, s.renderedPlugins)
+	if s.clusters.isOutdated {
+		f.clusters = s.clusters.replacements
+	}
+}
+
+// newSide returns a side that is ready for a walk.
+func (l *Loader) newSide(checkout *argocd.Repository, options walkOptions, found roots, known findings) *side {
+	g := options.given
+	namespace := cmp.Or(g.argoNamespace(), guessArgoNamespace(found.files))
+	return &side{
+		checkout: checkout, given: g, roots: found, argoNamespace: namespace,
+		config:   argocd.ReadConfig(g.settingsWith(known.settings)),
+		helm:     cmp.Or(l.helmOf(g, known.settings), options.helm),
+		plugins:  g.pluginsWith(known.plugins),
+		clusters: newClusterList(g, namespace, known.clusters),
+		byKey:    map[string]*node{}, renderedPlugins: renderedPlugins{}, rendered: subjects{},
+	}
+}
+
+// helmOf returns the Helm that Argo CD bundles, unless the user has chosen one.
+func (l *Loader) helmOf(g given, rendered []setting) generators.HelmVersion {
+	return cmp.Or(l.options.Base.App.Policy.HelmVersion, argocd.HelmOf(g.versionWith(rendered)))
 }
 
 func (l *Loader) walkDirectory(ctx context.Context, s *side) error {
@@ -95,16 +143,10 @@ func (l *Loader) walkDirectory(ctx context.Context, s *side) error {
 // renderTree renders the apps of the root files, then the apps that those create, and so on.
 // If learnsHelm is set, it takes up Argo CD's version as soon as an app shows it.
 func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error {
-	s.byKey, s.hasCluster = map[string]*node{}, map[string]bool{}
-	s.argoNamespace = guessArgoNamespace(s.given.argoCD, s.roots.files)
 	var pending nodes
 	add := func(parent *node, file string, entries []*entry) error {
 		more, err := s.addObjects(parent, file, entries, l.maskReason())
 		pending = append(pending, more...)
-		return err
-	}
-	givenClusters := slices.Concat(s.given.clusters, clustersAmong(s.given.argoCD))
-	if err := add(nil, "", plainEntries(render.EncodeAll(givenClusters))); err != nil {
 		return err
 	}
 	for _, f := range s.roots.files {
@@ -123,6 +165,7 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 		if err := l.renderBatch(ctx, s, batch, len(s.byKey)-len(batch)-len(pending)); err != nil {
 			return err
 		}
+		s.clusters.isUsed = s.clusters.isUsed || batch[0].definition.needsClusters()
 		if !l.options.Recursive {
 			continue
 		}
@@ -136,14 +179,10 @@ func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error
 			}
 		}
 		if learnsHelm {
-			s.helm = cmp.Or(l.helmOf(s), s.helm)
+			s.helm = cmp.Or(l.helmOf(s.given, s.settings), s.helm)
 		}
 	}
 	return nil
-}
-
-func clustersAmong(objects []manifest.Object) []manifest.Object {
-	return slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool { return !appset.IsCluster(o) })
 }
 
 // renderBatch renders apps side by side. doneBefore counts the apps of earlier batches.
@@ -182,7 +221,7 @@ func brokenFile(name string, err error) *node {
 func nextBatch(pending nodes) (batch, later nodes) {
 	rank := func(n *node) int {
 		switch d := n.definition; {
-		case d.kind == appset.Kind && appset.NeedsClusters(d.object):
+		case d.needsClusters():
 			return 2
 		case strings.Contains(strings.ReplaceAll(d.name, "-", ""), "argocd"):
 			return 0
@@ -200,14 +239,11 @@ func nextBatch(pending nodes) (batch, later nodes) {
 	return batch, later
 }
 
-// guessArgoNamespace takes the namespace of the given settings, or else that of the first
-// app in a file that the user named, or else that of the apps found in a directory.
-func guessArgoNamespace(settings []manifest.Object, files []rootFile) string {
+// guessArgoNamespace takes the namespace of the first app
+// in a file that the user named, or else that of the apps found in a directory.
+func guessArgoNamespace(files []rootFile) string {
 	const usual = "argocd"
 	var named, found []string
-	for _, o := range settings {
-		named = append(named, o.Namespace())
-	}
 	for _, f := range files {
 		for _, o := range f.objects {
 			if argocd.IsApp(o) && f.found {

@@ -88,13 +88,17 @@ func (in Input) Read(checkout repo.Tree) (objects []manifest.Object, filesRead [
 	}
 	files := repo.New(checkout)
 	objects, err = readObjects(files, in.Path)
+	return objects, filesReadBy(files), err
+}
+
+func filesReadBy(files *repo.FS) (names []string) {
 	reads, _ := files.Reads()
 	for _, read := range reads {
 		if read.Op != repo.OpList {
-			filesRead = append(filesRead, read.Name)
+			names = append(names, read.Name)
 		}
 	}
-	return objects, filesRead, err
+	return names
 }
 
 // readObjects is argocd.ReadObjects for a repository.
