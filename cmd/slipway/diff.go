@@ -24,9 +24,7 @@ failed, and that the change does not touch, is only listed.`,
   slipway diff main --app testdata/fleet/root.yaml -o markdown \
     --repo-map https://git.example/platform/shop.git=.`,
 	}
-	format := addOutputFlag(cmd, "text for the terminal, Markdown for a pull request, JSON for a script, or one web page", "text", "markdown", "json", "html")
-	ignore := cmd.Flags().StringArray("ignore", nil, "leave a `FIELD` out of the comparison, such as labels.helm.sh/chart; repeat it for more")
-	full := cmd.Flags().Bool("full", false, "show a change that repeats for each of its objects, and list every changed file")
+	shown := addReportFlags(cmd, "show a change that repeats for each of its objects, and list every changed file")
 	flags := addTreeFlags(cmd, true)
 	cmd.Args = cobra.RangeArgs(1, 2)
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return flags.check(cmd, args[1:]) }
@@ -41,8 +39,8 @@ failed, and that the change does not touch, is only listed.`,
 		if err != nil {
 			return err
 		}
-		report := diff.Compare(before, after, diff.Options{Revision: revision, Ignore: *ignore, AcceptGaps: flags.skipUnsupported})
-		text := view.Diff(report, format.value, *full, outputStyle())
+		report := diff.Compare(before, after, diff.Options{Revision: revision, Ignore: shown.ignore, AcceptGaps: flags.skipUnsupported})
+		text := view.Diff(report, shown.format.value, shown.full, outputStyle())
 		if len(text) == 0 {
 			ui.warn(slices.Concat(view.FileNotes(report), report.Assumptions))
 		}

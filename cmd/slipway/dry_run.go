@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/review/fleet"
 	"github.com/slipway/slipway/internal/review/source"
@@ -19,9 +21,10 @@ import (
 // maxWorkers keeps a large machine from spending its time starting workers.
 const maxWorkers = 16
 
-// dryRun holds what tree, diff, check, explain and `generate --app` open: the checkout, the workers and the progress line.
+// dryRun holds what tree, diff, check, verify, explain and `generate --app` open: the checkout, the workers and the progress line.
 type dryRun struct {
 	base     render.Request
+	maxSize  limit.Size
 	loader   *fleet.Loader
 	line     *progress
 	cleanUps []func()
@@ -37,6 +40,8 @@ type runOptions struct {
 	deployable bool
 	// explains asks each render to say how it came about, and checks asks for every CRD.
 	explains, checks bool
+	// live describes the running Argo CD that gives the apps.
+	live []manifest.Object
 }
 
 // start opens a dry run.
@@ -49,7 +54,8 @@ func (t *treeFlags) start(cmd *cobra.Command, ui *console, purpose runOptions) (
 	if !purpose.deployable {
 		options.Base.App.Preview = render.NewPreview()
 	}
-	run := &dryRun{base: options.Base}
+	options.Inputs.Live = purpose.live
+	run := &dryRun{base: options.Base, maxSize: options.MaxSize}
 	defer func() {
 		if err != nil {
 			run.close()
@@ -57,7 +63,7 @@ func (t *treeFlags) start(cmd *cobra.Command, ui *console, purpose runOptions) (
 	}()
 	run.showProgress(&options, ui)
 
-	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: t.repoMap, Revision: purpose.revision})
+	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: t.repoMap, Revision: purpose.revision, CommitsOnly: t.appsFromServer})
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,12 @@ type treeFlags struct {
 	crds    []string
 	secrets *choice
 	plugins func() []string
+	// appsFromServer means that a running Argo CD gives the apps, in place of --app.
+	appsFromServer bool
 }
+
+// hasApps is false if the command is about a plain directory.
+func (t *treeFlags) hasApps() bool { return len(t.apps) > 0 || t.appsFromServer }
 
 func addTreeFlags(cmd *cobra.Command, recursive bool) *treeFlags {
 	t := &treeFlags{app: addAppFlags(cmd), repoMap: map[string]string{}}
@@ -80,7 +85,7 @@ func addPatternFlag(cmd *cobra.Command, name, usage string, patterns *[]string) 
 // check returns a usage error for a flag that would be ignored.
 func (t *treeFlags) check(cmd *cobra.Command, dirs []string) error {
 	ignored, why := []string{"name", "namespace"}, "cannot go with --app, whose Application says that"
-	if len(t.apps) == 0 {
+	if !t.hasApps() {
 		ignored = []string{"only", "exclude", "selector", "argocd-config", "recursive", "repo-map", "clusters", "plugins", "output-dir"}
 		why = "needs --app"
 	} else if len(dirs) > 0 {
@@ -132,7 +137,7 @@ func checkoutOf(name string) string {
 // fleetOptions leaves Roots, Inputs and the fields about progress to the caller.
 func (t *treeFlags) fleetOptions(dirs []string) (options fleet.Options, err error) {
 	options = fleet.Options{Choice: t.choice, Recursive: t.recursive, SkipUnsupported: t.skipUnsupported, MaxSize: fleet.DefaultMaxSize}
-	if len(t.apps) > 0 {
+	if t.hasApps() {
 		dirs = t.checkoutDirs()
 	}
 	options.Base, err = t.request(dirs)
@@ -157,7 +162,7 @@ func (t *treeFlags) open(sources *source.Sources, stdin io.Reader, options *flee
 	if t.clusters != "" {
 		clusters = []string{t.clusters}
 	}
-	if len(t.apps) > 0 {
+	if t.hasApps() {
 		plugins = t.plugins()
 		folder, err := sources.Folder()
 		if err != nil {

@@ -15,7 +15,7 @@ var layers = []string{
 	"internal/schedule", "plugin/worker", "internal/watchdog", "plugin",
 	// The review comes after the scheduler and the worker, so it cannot import them.
 	"internal/outputdir", "internal/review/view", "internal/review/diff", "internal/review/check", "internal/review/fleet",
-	"internal/review/source", "internal/review/mask", "internal/review/reach",
+	"internal/review/source", "internal/review/mask", "internal/review/align", "internal/review/reach", "internal/argocd/api",
 	"internal/argocd/controller", "internal/argocd", "internal/argocd/appset", "internal/argocd/record", "internal/schema",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
 	"internal/stable", "internal/lookup",

@@ -24,12 +24,12 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
-	// diff and check follow `argocd app diff`.
+	// diff, check and verify follow `argocd app diff`.
 	exitFound         = 1
 	exitReviewFailure = 2
 )
 
-// errFound is how diff and check exit with 1 and say nothing more.
+// errFound is how diff, check and verify exit with 1 and say nothing more.
 var errFound = errors.New("there are differences or findings")
 
 func foundIf(found bool) error {
@@ -70,7 +70,7 @@ func run(name string, args []string) int {
 	}
 	if _, failed := errors.AsType[failure](err); failed {
 		ui.log.Error(err)
-		if cmd.Name() == "diff" || cmd.Name() == "check" {
+		if slices.Contains([]string{"diff", "check", "verify"}, cmd.Name()) {
 			return exitReviewFailure
 		}
 		return exitFailure
@@ -103,7 +103,8 @@ To see what a change does to your Applications, start with: slipway diff main --
 		SilenceUsage:  true,
 	}
 	ui.addFlags(root.PersistentFlags())
-	root.AddCommand(newGenerate(ui), newExplain(ui), newTree(ui), newDiff(ui), newCheck(ui), newInit(ui), newDiscover(), newParameters(), newServe(ui), newHealth(), newCache(), newVersion())
+	root.AddCommand(newGenerate(ui), newExplain(ui), newTree(ui), newDiff(ui), newCheck(ui), newVerify(ui), newExport(ui))
+	root.AddCommand(newInit(ui), newDiscover(), newParameters(), newServe(ui), newHealth(), newCache(), newVersion())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  slipway completion bash"

@@ -41,6 +41,8 @@ type Spec struct {
 		DrySource  manifest.Map
 		SyncSource struct{ RepoURL, TargetBranch, Path string }
 	}
+	// Revisions, if set, has for each source the exact revision that Argo CD has resolved targetRevision to.
+	Revisions []string `json:"-"`
 }
 
 // sources returns them raw, as override files have yet to be merged in. The
@@ -81,6 +83,8 @@ func (s Spec) Locations() (all []Location) {
 // source is an Application's spec.source.
 type source struct {
 	RepoURL, Path, TargetRevision, Chart, Ref, TagPrefix string
+	// resolved, if set, is read in place of TargetRevision.
+	resolved string
 
 	Helm      *helmSource
 	Kustomize *kustomizeSource

@@ -47,11 +47,14 @@ func (r RepoServer) choosePlugin(ctx context.Context, req Request, block *plugin
 		return req, false, nil
 	case name == "" && !req.Repository.Files.IsFile(path.Join(dir, generators.SettingsFile)):
 		return req, false, fmt.Errorf("the plugin that discovery would choose %w", ErrOtherPlugin)
-	case name != "" && name != "slipway" && !strings.HasPrefix(name, "slipway-"):
+	case name != "" && !IsOwnPlugin(name):
 		return req, false, fmt.Errorf("the plugin %s %w, such as\n%s", name, ErrOtherPlugin, examplePlugin(name))
 	}
 	return req.withPluginEnv(given), true, nil
 }
+
+// IsOwnPlugin reports whether a plugin's name is slipway's, with or without a version.
+func IsOwnPlugin(name string) bool { return name == "slipway" || strings.HasPrefix(name, "slipway-") }
 
 // examplePlugin returns a file for --plugins. If the name holds a generator's, that renders it.
 func examplePlugin(name string) string {

@@ -22,6 +22,12 @@ const buildOptions = "kustomize.buildOptions"
 // A Config has this key, perhaps empty, if argocd-cmd-params-cm or the operator's resource was seen.
 const ApplicationNamespaces = "application.namespaces"
 
+// PartialAnnotation marks an argocd-cm that has only the keys which Argo CD's API tells. A Config that was read from it has this key.
+const PartialAnnotation = "slipway/partial"
+
+// IsWhole reports whether a key that is missing from argocd-cm is known to have its default.
+func (c Config) IsWhole() bool { return c != nil && !c.On(PartialAnnotation) }
+
 // Off reports whether a setting that is on by default is turned off.
 func (c Config) Off(key string) bool { return c[key] == "false" }
 
@@ -80,6 +86,9 @@ func (c Config) check(s source) error {
 		return fmt.Errorf("kustomize.version: argocd-cm has no kustomize.path.%s", k.Version)
 	}
 	schemes, given := c["helm.valuesFileSchemes"]
+	if !given && !c.IsWhole() {
+		return nil
+	}
 	if !given {
 		schemes = "https, http"
 	}

@@ -78,6 +78,9 @@ func settingsOf(o manifest.Object) Config {
 	c := Config{}
 	if !isOperatorResource(o) {
 		c.add(manifest.Fields(o.Data, "data"))
+		if o.Text("metadata", "annotations", PartialAnnotation) == "true" {
+			c[PartialAnnotation] = "true"
+		}
 		return c
 	}
 	spec := o.Data["spec"]

@@ -88,7 +88,7 @@ func (r refResolver) resolve(ctx context.Context, text string, mayBeMissing bool
 	if i < 0 || ref == "" || sources[i].Chart != "" {
 		return refEntry{}, fmt.Errorf("%s: no Git source has the ref %q", text, ref)
 	}
-	p, err := r.server.At(ctx, sources[i].RepoURL, sources[i].TargetRevision, sources[i].TagPrefix)
+	p, err := r.server.repositoryOf(ctx, sources[i], sources[i].TagPrefix)
 	if err != nil {
 		return refEntry{}, err
 	}

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,6 +98,9 @@ func (r RepoServer) Requests(ctx context.Context, name string, spec Spec) ([]Req
 		if err := manifest.Decode(raw, &sources[i]); err != nil {
 			return nil, fmt.Errorf("the source: %w", err)
 		}
+		if i < len(spec.Revisions) {
+			sources[i].resolved = spec.Revisions[i]
+		}
 	}
 	// Only spec.sources can refer to one another.
 	var refs []source
@@ -134,7 +138,7 @@ func (r RepoServer) open(ctx context.Context, name string, spec Spec, s source) 
 		err = fmt.Errorf("the path %s is not within the repository", s.Path)
 	case s.isOCI() && s.Chart != "":
 		// With this scheme, Argo CD takes the URL for the whole artifact and ignores chart.
-		repository, err = r.At(ctx, s.RepoURL, s.TargetRevision, "")
+		repository, err = r.repositoryOf(ctx, s, "")
 		if err != nil && path.Base(s.RepoURL) != s.Chart {
 			err = fmt.Errorf("with oci:// in repoURL, Argo CD ignores chart; remove the scheme, or add /%s to the URL: %w", s.Chart, err)
 		}
@@ -143,11 +147,11 @@ func (r RepoServer) open(ctx context.Context, name string, spec Spec, s source) 
 	case s.Chart != "":
 		dir = "."
 		repository, err = r.Repositories.Chart(ctx, fetch.Ref{
-			Kind: fetch.Chart, URL: s.RepoURL, Name: s.Chart, Version: s.TargetRevision,
+			Kind: fetch.Chart, URL: s.RepoURL, Name: s.Chart, Version: cmp.Or(s.resolved, s.TargetRevision),
 			LooseTags: true, PassCredentials: s.Helm != nil && s.Helm.PassCredentials,
 		})
 	default:
-		repository, err = r.At(ctx, s.RepoURL, s.TargetRevision, s.TagPrefix)
+		repository, err = r.repositoryOf(ctx, s, s.TagPrefix)
 	}
 	if err != nil {
 		return Request{}, err
@@ -160,6 +164,14 @@ func (r RepoServer) open(ctx context.Context, name string, spec Spec, s source) 
 }
 
 func (s source) isOCI() bool { return strings.HasPrefix(s.RepoURL, "oci://") }
+
+// repositoryOf opens a source's Git repository or OCI artifact.
+func (r RepoServer) repositoryOf(ctx context.Context, s source, tagPrefix string) (*Repository, error) {
+	if s.resolved != "" {
+		return r.Repositories.Open(ctx, s.RepoURL, s.resolved)
+	}
+	return r.At(ctx, s.RepoURL, s.TargetRevision, tagPrefix)
+}
 
 // At opens a repository at a revision, which may be a range of the tags that have a prefix.
 func (r RepoServer) At(ctx context.Context, url, revision, prefix string) (*Repository, error) {

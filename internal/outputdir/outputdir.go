@@ -1,4 +1,4 @@
-// Package outputdir writes the manifests of many apps to disk, for --output-dir.
+// Package outputdir writes the manifests of many apps to disk, for --output-dir, and reads them back for verify.
 package outputdir
 
 import (
@@ -66,7 +66,7 @@ func layOut(apps []fleet.Generated) (files []file, err error) {
 		if err != nil {
 			return nil, err
 		}
-		folder, inFolder := folders.name("", strings.Fields(app.App)...), namer{}
+		folder, inFolder := folders.folderOf(app.App), namer{}
 		for _, o := range objects {
 			base := inFolder.name(".yaml", o.Kind(), o.Namespace(), cmp.Or(o.Name(), o.Text("metadata", "generateName")))
 			f := file{name: filepath.Join(folder, base), content: manifest.AppendYAML(nil, o.Data), mode: 0o644}
@@ -83,6 +83,8 @@ var unsafeInName = regexp.MustCompile(`[^\w.@+-]|^\.`)
 
 // namer gives out file names that differ even on a file system that ignores case.
 type namer map[string]bool
+
+func (taken namer) folderOf(app string) string { return taken.name("", strings.Fields(app)...) }
 
 func (taken namer) name(extension string, parts ...string) string {
 	const longest = 200

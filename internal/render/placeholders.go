@@ -80,8 +80,8 @@ func secretKeyWith(o manifest.Object, matches func(string) bool) string {
 // ErrPlaceholders refuses placeholders in a sidecar.
 var ErrPlaceholders = errors.New("--secrets placeholder is only for dry runs: its placeholders must never reach a cluster")
 
-// placeholderAnnotation marks an object that holds a placeholder for an encrypted value.
-const placeholderAnnotation = "slipway/placeholder"
+// PlaceholderAnnotation marks an object that holds a placeholder for an encrypted value.
+const PlaceholderAnnotation = "slipway/placeholder"
 
 func annotatePlaceholders(manifests []Manifest) error {
 	for i, m := range manifests {
@@ -90,7 +90,7 @@ func annotatePlaceholders(manifests []Manifest) error {
 			if err != nil {
 				return err
 			}
-			manifest.Ensure(objects[0].Data, "metadata", "annotations")[placeholderAnnotation] = "true"
+			manifest.Ensure(objects[0].Data, "metadata", "annotations")[PlaceholderAnnotation] = "true"
 			manifests[i] = Encode(objects[0])
 		}
 	}

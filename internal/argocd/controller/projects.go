@@ -26,7 +26,7 @@ type projects struct {
 	byName map[string][]project
 	// namespaces holds each namespace that has an AppProject, and so may have an Argo CD.
 	namespaces map[string]bool
-	// possibleGlobals are the projects that have no apps, if argocd-cm was not seen.
+	// possibleGlobals are the projects that have no apps, if the whole of argocd-cm was not seen.
 	possibleGlobals []argocd.Project
 }
 
@@ -51,7 +51,7 @@ func readProjects(install Install, known clusters) projects {
 	for _, p := range inOrder {
 		o := p.object
 		all.namespaces[p.namespace] = true
-		if install.Config == nil && !used[o.Name()] {
+		if !install.Config.IsWhole() && !used[o.Name()] {
 			all.possibleGlobals = append(all.possibleGlobals, p.rules)
 		}
 		p = p.withScoped(repositories[o.Name()], known.byProject[o.Name()])

@@ -37,6 +37,8 @@ type Change struct {
 	Images []ImageChange `json:"images,omitempty"`
 	// Immutable lists the changed fields that the cluster will refuse.
 	Immutable []string `json:"immutable,omitempty"`
+	// Restarts means that the change makes a workload replace its pods.
+	Restarts bool `json:"restarts,omitempty"`
 	// Ignored says why Argo CD will not act on this change, or on some of its fields.
 	Ignored []string `json:"ignored,omitempty"`
 	// Unstable lists the fields that differ on every render.
@@ -47,6 +49,9 @@ type Change struct {
 	Diff  string          `json:"diff"`
 	Lines []textdiff.Line `json:"-"`
 }
+
+// IsPruned reports whether a sync with pruning deletes the object from the cluster.
+func (c Change) IsPruned() bool { return c.Action == Deleted && len(c.Ignored) == 0 }
 
 // Object names the object, as in "Deployment shop/web".
 func (c Change) Object() string {

@@ -31,6 +31,7 @@ func (c comparison) judge(change *Change, v versions) {
 		if !handling.Recreated && !app.Handling(v.before).Recreated {
 			change.Immutable = c.immutableFields(v)
 		}
+		change.Restarts = v.after.RestartsSince(v.before)
 		c.noteIgnoredFields(change, v)
 	}
 }
@@ -74,6 +75,7 @@ func (c comparison) noteIgnoredFields(change *Change, v versions) {
 	}
 	switch {
 	case ignored.NotApplied:
+		change.Restarts = change.Restarts && !ignored.All
 	case ignored.All && hadImmutable:
 		note += "; without RespectIgnoreDifferences=true, a later sync applies the change, and the cluster refuses that"
 	default:

@@ -43,25 +43,32 @@ func maskedEntries(reason mask.Reason, actual, decoys, extras []render.Manifest)
 	inDecoys, inExtras := counterparts(actual, decoys), counterparts(actual, extras)
 	entries := make([]*entry, len(actual))
 	for i, m := range actual {
-		e := &entry{actual: m, shown: m, decoy: inDecoys[i], extra: inExtras[i], index: i}
-		entries[i] = e
-		if e.decoy == m && (e.extra == m || e.extra.JSON == "") {
-			continue
-		}
-		object, decoy := parse(m), parse(e.decoy)
-		if decoy.Data == nil {
-			decoy = publicPartOf(object, decoys)
-		}
-		var extra manifest.Value
-		if e.extra.JSON != "" {
-			extra = parse(e.extra).Data
-		}
-		shown := manifest.Fields(reason.Value(object.Data, decoy.Data, extra))
-		e.shown = render.Encode(manifest.Object{Data: shown, Source: mask.Display(reason.Text(m.Source, decoy.Source))})
-		e.hasSecrets = e.shown.JSON != m.JSON
+		entries[i] = maskedEntry(reason, m, inDecoys[i], inExtras[i], decoys)
+		entries[i].index = i
 	}
 	sortHiddenNames(entries)
 	return entries
+}
+
+// maskedEntry hides what differs between one real object and its two versions with decoys. Either version
+// may be the zero Manifest. AllDecoys is the whole render with decoys, for an object that has no version there.
+func maskedEntry(reason mask.Reason, actual, withDecoys, withExtras render.Manifest, allDecoys []render.Manifest) *entry {
+	e := &entry{actual: actual, shown: actual, decoy: withDecoys, extra: withExtras}
+	if e.decoy == actual && (e.extra == actual || e.extra.JSON == "") {
+		return e
+	}
+	object, decoy := parse(actual), parse(e.decoy)
+	if decoy.Data == nil {
+		decoy = publicPartOf(object, allDecoys)
+	}
+	var extra manifest.Value
+	if e.extra.JSON != "" {
+		extra = parse(e.extra).Data
+	}
+	shown := manifest.Fields(reason.Value(object.Data, decoy.Data, extra))
+	e.shown = render.Encode(manifest.Object{Data: shown, Source: mask.Display(reason.Text(actual.Source, decoy.Source))})
+	e.hasSecrets = e.shown.JSON != actual.JSON
+	return e
 }
 
 // publicPartOf returns what may be shown of an object that the render with decoys lacks: its type, if that

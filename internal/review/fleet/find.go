@@ -67,6 +67,8 @@ func readRoots(given []source.Root, checkout *argocd.Repository, options walkOpt
 // only the candidates are searched, unless candidates is nil.
 func readRoot(root source.Root, checkout *argocd.Repository, candidates []string) ([]rootFile, error) {
 	switch {
+	case root.Objects != nil:
+		return []rootFile{{name: root.Label, objects: root.Objects}}, nil
 	case root.Directory != nil:
 		return search(root.Directory, []string{"."})
 	case root.Path == "":

@@ -78,13 +78,19 @@ func (l *Loader) hideInlineSecrets(ctx context.Context, b bothSides) {
 		}
 	}
 	for e, values := range toHide {
-		if len(values) > 0 {
-			shown := parse(e.shown)
-			withDecoys := mask.WithDecoys(shown, distinct(values), l.otherShape)
-			shown.Data = manifest.Fields(mask.Secret.Value(shown.Data, withDecoys.Data, nil))
-			e.shown = render.Encode(shown)
-		}
+		l.hideValues(e, values)
 	}
+}
+
+// hideValues hides some of a definition's inline values.
+func (l *Loader) hideValues(e *entry, values []string) {
+	if len(values) == 0 {
+		return
+	}
+	shown := parse(e.shown)
+	withDecoys := mask.WithDecoys(shown, distinct(values), l.otherShape)
+	shown.Data = manifest.Fields(mask.Secret.Value(shown.Data, withDecoys.Data, nil))
+	e.shown = render.Encode(shown)
 }
 
 // showsEffects reports whether an app has objects, in which the effect of its inline values can be seen.

@@ -171,5 +171,8 @@ func (o Object) ImmutableSince(before Object) []string {
 	return schema.Immutable(before.plain, o.plain)
 }
 
+// RestartsSince reports whether the change from an earlier version of the object makes a workload replace its pods.
+func (o Object) RestartsSince(before Object) bool { return schema.Restarts(before.plain, o.plain) }
+
 // Install adds a CustomResourceDefinition to a cluster.
 func (o Object) Install(cluster *schema.Cluster) { cluster.Add(o.plain) }

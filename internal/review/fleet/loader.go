@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/limit"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/review/mask"
 	"github.com/slipway/slipway/internal/review/source"
 )
 
@@ -82,13 +83,22 @@ type Loader struct {
 	sameShape, otherShape decoy.Maker
 	// other is what the sides that have been walked tell the next walk.
 	other otherSide
+	// reason says why a part that differs from its decoy is not shown.
+	reason mask.Reason
+	// forcedParams are settings for every app, and revisions holds the Spec.Revisions of apps, by their ids.
+	forcedParams []string
+	revisions    map[string][]string
 }
 
 // NewLoader returns a Loader for one command.
 func NewLoader(sources Sources, renderer Renderer, options Options) *Loader {
 	seed := cmp.Or(options.Base.App.Preview, render.NewPreview()).Seed
+	reason := mask.Secret
+	if options.Base.App.Placeholders {
+		reason = mask.Placeholder
+	}
 	return &Loader{
-		sources: sources, renderer: renderer, options: options, memo: newMemo(),
+		sources: sources, renderer: renderer, options: options, memo: newMemo(), reason: reason,
 		sameShape:  decoy.Maker{Style: decoy.SameShape, Seed: seed.Derive("decoys of the same shape")},
 		otherShape: decoy.Maker{Style: decoy.OtherShape, Seed: seed.Derive("decoys of another shape")},
 		other:      newOtherSide(),

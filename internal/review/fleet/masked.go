@@ -11,12 +11,7 @@ import (
 )
 
 // maskReason says why a part that differs from its decoy is not shown.
-func (l *Loader) maskReason() mask.Reason {
-	if l.options.Base.App.Placeholders {
-		return mask.Placeholder
-	}
-	return mask.Secret
-}
+func (l *Loader) maskReason() mask.Reason { return l.reason }
 
 // maskedOutput returns the objects of a real render of an app.
 func (l *Loader) maskedOutput(n *node, actual *attempt) []*entry {

@@ -40,6 +40,11 @@ type node struct {
 	// changedFiles and unseenFiles are for the App's fields of those names.
 	changedFiles, unseenFiles []string
 	took                      time.Duration
+
+	// maskedSecrets and unverified are for the Outcome's fields of those names.
+	maskedSecrets, unverified []string
+	// isHiddenWhole means that only the names of the app's objects may be shown.
+	isHiddenWhole bool
 }
 
 // definition says which app a node is, and where it was found.

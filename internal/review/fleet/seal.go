@@ -144,6 +144,7 @@ func (s sealer) placement(actual, shown argocd.Destination) placement {
 func (s sealer) outcome(n *node, output Output) Outcome {
 	o := Outcome{Status: n.status, Reason: n.reason, Doubt: n.doubt, Warnings: n.warnings, Took: n.took}
 	o.UnknownFields = s.loader.maskedTexts(n, &n.actual, func(a *attempt) []string { return a.unknownFields })
+	o.MaskedSecrets, o.Unverified = n.maskedSecrets, n.unverified
 	if n.status == Rendered {
 		o.Varying = output.varyingObjects()
 	}

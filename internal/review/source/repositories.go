@@ -40,12 +40,14 @@ type repositories struct {
 
 func (r repositories) UnderReview(url, branch string) bool {
 	checkout := r.sources.checkout
-	return checkout.hasURL(url) && checkout.isUnderReview(branch)
+	return !r.sources.options.CommitsOnly && checkout.hasURL(url) && checkout.isUnderReview(branch)
 }
 
 func (r repositories) Open(ctx context.Context, url, revision string) (*argocd.Repository, error) {
 	s := r.sources
 	switch mapped := s.mappedTo(url); {
+	case mapped != nil && s.options.CommitsOnly:
+		return s.openOnce(ctx, fetch.Ref{Kind: fetch.Git, URL: url, Version: revision}, s.openMappedCommit)
 	case mapped != nil && mapped.Location.Root != s.checkout.root:
 		return mapped, nil
 	case mapped != nil || r.UnderReview(url, revision):
@@ -130,6 +132,16 @@ func (s *Sources) readGit(ctx context.Context, ref fetch.Ref) (*argocd.Repositor
 		return nil, fmt.Errorf("%w; if a directory holds it, give --repo-map %s=DIR", err, fetch.Redact(ref.URL))
 	}
 	return fromSnapshot(snapshot, commit), nil
+}
+
+// openMappedCommit reads a commit from the directory of --repo-map.
+func (s *Sources) openMappedCommit(ctx context.Context, ref fetch.Ref) (*argocd.Repository, error) {
+	dir := s.mappedTo(ref.URL).Location.Root
+	commit := git.Commit(dir, ref.Version)
+	if commit == "" {
+		return nil, fmt.Errorf("--repo-map: %s lacks the commit %s; run `git fetch` there", dir, ref.Version)
+	}
+	return s.openCommit(ctx, dir, commit)
 }
 
 // openArtifact opens an OCI source. If the artifact is a chart, Argo CD takes the chart's directory for the root.

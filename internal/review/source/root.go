@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/git"
+	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -16,8 +17,9 @@ type Root struct {
 	// Label is what the user called the root.
 	Label string
 	// Path is the root's file or directory in the checkout. Such a root is read at each side's
-	// revision. Path is empty for a root outside the checkout, which has Directory or else Content.
+	// revision. Path is empty for a root outside the checkout, which has Objects, Directory or else Content.
 	Path      string
+	Objects   []manifest.Object
 	Directory repo.Tree
 	Content   []byte
 }

@@ -25,6 +25,8 @@ type Options struct {
 	RepoMap map[string]string
 	// Revision is what the working tree is compared with, or "" if there is no comparison.
 	Revision string
+	// CommitsOnly reads every source from a commit. No working tree stands in for a branch, not even one of RepoMap.
+	CommitsOnly bool
 }
 
 // Sources holds the checkout, and each other repository that has been opened.
@@ -190,7 +192,11 @@ func (s *Sources) ChangedSince(commit string) ([]string, error) {
 
 // At returns the checkout at a commit. It does not touch the working tree.
 func (s *Sources) At(ctx context.Context, commit string) (*argocd.Repository, error) {
-	root := s.checkout.root
+	return s.openCommit(ctx, s.checkout.root, commit)
+}
+
+// openCommit reads a commit of the clone at root.
+func (s *Sources) openCommit(ctx context.Context, root, commit string) (*argocd.Repository, error) {
 	objects, err := git.OpenTree(root, commit)
 	if err != nil {
 		return nil, err

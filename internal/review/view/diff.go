@@ -12,15 +12,24 @@ import (
 // Diff shows a report as "text", "markdown", "json" or "html". Unless full is set, text and
 // Markdown show an edit that several objects share only once, and shorten the lists of files.
 func Diff(r *diff.Report, format string, full bool, style Style) []byte {
-	switch format {
-	case "markdown":
-		return diffMarkdown(r, full)
-	case "json":
+	if format == "json" {
 		return indentedJSON(r)
-	case "html":
-		return diffPage(r)
 	}
-	return diffText(r, full, style)
+	if format == "text" && isQuiet(r) && !full {
+		return nil
+	}
+	objects := objectsOf(r.Changes, r.Unknown)
+	listsAll := full || format == "html"
+	return document{
+		command: "diff", against: r.Revision, alarm: alarm(r), totals: totals(r),
+		overview: changedApps(r.Changes), summary: summary(r, objects, listsAll), background: background(r, listsAll),
+		warnings: r.Warnings, objects: objects, apps: r.Apps, problems: pageProblems(r),
+	}.layOut(format, full, style)
+}
+
+// isQuiet reports whether the text view is empty, which scripts take to mean that nothing changes.
+func isQuiet(r *diff.Report) bool {
+	return r.Status != diff.StatusChanged && alarm(r) == "" && len(r.Changes)+len(r.Unknown)+len(r.Failures) == 0
 }
 
 // alarm returns "BROKEN", "INCOMPLETE" or both, for a report whose totals do not tell the whole result. Otherwise it returns "".

@@ -8,22 +8,22 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/internal/printable"
-	"github.com/slipway/slipway/internal/review/diff"
 )
 
 //go:embed page
 var pageFiles embed.FS
 
-// diffPage returns one file that needs no network. The report goes in as JSON, in
+// page returns one file that needs no network. The report goes in as JSON, in
 // which < is escaped, and the page's policy lets no other script or style run.
-func diffPage(r *diff.Report) []byte {
-	data, _ := json.Marshal(newPageData(r)) // Strings and numbers always encode.
+func (d document) page() []byte {
+	data, _ := json.Marshal(newPageData(d)) // Strings and numbers always encode.
 	style := joinPageFiles(".css")
 	// The scripts share one scope. At their top level they only declare, so their order does not matter.
 	script := "\"use strict\";\n" + joinPageFiles(".js") + "start();\n"
 	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; " +
 		"style-src " + policyHash(style) + "; script-src " + policyHash(script)
 	return []byte(strings.NewReplacer(
+		"{{command}}", d.command,
 		"{{policy}}", policy,
 		"{{style}}", style,
 		"{{script}}", script,

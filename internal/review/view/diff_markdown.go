@@ -8,7 +8,6 @@ import (
 
 	"github.com/slipway/slipway/internal/phrase"
 	"github.com/slipway/slipway/internal/printable"
-	"github.com/slipway/slipway/internal/review/diff"
 )
 
 // The sizes of a comment and its parts, in bytes. GitHub takes 65,536 characters.
@@ -27,14 +26,16 @@ const (
 	maxEscaped = len("&amp;")
 )
 
-func diffMarkdown(r *diff.Report, full bool) []byte {
-	headline := "**Rendered objects: " + totals(r) + "**\n"
-	if words := alarm(r); words != "" {
-		headline = "**⚠️ " + words + ".** " + headline
+func (d document) markdown(full bool) []byte {
+	headline := "**Rendered objects: " + d.totals + "**\n"
+	if d.totalsFirst {
+		headline = "**" + d.totals + "**, against " + code(d.against, maxLine) + "\n"
 	}
-	objects := objectsOf(r)
-	above := slices.Concat(changedApps(r), summary(r, objects, full))
-	topics := slices.Concat(above, warnings(r), background(r, full))
+	if d.alarm != "" {
+		headline = "**⚠️ " + d.alarm + ".** " + headline
+	}
+	above := slices.Concat(d.overview, d.summary)
+	topics := slices.Concat(above, d.warningTopics(), d.background)
 
 	room := maxComment - len(headline)
 	blocks := make([]string, len(topics))
@@ -42,7 +43,7 @@ func diffMarkdown(r *diff.Report, full bool) []byte {
 		blocks[i] = t.markdown(minTopic)
 		room -= len(blocks[i])
 	}
-	diffs := markdownSections(sections(objects, full), room)
+	diffs := markdownSections(sections(d.objects, full), room, d.command)
 	room -= len(diffs)
 	for i, t := range topics {
 		size := room + len(blocks[i])
@@ -71,7 +72,7 @@ func (t topic) markdown(size int) string {
 }
 
 // markdownSections returns the sections that fit in room, and names the objects of the others.
-func markdownSections(all []*section, room int) string {
+func markdownSections(all []*section, room int, command string) string {
 	blocks := make([]string, len(all))
 	for i, s := range all {
 		blocks[i] = s.markdown()
@@ -88,7 +89,7 @@ func markdownSections(all []*section, room int) string {
 			leftOut = append(leftOut, all[i].objects...)
 		}
 	}
-	fmt.Fprintf(&out, "\n<p><b>Left out, for lack of room.</b> <code>slipway diff</code> shows them.</p>%s\n", leftOutList(leftOut))
+	fmt.Fprintf(&out, "\n<p><b>Left out, for lack of room.</b> <code>slipway %s</code> shows them.</p>%s\n", command, leftOutList(leftOut))
 	return out.String()
 }
 

@@ -23,12 +23,12 @@ type object struct {
 }
 
 // objectsOf returns the changes that will happen, and then those that may.
-func objectsOf(r *diff.Report) (objects []*object) {
-	for i := range r.Changes {
-		objects = append(objects, &object{change: &r.Changes[i]})
+func objectsOf(certain, unknown []diff.Change) (objects []*object) {
+	for i := range certain {
+		objects = append(objects, &object{change: &certain[i]})
 	}
-	for i := range r.Unknown {
-		objects = append(objects, &object{change: &r.Unknown[i], unknown: true})
+	for i := range unknown {
+		objects = append(objects, &object{change: &unknown[i], unknown: true})
 	}
 	nameClusters(objects)
 	uses := map[string]int{}

@@ -57,17 +57,17 @@ type pageSection struct {
 	Excerpt excerpt  `json:"excerpt,omitzero"`
 }
 
-func newPageData(r *diff.Report) pageData {
-	objects := objectsOf(r)
+func newPageData(d document) pageData {
+	objects := d.objects
 	all := sections(objects, false)
 	data := pageData{
-		Revision:   r.Revision,
-		Alarm:      alarm(r),
-		Totals:     totals(r),
-		Summary:    summary(r, objects, true),
-		Background: slices.Concat(warnings(r), background(r, true)),
-		Apps:       r.Apps,
-		Problems:   pageProblems(r),
+		Revision:   d.against,
+		Alarm:      d.alarm,
+		Totals:     d.totals,
+		Summary:    d.summary,
+		Background: slices.Concat(d.warningTopics(), d.background),
+		Apps:       d.apps,
+		Problems:   d.problems,
 		Context:    contextFor(objects),
 	}
 	indexOf := map[*object]int{}

@@ -74,18 +74,12 @@ func stillFailing(r *diff.Report, full bool) []entry {
 	return []entry{{Text: phrase.SomeOf(apps, briefList) + "; --full shows the errors"}}
 }
 
-// warnings is not a part of the text view, because the command prints the warnings on standard error.
-func warnings(r *diff.Report) []topic {
-	return withLines(topic{Title: "Warnings", Lines: entries(r.Warnings), Urgent: true})
-}
-
-// changedApps is not a part of the page, which has the tree of apps.
-func changedApps(r *diff.Report) []topic {
-	if len(r.Changes) == 0 {
+func changedApps(changes []diff.Change) []topic {
+	if len(changes) == 0 {
 		return nil
 	}
 	var apps []string
-	for _, c := range r.Changes {
+	for _, c := range changes {
 		apps = append(apps, c.App)
 	}
 	return []topic{{Title: "Apps", Lines: []entry{{Text: phrase.SomeOf(distinct(apps), 12)}}}}

@@ -5,17 +5,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/slipway/slipway/internal/review/diff"
 )
 
-func diffText(r *diff.Report, full bool, s Style) []byte {
-	if isQuiet(r) && !full {
-		return nil
+func (d document) text(full bool, s Style) []byte {
+	totals := d.totals
+	if d.alarm != "" {
+		totals = s.In(red, d.alarm+": "+d.totals)
 	}
 	var out bytes.Buffer
-	objects := objectsOf(r)
-	for _, t := range slices.Concat(changedApps(r), summary(r, objects, full), background(r, full)) {
+	if d.totalsFirst {
+		fmt.Fprintln(&out, totals)
+	}
+	for _, t := range slices.Concat(d.overview, d.summary, d.background) {
 		colour := Normal
 		if t.Urgent {
 			colour = red
@@ -26,7 +27,7 @@ func diffText(r *diff.Report, full bool, s Style) []byte {
 		}
 	}
 	colours := map[byte]Colour{'-': red, '+': green, '@': cyan}
-	for _, section := range sections(objects, full) {
+	for _, section := range sections(d.objects, full) {
 		fmt.Fprintf(&out, "\n%s\n", s.In(Bold, section.title()))
 		for _, note := range section.notes {
 			fmt.Fprintln(&out, s.In(yellow, note))
@@ -35,16 +36,11 @@ func diffText(r *diff.Report, full bool, s Style) []byte {
 			fmt.Fprintln(&out, s.In(colours[text[0]], strings.TrimSuffix(text, "\n")))
 		}
 	}
+	if d.totalsFirst && len(d.objects) == 0 {
+		return out.Bytes()
+	}
 	if out.Len() > 0 {
 		fmt.Fprintln(&out)
 	}
-	if words := alarm(r); words != "" {
-		return fmt.Appendln(out.Bytes(), s.In(red, words+": "+totals(r)))
-	}
-	return fmt.Appendln(out.Bytes(), totals(r))
-}
-
-// isQuiet reports whether the text view is empty, which scripts take to mean that nothing changes.
-func isQuiet(r *diff.Report) bool {
-	return r.Status != diff.StatusChanged && alarm(r) == "" && len(r.Changes)+len(r.Unknown)+len(r.Failures) == 0
+	return fmt.Appendln(out.Bytes(), totals)
 }

@@ -1,0 +1,181 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/argocd/api"
+	"github.com/slipway/slipway/internal/argocd/appset"
+	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/review/source"
+)
+
+// Server is a running Argo CD, as api.Client reads it.
+type Server interface {
+	Applications(ctx context.Context) ([]api.App, error)
+	Manifests(ctx context.Context, app api.App) ([]string, error)
+	TrackingLabel() string
+}
+
+// LoadAgainstServer renders the server's Applications, each at the revisions that the server has for it. Theirs has
+// the server's manifests. The loader's Sources must read commits only, and never a working tree.
+func (l *Loader) LoadAgainstServer(ctx context.Context, server Server) (*Renders, error) {
+	listed, err := server.Applications(ctx)
+	if err != nil {
+		return nil, err
+	}
+	apps, skipped, err := l.options.Choice.among(listed)
+	if err != nil {
+		return nil, err
+	}
+	if len(apps) == 0 {
+		return &Renders{Theirs: &Fleet{}, Ours: &Fleet{}, Skipped: skipped}, nil
+	}
+	l = l.forServer(apps)
+
+	// The server is the slower of the two, so slipway renders while it waits.
+	group, groupCtx := errgroup.WithContext(ctx)
+	var s *side
+	var isRendered atomic.Bool
+	group.Go(func() (err error) {
+		s, err = l.walkWorkingTree(groupCtx)
+		isRendered.Store(true)
+		return err
+	})
+	var fetched []reference
+	group.Go(func() (err error) {
+		fetched, err = l.fetchManifests(groupCtx, server, apps, &isRendered)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	references := map[*node]reference{}
+	hasSecrets := appsGivenSecrets(s, apps)
+	for i, n := range s.top {
+		if hasSecrets[i] {
+			n.hideWhole()
+		}
+		if n.doubt.Kind == Partial {
+			n.doubt = Doubt{} // The server's manifests show whether a plugin takes the app.
+		}
+		references[n] = fetched[i]
+	}
+	return l.sealRenders(l.referenceSide(ctx, s, references), s, skipped), context.Cause(ctx)
+}
+
+// among returns the chosen apps that can be compared, and the reasons of those that cannot.
+func (c Choice) among(listed []api.App) (apps []api.App, skipped []Warning, err error) {
+	for _, pattern := range c.Only {
+		if !slices.ContainsFunc(listed, func(app api.App) bool { return matchesAny([]string{pattern}, app.Object.Name()) }) {
+			return nil, nil, fmt.Errorf("--only %s matches no Application that the token may read", pattern)
+		}
+	}
+	for _, app := range listed {
+		switch {
+		case !c.chooses(app.Object.Name(), app.Object):
+		case app.Problem != "":
+			skipped = append(skipped, Warning{app.Object.Name(), app.Problem})
+		default:
+			apps = append(apps, app)
+		}
+	}
+	if len(apps)+len(skipped) == 0 {
+		return nil, nil, errors.New("--only, --exclude and --selector leave no Application that the token may read")
+	}
+	return apps, skipped, nil
+}
+
+// forServer returns a loader whose only root holds the apps. The server lists their children by itself.
+func (l *Loader) forServer(apps []api.App) *Loader {
+	l = l.forReferences()
+	root := source.Root{Label: "Argo CD"}
+	l.revisions = map[string][]string{}
+	for _, app := range apps {
+		root.Objects = append(root.Objects, app.Object)
+		l.revisions[idOf(app.Object, "")] = app.Revisions
+	}
+	l.options.Roots, l.options.Recursive, l.options.Choice = []source.Root{root}, false, Choice{}
+	// An Application may hold a secret that its parent has decrypted, and that is known only after the renders.
+	l.options.Base.Host.NoCache = true
+	return l
+}
+
+func idOf(app manifest.Object, defaultNamespace string) string {
+	id := app.Identity(defaultNamespace)
+	return definition{kind: id.Kind, namespace: id.Namespace, name: id.Name}.id()
+}
+
+// fetchManifests fails as a whole only if the login is refused, or if the manifests take too much memory.
+func (l *Loader) fetchManifests(ctx context.Context, server Server, apps []api.App, showsProgress *atomic.Bool) ([]reference, error) {
+	references := make([]reference, len(apps))
+	var done atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(api.MaxRequests)
+	for i, app := range apps {
+		group.Go(func() error {
+			defer done.Add(1)
+			if showsProgress.Load() && l.options.Progress != nil {
+				l.options.Progress(int(done.Load()), len(apps), "fetching "+app.Object.Name())
+			}
+			texts, err := server.Manifests(ctx, app)
+			if errors.Is(err, api.ErrLogin) {
+				return err
+			}
+			ref := reference{err: err, fromServer: true, trackingLabel: server.TrackingLabel(), byPlugin: app.ByPlugin}
+			for _, text := range texts {
+				ref.manifests = append(ref.manifests, render.Manifest{Source: "Argo CD", JSON: text})
+			}
+			l.memo.keep(ref.manifests)
+			references[i] = ref
+			if limit.Over(l.memo.kept(), l.options.MaxSize) {
+				return limit.Exceeded("the output of all apps", l.options.MaxSize, SizeVariable)
+			}
+			return context.Cause(ctx)
+		})
+	}
+	return references, group.Wait()
+}
+
+// appsGivenSecrets says of each app whether a parent's secret may be in its definition. The side's apps are in the same order.
+func appsGivenSecrets(s *side, apps []api.App) []bool {
+	given := make([]bool, len(apps))
+	holders := map[string]bool{}
+	for known := -1; known < len(holders); {
+		known = len(holders)
+		for i, n := range s.top {
+			set := definition{kind: appset.Kind, namespace: n.definition.namespace, name: apps[i].Set}
+			given[i] = holders[n.definition.id()] || holders[set.id()]
+			if !given[i] && n.decoy == nil {
+				continue
+			}
+			for _, e := range containing(n.entries, `"kind":"Application`) {
+				if o := parse(e.actual); argocd.IsApp(o) && (given[i] || e.hasSecrets) {
+					holders[idOf(o, n.actual.spec.Destination.Namespace)] = true
+				}
+			}
+		}
+	}
+	return given
+}
+
+// hideWhole is for an app whose secrets have no decoys, so that any of its fields or messages may hold one.
+func (n *node) hideWhole() {
+	n.isHiddenWhole = true
+	for i, e := range n.entries {
+		n.entries[i] = entryOfNameOnly(e.actual, !e.hasSecrets)
+	}
+	n.warnings = nil
+	if n.reason != "" {
+		n.reason = "its definition holds a parent's secret, so the error is hidden"
+	}
+}
