@@ -15,10 +15,10 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 )
 
-// inOwnNetwork runs a top-level test again in a network namespace that has only
+// inOwnNetwork runs a top-level test or benchmark again in a network namespace that has only
 // loopback, as Argo CD's controller listens on every interface. It reports
 // whether this is that second run.
-func inOwnNetwork(t *testing.T) bool {
+func inOwnNetwork(t testing.TB) bool {
 	t.Helper()
 	const mark = "SLIPWAY_TEST_OWN_NETWORK"
 	if os.Getenv(mark) != "" {
@@ -29,8 +29,11 @@ func inOwnNetwork(t *testing.T) bool {
 	if o := testenv.Run(t, "", nil, "unshare", "--net", "--map-root-user", "true"); o.Status != 0 {
 		t.Skipf("this user cannot make a network namespace: %s", o.Stderr)
 	}
-	o := testenv.Run(t, "", []string{mark + "=1"}, "unshare", "--net", "--map-root-user", os.Args[0], "-test.v", "-test.timeout=8m",
-		fmt.Sprint("-update=", *testenv.Update), "-test.run=^"+t.Name()+"$")
+	flags := []string{"-test.timeout=8m", fmt.Sprint("-update=", *testenv.Update), "-test.run=^" + t.Name() + "$"}
+	if _, isBenchmark := t.(*testing.B); isBenchmark {
+		flags = []string{"-test.run=^$", "-test.benchtime=1x", "-test.bench=^" + t.Name() + "$"}
+	}
+	o := testenv.Run(t, "", []string{mark + "=1"}, append([]string{"unshare", "--net", "--map-root-user", os.Args[0], "-test.v"}, flags...)...)
 	t.Log("\n" + o.Stdout + o.Stderr)
 	switch {
 	case o.Status != 0:

@@ -45,7 +45,15 @@ func newReader(t *testing.T) reader {
 	for _, dir := range []string{"testdata/examples", "testdata/fleet", "deploy/plugins"} {
 		testenv.Must(t, os.CopyFS(filepath.Join(r.dir, dir), os.DirFS(filepath.Join(testenv.Root(), dir))))
 	}
-	remote.Commit(t, r.dir, nil)
+	const url = "https://git.example/platform/shop.git"
+	app := remote.LiveApp{
+		Definition: application("reports", "repoURL: "+url+", path: live"),
+		Revision:   remote.Commit(t, r.dir, map[string]string{"live/a.yaml": cm("reports")}),
+		Manifests:  cm("reports"),
+	}
+	remote.Git(t, r.dir, "remote", "add", "origin", url)
+	argo := remote.StartArgoCD(t, remote.Options{}, app)
+	r.env = append(r.env, "ARGOCD_SERVER="+argo.URL, "ARGOCD_AUTH_TOKEN="+remote.ArgoCDToken, "ARGOCD_CONFIG_DIR="+t.TempDir())
 	web := remote.Start(t, remote.Options{})
 	web.Publish("db", "1.2.0", remote.Chart("db", "1.2.0", nil))
 	web.Commit("bases.git", map[string]string{"web/kustomization.yaml": "resources: [a.yaml]", "web/a.yaml": cm("web")})

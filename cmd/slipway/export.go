@@ -14,8 +14,9 @@ func newExport(ui *console) *cobra.Command {
 		Long: `Print Argo CD's version, settings and projects, and its clusters with their labels,
 annotations, version and APIs. It only reads, and prints no credential. Commit the
 output under .slipway/, where every dry run finds it.`,
-		Example: `  slipway export --server https://argocd.example.com > .slipway/argocd.yaml`,
-		Args:    cobra.NoArgs,
+		Example: `  mkdir -p .slipway
+  slipway export --server "$ARGOCD_SERVER" > .slipway/argocd.yaml`,
+		Args: cobra.NoArgs,
 	}
 	server := addServerFlags(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("server"))

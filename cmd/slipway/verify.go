@@ -34,7 +34,7 @@ has and with its cluster's capabilities. This only reads. With --against, compar
 of --app with an earlier --output-dir. With --against-helm, compare the two versions of Helm.
 
 The exit status is 0 if all apps are equal, 1 if some differ, and 2 if some could not be compared.`,
-		Example: `  slipway verify --server https://argocd.example.com --plugins deploy/plugins/lovely.yaml
+		Example: `  slipway verify --server "$ARGOCD_SERVER" --plugins deploy/plugins/lovely.yaml
   slipway verify --against-helm v3 --app testdata/fleet/root.yaml \
     --repo-map https://git.example/platform/shop.git=.`,
 		Args: cobra.MaximumNArgs(1),
@@ -67,6 +67,9 @@ The exit status is 0 if all apps are equal, 1 if some differ, and 2 if some coul
 
 // check returns a usage error for a flag that would be ignored.
 func (f *verifyFlags) check(cmd *cobra.Command, dirs []string) error {
+	if err := cmd.ValidateFlagGroups(); err != nil {
+		return err
+	}
 	given := cmd.Flags().Changed
 	f.tree.appsFromServer = given("server")
 	ignored, why := []string{"insecure", "header"}, "needs --server"

@@ -92,7 +92,9 @@ func (g *Generator) HasChart(in *generators.Input) bool {
 
 // Prepare implements generators.Preparer.
 func (g *Generator) Prepare(in *generators.Input) {
-	in.HelmVersion = cmp.Or(generators.HelmVersion(g.Version), in.HelmVersion)
+	if !in.HelmIsForced {
+		in.HelmVersion = cmp.Or(generators.HelmVersion(g.Version), in.HelmVersion)
+	}
 	// A source keeps each of its parent's settings that it does not give itself.
 	for _, given := range in.Given {
 		switch given.Name {

@@ -43,6 +43,8 @@ type App struct {
 	Placeholders bool
 	// Preview, if set, makes charts repeat their output, and fills Result.Variation. No such output is fit to deploy.
 	Preview generators.Preview
+	// ForcedHelm, if set, renders every chart, whichever version the policy or a setting names.
+	ForcedHelm generators.HelmVersion
 	// Secrecy says how a dry run treats the render's secrets.
 	Secrecy Secrecy
 	// Explain fills Result.Explanation, and tracks the exact file of each object. It bypasses the render cache.

@@ -140,7 +140,8 @@ func (w *workspace) input() (*generators.Input, error) {
 	p := &w.req.App.Policy
 	in := &generators.Input{
 		Repo: w.files, Dir: dir, Env: w.env, Remote: w.remote, Host: w.host, Named: map[string]bool{}, Dialect: w.req.App.Dialect,
-		Parser: manifest.Parser{Limits: &p.Limits}, Limits: p.Limits, HelmVersion: p.HelmVersion,
+		Parser: manifest.Parser{Limits: &p.Limits}, Limits: p.Limits, HelmVersion: cmp.Or(w.req.App.ForcedHelm, p.HelmVersion),
+		HelmIsForced: w.req.App.ForcedHelm != "",
 		PlainJsonnet: p.PlainJsonnet, PlainKustomize: p.PlainKustomize,
 		Preview: w.req.App.Preview, Decoys: w.req.App.Secrecy.Decoys, Seed: w.useSeed, Cluster: w.cluster, Report: w.report,
 	}

@@ -2,6 +2,7 @@ package align
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ func Varying(theirs, ours, again manifest.Map, known []manifest.Path) (changed [
 		aligned := own
 		givenText, isText := given.(string)
 		if ownText, otherText := manifest.Text(own), manifest.Text(other); isText && ownText != otherText && hasLines(ownText) {
-			aligned = varyingLines(givenText, ownText, otherText)
+			aligned = strings.ReplaceAll(varyingLines(foldPEM(givenText), foldPEM(ownText), foldPEM(otherText)), foldedBreak, "\n")
 		}
 		if !reflect.DeepEqual(given, aligned) {
 			path.Replace(theirs, aligned)
@@ -33,6 +34,16 @@ func Varying(theirs, ours, again manifest.Map, known []manifest.Path) (changed [
 }
 
 func hasLines(text string) bool { return strings.Contains(strings.TrimSuffix(text, "\n"), "\n") }
+
+// foldedBreak stands for a line break inside a PEM block.
+const foldedBreak = "\x00\x00"
+
+var pemBlock = regexp.MustCompile(`-----BEGIN [A-Z ]+-----[\s\w+/=]*-----END`)
+
+// foldPEM makes one line of each key or certificate, since two random ones share some lines and may differ in their number.
+func foldPEM(text string) string {
+	return pemBlock.ReplaceAllStringFunc(text, func(block string) string { return strings.ReplaceAll(block, "\n", foldedBreak) })
+}
 
 // run is a stretch of lines in which two texts differ, after the lines that they share.
 type run struct{ shared, removed, added []string }
@@ -77,15 +88,6 @@ func varyingLines(theirs, ours, again string) string {
 
 // alignRun replaces each of their lines by the next of our varying lines that starts in the same way.
 func alignRun(theirs, ours []string, fixedStart map[string]string) []string {
-	// A key or a certificate is a run of single words, and its number of lines varies too.
-	isFixed := func(line string) bool {
-		start, varies := fixedStart[line]
-		return !varies || strings.TrimSpace(start) != ""
-	}
-	isNoWord := func(line string) bool { return strings.TrimLeft(strings.TrimSpace(line), wordCharacters) != "" }
-	if len(theirs) > 0 && len(ours) > 1 && !slices.ContainsFunc(ours, isFixed) && !slices.ContainsFunc(theirs, isNoWord) {
-		return ours
-	}
 	aligned := slices.Clone(theirs)
 	next := 0
 	for _, line := range ours {
@@ -104,6 +106,7 @@ const wordCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123
 
 // commonStart ends before the word in which two lines differ, since two random words may start alike by chance.
 func commonStart(a, b string) string {
+	a, _, _ = strings.Cut(a, foldedBreak)
 	n := 0
 	for n < min(len(a), len(b)) && a[n] == b[n] {
 		n++

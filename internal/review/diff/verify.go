@@ -98,11 +98,11 @@ func verifiedApp(p *pair, found differences, options Options) VerifiedApp {
 	case ours != "" && ours == theirs:
 		app.Reason = "it fails on both sides: " + ours
 	case ours != "" && theirs != "":
-		app.Reason = fmt.Sprintf("it fails in slipway: %s; and in %s: %s", ours, options.Revision, theirs)
+		app.Reason = fmt.Sprintf("it fails in slipway: %s\n%s gives no manifests either: %s", ours, options.Revision, theirs)
 	case ours != "":
 		app.Reason = "it fails in slipway: " + ours
 	case theirs != "":
-		app.Reason = fmt.Sprintf("it fails in %s: %s", options.Revision, theirs)
+		app.Reason = fmt.Sprintf("%s gives no manifests: %s", options.Revision, theirs)
 	default:
 		app.Reason = whyUncertain(p, found)
 		app.Accepted = app.Reason != "" && options.AcceptGaps

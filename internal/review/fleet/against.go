@@ -49,8 +49,7 @@ func (l *Loader) LoadAgainstHelm(ctx context.Context, version generators.HelmVer
 // withHelm returns a loader that renders every chart with one version, even if the app or its plugin names the other.
 func (l *Loader) withHelm(version generators.HelmVersion) *Loader {
 	forced := *l
-	forced.forcedParams = []string{"helm.version=" + string(version)}
-	forced.options.Base.App.Policy.HelmVersion = version
+	forced.options.Base.App.ForcedHelm = version
 	return &forced
 }
 

@@ -85,9 +85,8 @@ type Loader struct {
 	other otherSide
 	// reason says why a part that differs from its decoy is not shown.
 	reason mask.Reason
-	// forcedParams are settings for every app, and revisions holds the Spec.Revisions of apps, by their ids.
-	forcedParams []string
-	revisions    map[string][]string
+	// revisions holds the Spec.Revisions of apps, by their ids.
+	revisions map[string][]string
 }
 
 // NewLoader returns a Loader for one command.

@@ -21,6 +21,8 @@ type objectPair struct {
 	plain manifest.Object
 }
 
+func (p objectPair) isPaired() bool { return p.ours != nil && p.theirs.Data != nil }
+
 func (p objectPair) differs() bool { return !reflect.DeepEqual(p.theirs.Data, p.plain.Data) }
 
 // title names our object as it may be shown.
@@ -29,8 +31,8 @@ func (p objectPair) title() string {
 	return ID{Kind: shown.Kind(), Namespace: shown.Namespace(), Name: shown.Name() + shown.Text("metadata", "generateName")}.String()
 }
 
-// describe names fields of our object. It does not name a field whose key is hidden.
-func (p objectPair) describe(paths []manifest.Path) string {
+// fieldNames names fields of our object. It does not name a key that is hidden.
+func (p objectPair) fieldNames(paths []manifest.Path) []string {
 	shown := parse(p.ours.shown).Data
 	var names []string
 	for _, path := range paths {
@@ -39,54 +41,65 @@ func (p objectPair) describe(paths []manifest.Path) string {
 		}
 		names = append(names, path.String())
 	}
-	return p.title() + ": " + phrase.SomeOf(distinct(names), 5)
+	return distinct(names)
 }
 
-// alignObjects pairs a reference's objects with ours, and removes the differences that no renderer is at fault for.
-// It records in our node what that leaves uncompared.
-func (l *Loader) alignObjects(ctx context.Context, n *node, objects []manifest.Object, ref reference) []objectPair {
-	pairs := pairByIdentity(n, objects)
-	undoMarks := func(p objectPair) {
-		align.Field(p.theirs.Data, p.plain.Data, "metadata", "annotations", render.PlaceholderAnnotation)
-		if ref.fromServer && align.FromServer(p.theirs.Data, p.plain.Data, ref.trackingLabel) && p.ours != nil {
-			n.maskedSecrets = append(n.maskedSecrets, p.title())
-		}
-	}
-	isDifferent := func(p objectPair) bool { return p.ours != nil && p.differs() }
-	isPaired := func(p objectPair) bool { return p.ours != nil && p.theirs.Data != nil }
-	for _, p := range pairs {
-		if isPaired(p) {
-			undoMarks(p)
-		}
-	}
-	// allow aligns what differs between our render and another render of ours. It names the fields that it has aligned.
-	allow := func(other []render.Manifest, known []render.VaryingField) (fields []string) {
-		inOther := counterparts(actualsOf(n.entries), other)
-		for i := range n.entries {
-			again := parse(inOther[i])
-			if !isPaired(pairs[i]) && again.Data != nil && again.Name() != pairs[i].plain.Name() && takeRenamed(pairs, i) {
-				undoMarks(pairs[i])
-			}
-			if p := pairs[i]; isPaired(p) && p.differs() && again.Data != nil {
-				if paths := align.Varying(p.theirs.Data, p.plain.Data, again.Data, pathsOf(p.plain, known)); len(paths) > 0 {
-					fields = append(fields, p.describe(paths))
-				}
-			}
-		}
-		return fields
-	}
+// aligner removes from one app's reference the differences that no renderer is at fault for.
+type aligner struct {
+	node *node
+	ref  reference
+	// pairs starts with a pair for each of the node's entries, in their order.
+	pairs []objectPair
+}
 
-	if known, mayVary := n.actual.variation(); mayVary && slices.ContainsFunc(pairs, isDifferent) {
-		for _, field := range allow(l.renderAgain(ctx, n, withOtherChance).output(), known) {
-			n.unverified = append(n.unverified, field+" "+VariesNote)
+// alignObjects pairs a reference's objects with ours, and aligns them. It records in our node what that leaves uncompared.
+func (l *Loader) alignObjects(ctx context.Context, n *node, objects []manifest.Object, ref reference) []objectPair {
+	a := aligner{node: n, ref: ref, pairs: pairByIdentity(n, objects)}
+	for _, p := range a.pairs {
+		if p.isPaired() {
+			a.undoMarks(p)
 		}
+	}
+	if known, mayVary := n.actual.variation(); mayVary && slices.ContainsFunc(a.pairs, objectPair.differs) {
+		again := l.renderAgain(ctx, n, withOtherChance)
+		n.unverified = a.allowVarying(again.output(), known, DescribeVarying)
 	}
 	if l.options.Base.App.Placeholders && n.decoy != nil && n.doubt.Kind != Guessed {
-		if fields := slices.Concat(allow(n.decoy.output(), nil), allow(n.extra.output(), nil)); len(fields) > 0 {
-			n.doubt = Doubt{Partial, "these fields depend on placeholders for secrets: " + phrase.SomeOf(distinct(fields), 3)}
+		describe := func(object string, fields []string) string { return object + ": " + strings.Join(fields, ", ") }
+		unknown := slices.Concat(a.allowVarying(n.decoy.output(), nil, describe), a.allowVarying(n.extra.output(), nil, describe))
+		if len(unknown) > 0 {
+			n.doubt = Doubt{Partial, "these fields depend on placeholders for secrets: " + phrase.SomeOf(unknown, 3)}
 		}
 	}
-	return pairs
+	return a.pairs
+}
+
+// undoMarks aligns what Argo CD has added or masked, and the annotation of an object that was stored with placeholders.
+func (a aligner) undoMarks(p objectPair) {
+	align.Field(p.theirs.Data, p.plain.Data, "metadata", "annotations", render.PlaceholderAnnotation)
+	if a.ref.fromServer && align.FromServer(p.theirs.Data, p.plain.Data, a.ref.trackingLabel) {
+		a.node.maskedSecrets = append(a.node.maskedSecrets, p.title())
+	}
+}
+
+// allowVarying aligns what differs between our render and another render of ours. It describes each object that this has changed.
+func (a aligner) allowVarying(
+	other []render.Manifest, known []render.VaryingField, describe func(object string, fields []string) string,
+) (descriptions []string) {
+	for i, counterpart := range counterparts(actualsOf(a.node.entries), other) {
+		again := parse(counterpart)
+		if again.Data == nil {
+			continue
+		}
+		if p := a.pairs[i]; !p.isPaired() && again.Name() != p.plain.Name() && takeRenamed(a.pairs, i) {
+			a.undoMarks(a.pairs[i])
+		}
+		p := a.pairs[i]
+		if paths := align.Varying(p.theirs.Data, p.plain.Data, again.Data, pathsOf(p.plain, known)); len(paths) > 0 {
+			descriptions = append(descriptions, describe(p.title(), p.fieldNames(paths)))
+		}
+	}
+	return descriptions
 }
 
 // pairByIdentity returns a pair for each of our entries, in their order, and then one for each object that only the reference has.

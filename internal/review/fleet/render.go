@@ -44,7 +44,6 @@ func (l *Loader) attempt(ctx context.Context, s *side, n *node, v version) *atte
 func (l *Loader) renderDirectory(ctx context.Context, s *side, v version, a *attempt) error {
 	base := l.options.Base
 	base.App.Secrecy = v.secrecy
-	base.App.Params = slices.Concat(base.App.Params, l.forcedParams)
 	env := maps.Clone(base.App.Env)
 	env[generators.AppName] = base.AppName()
 	a.spec.Destination.Namespace = env[generators.AppNamespace]
@@ -116,7 +115,6 @@ func (l *Loader) repoServer(s *side, n *node, v version, a *attempt) argocd.Repo
 	if n.parent != nil {
 		server.Base.App.Params = nil
 	}
-	server.Base.App.Params = slices.Concat(server.Base.App.Params, l.forcedParams)
 	// No decoy stands in for the secrets that a plugin fetches with its grants, so any part of its output may be secret.
 	for above := n.parent; above != nil; above = above.parent {
 		if above.actual.anyResult(func(r *render.Result) bool { return r.Decrypted && !r.Secrets.HasValues }) {
