@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -65,6 +66,9 @@ func (v *verifier) run(t *testing.T, token string, wantStatus int, args ...strin
 		name := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 		answer, err := v.record.Answer(t, fmt.Sprint(state, name, r.URL), func() (string, error) {
 			status, body, err := v.live.call(t, http.MethodGet, r.URL.String(), v.tokens[name], "")
+			if !json.Valid([]byte(body)) {
+				body = "(not JSON)"
+			}
 			return fmt.Sprint(status, " ", r.URL, "\n", body), err
 		})
 		heading, body, _ := strings.Cut(answer, "\n")
@@ -175,8 +179,10 @@ func checkPlanted(t *testing.T, v *verifier) {
 	if want := (change{"changed", "lovely-web", "Deployment", "lovely-web", "- - image: web:planted + - image: web:1", true}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	const head = "9 of 10 apps equal, 1 different; 0 objects would be pruned, 1 workload would restart\n" +
-		"Would restart\n  Deployment lovely-web/lovely-web (lovely-web)\n"
+	const head = `9 of 10 apps equal, 1 different; 0 objects would be pruned, 1 workload would restart
+Would restart
+  Deployment lovely-web/lovely-web (lovely-web)
+`
 	if text := v.verify(t, "admin", 1).Stdout; !strings.HasPrefix(text, head) {
 		t.Errorf("want the start\n%s\nin\n%s", head, text)
 	}
@@ -192,7 +198,8 @@ func checkExport(t *testing.T, v *verifier) {
 
 	const set = `{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: prod}, spec: {
   generators: [clusters: {selector: {matchLabels: {argocd.argoproj.io/secret-type: cluster}}}],
-  template: {metadata: {name: "{{name}}-{{metadata.labels.tier}}"}, spec: {project: default, destination: {name: "{{name}}"}, %s}}}}`
+  template: {metadata: {name: "{{name}}-{{metadata.labels.tier}}"},
+    spec: {project: default, destination: {name: "{{name}}", namespace: shop}, %s}}}}`
 	dir := copyOf(t, v.checkout)
 	commit(t, testenv.Write(t, dir, map[string]string{
 		".slipway/argocd.yaml": o.Stdout, "apps.yaml": fmt.Sprintf(set, inGit("base", "")) + "\n" + verifiedApp("random", inGit("random", "")),
