@@ -100,6 +100,9 @@ func (f *verifyFlags) load(cmd *cobra.Command, ui *console, dirs []string) (_ *f
 		if err != nil {
 			return nil, "", err
 		}
+		if len(setUp.Clusters) == 0 {
+			ui.warn([]string{"the token may read no cluster, so only .slipway/ and the flags give their versions and APIs; it needs `clusters, get`"})
+		}
 		purpose.live = setUp.Objects
 	}
 	run, err := f.tree.start(cmd, ui, purpose)
