@@ -60,17 +60,29 @@ func TestTheAlertsAndTheDashboardWorkInPrometheus(t *testing.T) {
 		apps++
 		s.Want(t, sidecar.Files(map[string]string{"app/a.yaml": testenv.ConfigMap("a")}).With("ARGOCD_APP_NAME", fmt.Sprint("app", apps)), "a")
 	}
+	// Prometheus never sees this project's counter at zero, and the counter does not rise again.
+	warns := sidecar.Files(map[string]string{"app/a.yaml": testenv.ConfigMap("a"), "app/b.YAML": testenv.ConfigMap("b")})
+	s.Want(t, warns.With("ARGOCD_APP_PROJECT_NAME", "shop"), "a")
 	dashboard := decode[struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}](t, readFile(t, deployed("monitoring/dashboard.json")))
 	if len(dashboard.Panels) == 0 {
 		t.Error("the dashboard has no panel")
 	}
+	var warnings string
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
 			p.await(t, strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"), traffic)
+			if strings.Contains(target.Expr, "slipway_warnings_total") {
+				warnings = target.Expr
+			}
 		}
 	}
+	p.await(t, "("+warnings+`) == 1 and on (project) slipway_warnings_total{project="shop"}`, traffic)
+	// With a shorter range, the counter is soon older than the range, and only its rise shows.
+	recent := strings.ReplaceAll(warnings, "1d", "2s")
+	p.await(t, "absent("+recent+")", traffic)
+	p.await(t, recent, func() { s.Want(t, warns.With("ARGOCD_APP_PROJECT_NAME", "shop"), "a") })
 	for _, metric := range regexp.MustCompile(`slipway_\w+`).FindAllString(rules, -1) {
 		p.await(t, metric, func() {})
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/sirupsen/logrus"
+
+	"github.com/slipway/slipway/generators"
 )
 
 // metrics have no label for the app, of which there may be thousands.
@@ -21,6 +23,8 @@ type metrics struct {
 	renders  *prometheus.CounterVec
 	redis    *prometheus.CounterVec
 	seconds  *prometheus.HistogramVec
+	warnings *prometheus.CounterVec
+	projects projectLabels
 }
 
 func newMetrics(s *service) *metrics {
@@ -33,6 +37,9 @@ func newMetrics(s *service) *metrics {
 	m.seconds = add.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "slipway_phase_seconds", Help: "Time in each phase of a request.", Buckets: prometheus.ExponentialBuckets(0.001, 3, 12),
 	}, []string{"method", "phase"})
+	m.warnings = add.NewCounterVec(prometheus.CounterOpts{
+		Name: "slipway_warnings_total", Help: "Warnings in results, by project. A cached or shared result counts each time it is returned.",
+	}, []string{"project"})
 	m.redis = add.NewCounterVec(prometheus.CounterOpts{Name: "slipway_redis_operations_total", Help: "Calls to the shared cache."}, []string{"operation", "outcome"})
 	add.NewCounterFunc(prometheus.CounterOpts{Name: "slipway_workers_replaced_total", Help: "Workers replaced after a crash or deadline."},
 		func() float64 { return float64(s.workers.Replaced()) })
@@ -58,6 +65,11 @@ func (m *metrics) count(c *call, phases map[string]time.Duration, err error) {
 	m.requests.WithLabelValues(c.method, outcome).Inc()
 	if c.result != nil {
 		m.renders.WithLabelValues(c.result.Generator, string(c.trace.Source)).Inc()
+	}
+	// A cached result counts too. Otherwise an app would show only until its first render left the dashboard's range.
+	if c.result != nil && len(c.result.Warnings) > 0 {
+		project := m.projects.label(c.request.App.Env[generators.ProjectName])
+		m.warnings.WithLabelValues(project).Add(float64(len(c.result.Warnings)))
 	}
 	for phase, took := range phases {
 		m.seconds.WithLabelValues(c.method, phase).Observe(took.Seconds())

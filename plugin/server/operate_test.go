@@ -134,6 +134,29 @@ func TestOneLogLineAndMetricsForEachRequest(t *testing.T) {
 	awaitMetric(t, s, `slipway_phase_seconds_count{method="generate",phase="render"} 2`)
 }
 
+func TestWarningsAreCountedByProject(t *testing.T) {
+	s := withMetrics(t)
+	warns := sidecar.Files(files{"app/a.yaml": cm("a"), "app/b.YAML": cm("b")})
+	s.Want(t, inProject(plainApp(), "quiet"), "a")
+	s.Want(t, inProject(warns, ""), "a")
+	if first, second := outcome(t, s, inProject(warns, "shop")), outcome(t, s, inProject(warns, "shop")); first != "miss" || second != "hit" {
+		t.Errorf("a %s and then a %s", first, second)
+	}
+	awaitMetric(t, s, `slipway_warnings_total{project="shop"} 2`)
+	awaitMetric(t, s, `slipway_warnings_total{project="(unknown)"} 1`)
+
+	// With shop, these pass the limit of 500 labels by two.
+	for i := range 501 {
+		s.Want(t, inProject(warns, "team"+strconv.Itoa(i)), "a")
+	}
+	s.Want(t, inProject(warns, "shop"), "a")
+	awaitMetric(t, s, `slipway_warnings_total{project="shop"} 3`)
+	awaitMetric(t, s, `slipway_warnings_total{project="(other)"} 2`)
+	if strings.Contains(scrape(t, s), "quiet") {
+		t.Error("a project with no warning has a series")
+	}
+}
+
 func TestTheStockServersLogVariables(t *testing.T) {
 	s := sidecar.Start(t, "ARGOCD_CMP_SERVER_LOGFORMAT=text", "ARGOCD_CMP_SERVER_LOGLEVEL=debug")
 	s.Want(t, buildApp("echo from $((40+2))"), "built")
