@@ -30,6 +30,7 @@ type Access struct {
 }
 
 // Scope is equal for two requests only if they may share what they download.
+// No token is part of it, so a renewal leaves the caches valid.
 func (a Access) Scope() string {
 	if a.Hosts == nil && len(a.Credentials) == 0 && a.App == nil {
 		return fmt.Sprint("anyone ", a.Enforced)
@@ -38,7 +39,11 @@ func (a Access) Scope() string {
 	if a.App != nil {
 		app = a.App.URL
 	}
-	return digest(fmt.Appendf(nil, "%q %v %q %#v %q", a.Project, a.Enforced, a.Hosts, a.Credentials, app))
+	credentials := slices.Clone(a.Credentials)
+	for i := range credentials {
+		credentials[i].File = "" // Replicas may keep the same credential in different places.
+	}
+	return digest(fmt.Appendf(nil, "%q %v %q %#v %q", a.Project, a.Enforced, a.Hosts, credentials, app))
 }
 
 // CheckHost refuses an entry of Hosts that could never match.

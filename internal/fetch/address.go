@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -19,6 +20,15 @@ var (
 	// publicParameter matches those of Kustomize's Git URLs.
 	publicParameter = regexp.MustCompile(`^(ref|version|submodules|timeout)=`)
 )
+
+// longWord matches what could be a token, or a part of a JWT.
+var longWord = lazyRegexp(`[\w+/=~-]{20,}`)
+
+// excerpt makes a message from a source of tokens fit for an error: one short line, with no word that could be a token.
+func excerpt(message string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	return fmt.Sprintf("%.300s", longWord().ReplaceAllString(Redact(strings.TrimSpace(line)), "[hidden]"))
+}
 
 // WithoutLogin removes user names and passwords from the URLs in text.
 func WithoutLogin(text string) string { return login.ReplaceAllString(text, "$1://") }

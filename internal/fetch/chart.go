@@ -170,5 +170,8 @@ func (f *Fetcher) downloadChart(ctx context.Context, ref Ref, base, target *url.
 	if err != nil {
 		return note{}, err
 	}
+	if c.tokenRequest != nil && !c.isFor(at) {
+		c = Credential{} // A token may open far more than this repository, so no app may pass it to another server.
+	}
 	return f.download(ctx, Ref{Kind: chartArchive, URL: target.String()}, at, c, old)
 }

@@ -27,6 +27,7 @@ const (
 func (f *Fetcher) client(origin giturl.Address, c Credential) *http.Client {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	c.tokenRequest = nil // Its address would make each key differ.
 	key := fmt.Sprintf("%s %s %#v", origin.Scheme, origin.Endpoint(), c)
 	if f.clients[key] == nil {
 		if f.clients == nil {

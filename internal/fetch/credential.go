@@ -25,15 +25,22 @@ type Credential struct {
 	ClientCert, ClientKey string
 	Proxy, NoProxy        string
 	Insecure, PlainHTTP   bool
+	GitHubApp             GitHubApp
+	// Helper is the name of a Docker credential helper.
+	Helper string
 	// Unsupported names a kind of login that slipway cannot make.
 	Unsupported string
+	// File is where the Secret was read.
+	File string
 
 	// authorization and sshCommand are Argo CD's own, from an AppLogin.
 	authorization, sshCommand string
 	authorityFile             string
+	// tokenRequest is set if Username and Password hold a Token.
+	tokenRequest *TokenRequest
 }
 
-func newCredential(field func(key string) string) Credential {
+func newCredential(file string, field func(key string) string) Credential {
 	line := func(key string) string { return strings.TrimSpace(field(key)) }
 	c := Credential{
 		URL: line("url"), Name: line("name"), Project: line("project"),
@@ -41,8 +48,13 @@ func newCredential(field func(key string) string) Credential {
 		SSHPrivateKey: field("sshPrivateKey"), ClientCert: field("tlsClientCertData"), ClientKey: field("tlsClientCertKey"),
 		Proxy: line("proxy"), NoProxy: line("noProxy"),
 		Insecure: line("insecure") == "true", PlainHTTP: line("insecureOCIForceHttp") == "true",
+		GitHubApp: GitHubApp{
+			ID: line("githubAppID"), InstallationID: line("githubAppInstallationID"),
+			PrivateKey: line("githubAppPrivateKey"), BaseURL: line("githubAppEnterpriseBaseUrl"),
+		},
+		Helper: line("credentialHelper"), File: file,
 	}
-	for _, key := range []string{"githubAppPrivateKey", "gcpServiceAccountKey", "useAzureWorkloadIdentity"} {
+	for _, key := range []string{"gcpServiceAccountKey", "useAzureWorkloadIdentity"} {
 		if line(key) != "" && line(key) != "false" {
 			c.Unsupported = key
 		}
@@ -54,7 +66,7 @@ func newCredential(field func(key string) string) Credential {
 func ReadCredentials(name string) ([]Credential, error) {
 	var found []Credential
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		found = append(found, newCredential(func(key string) string {
+		found = append(found, newCredential(name, func(key string) string {
 			data, _ := os.ReadFile(filepath.Join(name, key)) // Most keys are absent.
 			return string(manifest.Clean(data))
 		}))
@@ -79,7 +91,7 @@ func readSecrets(name string) (found []Credential, err error) {
 		err = manifest.Validate(secrets)
 	}
 	for _, secret := range secrets {
-		found = append(found, newCredential(func(key string) string {
+		found = append(found, newCredential(name, func(key string) string {
 			text, decodeErr := secret.SecretText(key)
 			if decodeErr != nil {
 				err = errors.Join(err, fmt.Errorf("%s: %s: data.%s is not base64", name, secret, key))
@@ -119,7 +131,16 @@ func (f *Fetcher) choose(ctx context.Context, at giturl.Address, known []Credent
 	if best.Unsupported != "" {
 		return best, fmt.Errorf("its credential uses %s, which slipway does not support; give it a token, or use provideGitCreds", best.Unsupported)
 	}
+	if best.needsToken() {
+		return f.withToken(ctx, best, at)
+	}
 	return best, nil
+}
+
+// isFor reports whether the credential's URL is on the same server as at.
+func (c Credential) isFor(at giturl.Address) bool {
+	own, err := giturl.Parse(c.URL)
+	return err == nil && own.SameServer(at)
 }
 
 // header returns the value for Authorization, or "".
@@ -143,7 +164,7 @@ func (f *Fetcher) loginError(host string, c Credential, status int) error {
 	}
 	switch {
 	case c.header() != "" || c.SSHPrivateKey != "" || c.sshCommand != "":
-		return fmt.Errorf("%s refused the login%s", host, detail)
+		return refusedLogin{fmt.Errorf("%s refused the login%s", host, detail)}
 	case f.Access.Enforced:
 		return fmt.Errorf("%s wants a login%s; add credentials for it to the project %q in SLIPWAY_POLICY", host, detail, f.Access.Project)
 	}

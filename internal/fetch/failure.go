@@ -30,6 +30,12 @@ const (
 	longestMemory = time.Minute
 )
 
+// failureMemory returns how long to leave a source alone after this error.
+func failureMemory(err error) time.Duration {
+	asked, _ := errors.AsType[throttled](err)
+	return min(max(outageMemory, asked.wait), longestMemory)
+}
+
 func (f *Fetcher) failureKey(ref Ref) cache.Key { return failurePrefix + f.key(ref) }
 
 // noteFailure keeps what is true of the source. A refusal or a deadline is the request's own.
@@ -42,8 +48,7 @@ func (f *Fetcher) noteFailure(ctx context.Context, ref Ref, err error) {
 	kept := failure{Text: Redact(err.Error()), Outage: !isMissing, Retried: isMissing || mayRetry(ctx), Until: time.Now()}
 	// On a laptop, the user who runs the command again wants another try.
 	if kept.Outage && f.Access.Enforced {
-		asked, _ := errors.AsType[throttled](err)
-		kept.Until = kept.Until.Add(min(max(outageMemory, asked.wait), longestMemory))
+		kept.Until = kept.Until.Add(failureMemory(err))
 	}
 	if data, err := json.Marshal(kept); err == nil {
 		_ = f.Store.Put(f.failureKey(ref), data) // The others then try for themselves.

@@ -46,6 +46,8 @@ type Fetcher struct {
 	Warn func(text string)
 	// LocalRepositories holds the only file:// URLs that may be read. A repository names no other directory of the machine.
 	LocalRepositories []string
+	// Tokens gives the logins of GitHub Apps and credential helpers. The default is ProcessToken.
+	Tokens TokenSource
 	// Resolver stands in for the system's.
 	Resolver Resolver
 

@@ -64,8 +64,20 @@ func (g *gitRemote) runWith(ctx context.Context, runner git.Runner, args []strin
 	return out, err
 }
 
-// online runs a command against the remote.
+// online runs a command against the remote, and once more with a new token if the remote refuses the first.
 func (g *gitRemote) online(ctx context.Context, command []string, args ...string) (string, error) {
+	out, err := g.onlineWithRetries(ctx, command, args)
+	_, again, err := g.fetcher.renewRefused(ctx, g.credential, err)
+	if !again {
+		return out, err
+	}
+	if err := g.aim(ctx, g.url); err != nil { // This picks up the new token.
+		return "", err
+	}
+	return g.onlineWithRetries(ctx, command, args)
+}
+
+func (g *gitRemote) onlineWithRetries(ctx context.Context, command, args []string) (string, error) {
 	var runner git.Runner
 	// Git's own limit covers neither connecting nor SSH. On a laptop, silence may be a login prompt.
 	if g.fetcher.Access.Enforced {
@@ -142,8 +154,11 @@ type busyServer struct{ error }
 
 func (g *gitRemote) explain(log string, exit error) error {
 	text := strings.Join(strings.Fields(gitNoise().ReplaceAllString(strings.ReplaceAll(log, g.dir, "…"), "")), " ")
-	if password := g.credential.Password + g.credential.BearerToken; password != "" {
-		text = strings.ReplaceAll(text, password, "…")
+	_, encoded, _ := strings.Cut(g.credential.header(), " ")
+	for _, secret := range []string{encoded, g.credential.Password} {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "…")
+		}
 	}
 	if text == "" {
 		text = exit.Error()

@@ -25,6 +25,10 @@ func (f *Fetcher) file(ctx context.Context, ref Ref, old note) (note, error) {
 
 // download fetches ref.URL, unless the server says that old still holds.
 func (f *Fetcher) download(ctx context.Context, ref Ref, at giturl.Address, c Credential, old note) (note, error) {
+	return f.withRenewal(ctx, c, func(c Credential) (note, error) { return f.downloadAs(ctx, ref, at, c, old) })
+}
+
+func (f *Fetcher) downloadAs(ctx context.Context, ref Ref, at giturl.Address, c Credential, old note) (note, error) {
 	headers := map[string]string{"If-None-Match": old.ETag}
 	// A date misses a file that was replaced by an older one.
 	if !f.afresh() {
@@ -88,7 +92,7 @@ func (f *Fetcher) statusError(host string, c Credential, status int) error {
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return f.loginError(host, c, status)
-	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
+	case isTransientStatus(status):
 		return transient{err}
 	case status == http.StatusNotFound:
 		return missing{err}

@@ -40,6 +40,12 @@ func (f *Fetcher) withRegistry(ctx context.Context, ref Ref, work func(*remote.R
 	if err != nil {
 		return note{}, err
 	}
+	return f.withRenewal(ctx, c, func(c Credential) (note, error) { return f.withRegistryAs(ctx, ref, at, c, work) })
+}
+
+func (f *Fetcher) withRegistryAs(
+	ctx context.Context, ref Ref, at giturl.Address, c Credential, work func(*remote.Repository) (note, error),
+) (note, error) {
 	repository, err := remote.NewRepository(strings.TrimRight(strings.TrimPrefix(WithoutLogin(ref.URL), "oci://"), "/"))
 	if err != nil || repository.Reference.Reference != "" {
 		return note{}, errors.New("is not oci://host/repository, with no tag")
@@ -68,6 +74,9 @@ func (f *Fetcher) withRegistry(ctx context.Context, ref Ref, work func(*remote.R
 }
 
 func (f *Fetcher) registryLogin(r registry.Reference, c Credential) auth.CredentialFunc {
+	if c.Username == identityTokenUser {
+		return auth.StaticCredential(r.Registry, auth.Credential{RefreshToken: c.Password})
+	}
 	if c.header() != "" || f.Access.Enforced {
 		return auth.StaticCredential(r.Registry, auth.Credential{Username: c.Username, Password: c.Password, AccessToken: c.BearerToken})
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
@@ -13,7 +14,7 @@ import (
 
 // Operator is the process environment's part in fetching.
 type Operator struct {
-	// Env is what Git runs with.
+	// Env is what Git and credential helpers run with.
 	Env []string
 }
 
@@ -26,6 +27,22 @@ func (o Operator) get(names ...string) string {
 		}
 	}
 	return ""
+}
+
+// helperEnv is what a credential helper runs with. Under the stock server, Env also holds an Application's
+// variables, which must not steer a helper. Nor does a helper need slipway's own settings and passwords.
+func (o Operator) helperEnv() []string {
+	env := []string{}
+	for _, entry := range o.Env {
+		name, _, _ := strings.Cut(entry, "=")
+		prefix, _, _ := strings.Cut(name, "_")
+		isWithheld := slices.Contains([]string{"ARGOCD", "PARAM", "SLIPWAY"}, prefix) || slices.Contains(AppLoginVariables, name)
+		// KUBE_API_VERSIONS can be too long for a program to start with.
+		if !isWithheld && name != "KUBE_API_VERSIONS" && name != "PWD" {
+			env = append(env, entry)
+		}
+	}
+	return env
 }
 
 func (o Operator) proxies() httpproxy.Config {

@@ -17,7 +17,11 @@ func (t transient) Unwrap() error { return t.error }
 // isOutage tells a server that is down or out of reach from one that refuses.
 func isOutage(err error) bool {
 	_, isTransient := errors.AsType[transient](err)
-	return isTransient || errors.Is(err, errNoAddress)
+	return isTransient || errors.Is(err, errNoAddress) || errors.Is(err, ErrTokenOutage)
+}
+
+func isTransientStatus(status int) bool {
+	return status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError
 }
 
 // throttled is a server's request to stay away for a while.

@@ -47,6 +47,7 @@ func (w *workspace) makeFetcher() (f *fetch.Fetcher, err error) {
 		Afresh:            w.remote.Afresh.Load,
 		Recheck:           host.Repeated != nil && host.Repeated(),
 		Wait:              w.beforeDownload,
+		Tokens:            host.Tokens,
 		Progress:          func(text string) { host.Observe(Event{Progress: cmp.Or(text, " ")}) },
 		Warn:              func(text string) { host.Observe(Event{Trouble: text}) },
 	}

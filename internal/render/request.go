@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/policy"
 	"github.com/slipway/slipway/internal/repo"
 )
@@ -88,6 +89,8 @@ type Host struct {
 	BeforeDownload func(host string) (done func(), err error)
 	// Repeated, if set, reports whether the request may be a hard refresh. It is called only for an app with downloads.
 	Repeated func() bool
+	// Tokens, if set, gives short-lived logins in place of this process's own store of them.
+	Tokens fetch.TokenSource
 }
 
 // Phase says what the caller does with the result.

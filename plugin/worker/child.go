@@ -21,7 +21,7 @@ type child struct {
 	stop  context.CancelCauseFunc
 	files *net.UnixConn
 	tasks chan parentMessage
-	// answers holds the reply to a question or to a read. Only one of those is open at a time.
+	// answers holds the reply to a question, a read or a request for a token. Only one of those is open at a time.
 	answers chan parentMessage
 
 	mu  sync.Mutex
@@ -121,10 +121,11 @@ func (c *child) call(task Task, nodes []archive.Node) (outcome Outcome, err erro
 		defer snapshot.Close()
 		req.Files.Tree = snapshot
 	}
-	network := &downloads{ask: c.ask}
+	network := &downloads{ask: c.ask, exchange: c.exchange}
 	defer network.close()
 	req.Host.BeforeDownload = network.begin
 	req.Host.Repeated = network.repeated
+	req.Host.Tokens = network.token
 	req.Host.Observe = func(e render.Event) { c.send(workerMessage{Event: &e}) }
 
 	switch task.Kind {

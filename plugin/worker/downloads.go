@@ -10,7 +10,8 @@ var errDownloadDenied = errors.New("the render must restart once a download slot
 // downloads counts one task's running downloads, in the worker. The parent is asked
 // only when the first download begins and when the last one ends.
 type downloads struct {
-	ask func(question) bool
+	ask      func(question) bool
+	exchange func(workerMessage) parentMessage
 
 	mu      sync.Mutex
 	running int

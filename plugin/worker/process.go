@@ -141,6 +141,8 @@ func (p *process) do(ctx context.Context, task Task, supervisor Supervisor) (Out
 			return Outcome{}, reader.withCause(message.err())
 		case message.Read != nil:
 			_ = p.enc.Encode(parentMessage{Read: reader.read(ctx, *message.Read)}) // A failure shows in the next read.
+		case message.Token != nil:
+			_ = p.enc.Encode(parentMessage{Token: answerToken(ctx, *message.Token)}) // A failure shows in the next read.
 		case message.Event != nil:
 			step = cmp.Or(message.Event.Step, step)
 			if host.Observe != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/cause"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/lookup"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/settings"
@@ -60,13 +61,14 @@ type Supervisor interface {
 // SmallReply is the size up to which a worker sends a result without asking.
 const SmallReply = 256 << 10
 
-// parentMessage goes from the parent to a worker. One of Task, Answer, Read and Stop is set.
+// parentMessage goes from the parent to a worker. One of Task, Answer, Read, Token and Stop is set.
 type parentMessage struct {
 	Task *Task
 	// Nodes index the Task's repository, whose content comes as a file descriptor.
 	Nodes  []archive.Node
 	Answer answer
 	Read   *readResult
+	Token  *tokenResult
 	// Stop is the reason to abandon the running task.
 	Stop string
 }
@@ -84,6 +86,7 @@ type workerMessage struct {
 	Event    *render.Event
 	Question *question
 	Read     *readRequest
+	Token    *fetch.TokenRequest
 	Outcome  Outcome
 	Error    string
 	// NeedsCluster means that the Error is lookup.ErrNotGranted, for which a dry run counts the app as unsupported.

@@ -41,23 +41,31 @@ type Registry struct {
 	Host string
 	Stop func()
 	t    testing.TB
+	dir  string
 }
 
 // StartRegistry skips the test if docker-registry is not on PATH.
 func StartRegistry(t testing.TB, login bool) *Registry {
 	testenv.Need(t, "docker-registry")
-	dir, r := t.TempDir(), &Registry{t: t}
+	dir := t.TempDir()
+	r := &Registry{t: t, dir: dir}
+	r.SetPassword(Password)
 	r.Host, r.Stop = Daemon(t, func(address string) []string {
 		config := fmt.Sprintf("version: 0.1\nstorage: {inmemory: {}}\nhttp: {addr: %q}\n", address)
-		hash, err := bcrypt.GenerateFromPassword([]byte(Password), bcrypt.MinCost)
-		testenv.Must(t, err)
 		if login {
 			config += fmt.Sprintf("auth: {htpasswd: {realm: test, path: %q}}\n", filepath.Join(dir, "users"))
 		}
-		testenv.Write(t, dir, map[string]string{"config.yaml": config, "users": "user:" + string(hash) + "\n"})
+		testenv.Write(t, dir, map[string]string{"config.yaml": config})
 		return []string{"docker-registry", "serve", filepath.Join(dir, "config.yaml")}
 	})
 	return r
+}
+
+// SetPassword takes effect at once. Push works only while the password is Password.
+func (r *Registry) SetPassword(password string) {
+	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
+	testenv.Must(r.t, err)
+	testenv.Write(r.t, r.dir, map[string]string{"users": "user:" + string(hash) + "\n"})
 }
 
 // Push stores an artifact of one layer, and returns its manifest's digest.
