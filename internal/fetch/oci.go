@@ -25,6 +25,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/slipway/slipway/internal/giturl"
+	"github.com/slipway/slipway/internal/sandbox"
 )
 
 // maxManifest is the size that registries themselves allow.
@@ -81,6 +82,8 @@ func (f *Fetcher) registryLogin(r registry.Reference, c Credential) auth.Credent
 		return auth.StaticCredential(r.Registry, auth.Credential{Username: c.Username, Password: c.Password, AccessToken: c.BearerToken})
 	}
 	return func(ctx context.Context, host string) (auth.Credential, error) {
+		resume := sandbox.PauseReaping() // The library runs the credential helper that a file names.
+		defer resume()
 		for _, name := range f.Access.Operator.registryLoginFiles() {
 			if store, err := credentials.NewStore(name, credentials.StoreOptions{}); err == nil {
 				if login, _ := credentials.Credential(store)(ctx, host); login != auth.EmptyCredential {

@@ -18,6 +18,8 @@ var children = struct {
 	// adopting is never set in a program that only calls plugin.Render, whose
 	// own children would be taken for orphans.
 	adopting bool
+	// pauses counts the callers of PauseReaping that have not yet resumed.
+	pauses int
 }{pids: map[int]bool{}}
 
 // AdoptOrphans makes this process the parent of its descendants' orphans. From
@@ -46,6 +48,19 @@ func Start(cmd *exec.Cmd) (wait func() error, err error) {
 	}, nil
 }
 
+// PauseReaping is for a library that starts children without Start, and would lose their exit status to ReapOrphans.
+func PauseReaping() (resume func()) {
+	children.Lock()
+	defer children.Unlock()
+	children.pauses++
+	return func() {
+		children.Lock()
+		children.pauses--
+		children.Unlock()
+		visitOrphans(func(process) {})
+	}
+}
+
 // KillOrphans ends all that a dead child left running.
 func KillOrphans() {
 	for visitOrphans(func(p process) { p.kill(syscall.SIGKILL) }) > 0 {
@@ -71,7 +86,7 @@ func ReapOrphans(ctx context.Context) {
 	}
 }
 
-// visitOrphans reaps each orphan that has exited, and returns how many it saw.
+// visitOrphans reaps each orphan that has exited, and returns how many it saw. During a pause it reaps and counts none.
 // It waits for them by number, so it takes no status that Start's caller awaits.
 func visitOrphans(visit func(process)) (seen int) {
 	children.Lock()
@@ -81,9 +96,11 @@ func visitOrphans(visit func(process)) (seen int) {
 	}
 	for _, p := range descendants() {
 		if p.parent == os.Getpid() && !children.pids[p.pid] {
-			seen++
 			visit(p)
-			_, _ = syscall.Wait4(p.pid, nil, syscall.WNOHANG, nil) // It may still be running.
+			if children.pauses == 0 {
+				seen++
+				_, _ = syscall.Wait4(p.pid, nil, syscall.WNOHANG, nil) // It may still be running.
+			}
 		}
 	}
 	return seen
