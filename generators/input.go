@@ -79,6 +79,8 @@ type Dialect struct {
 	FirstDocumentDecides bool
 	// BareJsonnet has no lib/, vendor/ or native functions, and takes one object or a flat array.
 	BareJsonnet bool
+	// AllEnvironments takes every inline Tanka environment of a file, where otherwise one must be chosen.
+	AllEnvironments bool
 	// NoJsonnet skips .jsonnet files.
 	NoJsonnet bool
 	// BareKustomize gives a chart in a kustomization no destination namespace, and

@@ -98,6 +98,17 @@ func (e *evaluation) named(ctx context.Context) ([]manifest.Object, error) {
 }
 
 func (e *evaluation) inline(found inlineOutput) ([]manifest.Object, error) {
+	if e.in.AllEnvironments && len(found.environments) > 1 {
+		var all []manifest.Object
+		for _, env := range found.environments {
+			objects, err := e.inline(inlineOutput{environments: []manifest.Object{env}})
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, objects...)
+		}
+		return all, nil
+	}
 	chosen, err := e.choose(found.environments)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 // Expansion is an ApplicationSet and its appset.World, in a form that can be sent to a worker.
 type Expansion struct {
 	Set                            render.Manifest
-	Clusters                       []render.Manifest
+	Clusters, Answers              []render.Manifest
 	HiddenDirectories, NewGlobbing bool
 
 	// openRepository stays in the parent.
@@ -24,6 +24,7 @@ type Expansion struct {
 func ExpandTask(req render.Request, set manifest.Object, world appset.World) Task {
 	e := &Expansion{
 		Set:               render.Encode(set),
+		Answers:           render.EncodeAll(world.Answers),
 		HiddenDirectories: world.HiddenDirectories,
 		NewGlobbing:       world.NewGlobbing,
 		openRepository:    world.Repo,
@@ -46,8 +47,14 @@ func (c *child) expand(app render.App, e *Expansion) (*render.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	answers, err := render.Objects(e.Answers)
+	if err != nil {
+		return nil, err
+	}
 	repositories := parentRepositories{child: c, opened: map[repositoryID]*repo.FS{}}
-	world := appset.World{Repo: repositories.open, Clusters: clusters, HiddenDirectories: e.HiddenDirectories, NewGlobbing: e.NewGlobbing}
+	world := appset.World{
+		Repo: repositories.open, Clusters: clusters, Answers: answers, HiddenDirectories: e.HiddenDirectories, NewGlobbing: e.NewGlobbing,
+	}
 	apps, err := appset.Options{MaxOutput: app.Policy.Limits.Output, Preview: app.Preview}.Expand(c.ctx, sets[0], world)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -31,6 +32,8 @@ type World struct {
 	Repo func(ctx context.Context, url, revision string) (*repo.FS, error)
 	// Clusters are Argo CD's cluster Secrets.
 	Clusters []manifest.Object
+	// Answers are the GeneratorAnswers.
+	Answers []manifest.Object
 	// HiddenDirectories and NewGlobbing are the settings of those names for the Git generator.
 	HiddenDirectories, NewGlobbing bool
 }
@@ -51,6 +54,9 @@ type expansion struct {
 	*renderer
 	// strict fails on a missing parameter, whatever the options.
 	strict *renderer
+
+	setName string
+	answers func() (map[question]answer, error)
 }
 
 type setSpec struct {
@@ -80,7 +86,8 @@ func (o Options) Expand(ctx context.Context, set manifest.Object, world World) (
 		return nil, err
 	}
 	strict, _ := newRenderer(spec.GoTemplate, []string{"missingkey=error"}, o, random) // That option is valid.
-	x := expansion{world, r, strict}
+	x := expansion{World: world, renderer: r, strict: strict, setName: set.Name()}
+	x.answers = sync.OnceValues(func() (map[question]answer, error) { return indexAnswers(world.Answers) })
 	out := output{source: set.Source}
 	for i, entry := range spec.Generators {
 		if err := x.addApplications(ctx, &out, entry, spec); err != nil {
@@ -133,12 +140,19 @@ func (x expansion) addApplications(ctx context.Context, out *output, entry manif
 }
 
 // NeedsClusters reports whether set has a clusters generator, at any depth.
-func NeedsClusters(set manifest.Object) bool {
+func NeedsClusters(set manifest.Object) bool { return hasGenerator(set, "clusters") }
+
+// NeedsAnswers reports whether set has a generator that a GeneratorAnswer can answer, at any depth.
+func NeedsAnswers(set manifest.Object) bool {
+	return slices.ContainsFunc(sortedKeys(answerFields), func(kind string) bool { return hasGenerator(set, kind) })
+}
+
+func hasGenerator(set manifest.Object, kind string) bool {
 	var has func(holder manifest.Value) bool
 	has = func(holder manifest.Value) bool {
 		entries := manifest.Items(holder, "generators")
 		return slices.ContainsFunc(entries, func(g manifest.Value) bool {
-			return manifest.Get(g, "clusters") != nil || has(manifest.Get(g, "matrix")) || has(manifest.Get(g, "merge"))
+			return manifest.Get(g, kind) != nil || has(manifest.Get(g, "matrix")) || has(manifest.Get(g, "merge"))
 		})
 	}
 	return has(set.Data["spec"])

@@ -20,7 +20,7 @@ import (
 // generate evaluates one entry of a list of generators. Depth counts the
 // matrix and merge generators around it.
 func (x expansion) generate(ctx context.Context, entry manifest.Map, depth int) (kind string, sets []params, err error) {
-	kinds := slices.DeleteFunc(slices.Sorted(maps.Keys(entry)), func(key string) bool { return key == "selector" || entry[key] == nil })
+	kinds := generatorsIn(entry)
 	if len(kinds) != 1 {
 		return "", nil, fmt.Errorf("an entry must have one generator, not %q", kinds)
 	}
@@ -34,7 +34,9 @@ func (x expansion) generate(ctx context.Context, entry manifest.Map, depth int) 
 		sets, err = x.clusters(config)
 	case "matrix", "merge":
 		sets, err = x.combine(ctx, kind, config, depth)
-	case "scmProvider", "pullRequest", "clusterDecisionResource", "plugin":
+	case "scmProvider", "pullRequest", "plugin":
+		sets, err = x.answered(kind, config)
+	case "clusterDecisionResource":
 		err = ErrLive
 	default:
 		err = errors.New("is not a generator")
@@ -56,6 +58,11 @@ func (x expansion) generate(ctx context.Context, entry manifest.Map, depth int) 
 		}
 		return !wanted.matches(flat)
 	}), nil
+}
+
+// generatorsIn names the generators in one entry of a list of generators.
+func generatorsIn(entry manifest.Map) []string {
+	return slices.DeleteFunc(sortedKeys(entry), func(key string) bool { return key == "selector" || entry[key] == nil })
 }
 
 func (x expansion) list(config manifest.Value) ([]params, error) {

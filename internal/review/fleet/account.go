@@ -77,6 +77,11 @@ func (l *Loader) recordReads(s *side, book ledger) {
 			readers[name] = append(readers[name], n.String())
 		}
 	}
+	for _, f := range s.roots.files {
+		for _, name := range book.changes.seenBy(f.importReads()) {
+			book.readers[name] = append(book.readers[name], f.name)
+		}
+	}
 	reads, _ := s.checkout.Files.Reads()
 	for _, name := range book.changes.seenBy(reads) {
 		if len(book.readers[name])+len(book.leftOut[name]) == 0 && !slices.Contains(s.roots.searched, name) {

@@ -90,7 +90,7 @@ func (l *Loader) walkEarlier(ctx context.Context, commit string, b bothSides) (*
 	}
 	// A file that has not changed holds apps on both sides or on neither.
 	candidates := append([]string{}, b.changed...)
-	options := walkOptions{candidates: append(candidates, b.after.roots.searched...), helm: b.after.helm}
+	options := walkOptions{candidates: append(candidates, slices.Concat(b.after.roots.searched, b.after.roots.jsonnet)...), helm: b.after.helm}
 	var inputErr error
 	options.given, inputErr = l.options.Inputs.read(checkout.Tree, false)
 	if inputErr != nil {

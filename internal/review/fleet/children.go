@@ -55,7 +55,7 @@ func (s *side) addObjects(parent *node, file string, entries []*entry, reason ma
 		case appset.IsCluster(o) && namespace == s.argoNamespace:
 			s.clusters.addRendered(e, o, isElsewhere)
 		case parent != nil && !isElsewhere && o.Kind() == "ConfigMap" && !isSetting(o) && argocd.HoldsPlugin(o):
-			parent.warnings = append(parent.warnings, s.addPlugins(e)...)
+			parent.warnings = append(parent.warnings, s.addPluginFiles(e)...)
 		case argocd.IsApp(o):
 			d := definition{kind: o.Kind(), namespace: namespace, name: o.Name(), object: o, entry: e, file: file, depth: depth}
 			d.shownName = shownText(reason, o, d.shown(), "metadata", "name")

@@ -34,10 +34,11 @@ type openedRepository struct {
 func (l *Loader) expand(ctx context.Context, set manifest.Object, v version, server argocd.RepoServer, a *attempt) error {
 	world := appset.World{
 		Clusters:          v.clusters,
+		Answers:           v.answers,
 		HiddenDirectories: server.Config.On("reposerver.include.hidden.directories"),
 		NewGlobbing:       server.Config.On("applicationsetcontroller.enable.new.git.file.globbing"),
 	}
-	key := cache.NewKey(fmt.Sprint(v.definition, render.EncodeAll(v.clusters), world.HiddenDirectories, world.NewGlobbing))
+	key := cache.NewKey(fmt.Sprint(v.definition, render.EncodeAll(v.clusters), render.EncodeAll(v.answers), world.HiddenDirectories, world.NewGlobbing))
 	done, found := l.memo.expansion(key)
 	if found {
 		done, found = l.reopen(ctx, done, server)

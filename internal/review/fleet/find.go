@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -27,6 +28,8 @@ type rootFile struct {
 	found bool
 	// err says why the file does not parse.
 	err error
+	// program is set if the file is Jsonnet.
+	program *program
 }
 
 func (f rootFile) hasApp() bool { return f.err != nil || slices.ContainsFunc(f.objects, argocd.IsApp) }
@@ -37,12 +40,23 @@ type roots struct {
 	files []rootFile
 	// searched names every file that gave apps, projects or clusters, and unclear names each rootFile that isUnclear.
 	searched, unclear []string
+	// jsonnet names every Jsonnet file that a search met. At another revision, its imports may make it give apps.
+	jsonnet []string
 }
 
-func readRoots(given []source.Root, checkout *argocd.Repository, options walkOptions) (r roots, err error) {
+func (l *Loader) readRoots(ctx context.Context, checkout *argocd.Repository, options walkOptions) (r roots, err error) {
 	seen := map[string]bool{}
-	for _, root := range given {
+	for _, root := range l.options.Roots {
 		files, err := readRoot(root, checkout, options.candidates)
+		if err != nil {
+			return r, err
+		}
+		for _, f := range files {
+			if f.program != nil && f.program.repository == checkout {
+				r.jsonnet = append(r.jsonnet, f.name)
+			}
+		}
+		files, err = l.completeRoot(ctx, root, checkout, files)
 		if err != nil {
 			return r, err
 		}
@@ -70,7 +84,9 @@ func readRoot(root source.Root, checkout *argocd.Repository, candidates []string
 	case root.Objects != nil:
 		return []rootFile{{name: root.Label, objects: root.Objects}}, nil
 	case root.Directory != nil:
-		return search(root.Directory, []string{"."})
+		return search(root.Directory, []string{"."}, root.Repository, root.PathThere)
+	case root.Path == "" && root.Repository != nil:
+		return []rootFile{{name: root.Label, program: &program{repository: root.Repository, path: root.PathThere}}}, nil
 	case root.Path == "":
 		return []rootFile{parseNamed(root.Label, root.Content)}, nil
 	}
@@ -81,6 +97,8 @@ func readRoot(root source.Root, checkout *argocd.Repository, candidates []string
 	switch {
 	case err != nil:
 		return nil, err
+	case info.Kind != repo.Dir && isJsonnet(root.Path):
+		return []rootFile{{name: root.Path, program: &program{repository: checkout, path: root.Path}}}, nil
 	case info.Kind != repo.Dir:
 		data, err := checkout.Files.ReadFile(name)
 		return []rootFile{parseNamed(root.Path, data)}, err
@@ -90,10 +108,22 @@ func readRoot(root source.Root, checkout *argocd.Repository, candidates []string
 	if candidates != nil && name == root.Path {
 		toSearch = searchable(checkout.Tree, name, candidates)
 	}
-	files, err := search(checkout.Tree, toSearch)
-	holdsApp := func(f rootFile) bool { return f.hasApp() && !errors.Is(f.err, repo.ErrNotCheckedOut) }
-	if err != nil || slices.ContainsFunc(files, holdsApp) {
-		return files, err
+	return search(checkout.Tree, toSearch, checkout, ".")
+}
+
+// completeRoot evaluates a root's Jsonnet. If no file of a directory in the checkout holds an app, it adds the charts that do.
+func (l *Loader) completeRoot(ctx context.Context, root source.Root, checkout *argocd.Repository, files []rootFile) ([]rootFile, error) {
+	files = l.withPrograms(ctx, checkout, files)
+	// Jsonnet that fails need not have held an app.
+	holdsApp := func(f rootFile) bool {
+		return f.hasApp() && !errors.Is(f.err, repo.ErrNotCheckedOut) && (f.program == nil || f.err == nil)
+	}
+	if root.Path == "" || slices.ContainsFunc(files, holdsApp) {
+		return files, nil
+	}
+	name, info, _ := checkout.Files.Resolve(root.Path) // readRoot has reported any error.
+	if info.Kind != repo.Dir {
+		return files, nil
 	}
 	charts, err := appCharts(checkout, name)
 	return append(files, charts...), err
@@ -129,13 +159,14 @@ func isSkipped(tree repo.Tree, name string) bool {
 	return chart.Kind != repo.Missing
 }
 
-// search returns the files with Argo CD's own objects among names, and below them.
-func search(tree repo.Tree, names []string) ([]rootFile, error) {
+// search returns the files with Argo CD's own objects among names, and below them. It also returns
+// each Jsonnet file, not yet evaluated. The tree is the directory dir of a repository, in which such a file has its imports.
+func search(tree repo.Tree, names []string, repository *argocd.Repository, dir string) ([]rootFile, error) {
 	var files []string
 	var unread []rootFile
 	var visit func(name string, kind repo.Kind) error
 	visit = func(name string, kind repo.Kind) error {
-		if kind == repo.File && manifest.HasExtension(name) {
+		if kind == repo.File && (manifest.HasExtension(name) || isJsonnet(name)) {
 			files = append(files, name)
 		}
 		if kind != repo.Dir {
@@ -164,6 +195,9 @@ func search(tree repo.Tree, names []string) ([]rootFile, error) {
 	}
 	slices.Sort(files)
 	found, err := generators.Collect(slices.Compact(files), func(name string) ([]rootFile, error) {
+		if isJsonnet(name) {
+			return []rootFile{{name: name, found: true, program: &program{repository: repository, path: path.Join(dir, name)}}}, nil
+		}
 		data, err := tree.ReadFile(name)
 		return parseFound(name, data), err
 	})

@@ -51,7 +51,6 @@ func parseFound(name string, data []byte) []rootFile {
 		return []rootFile{{name: name, found: true, err: err}}
 	}
 	f := rootFile{name: name, found: true}
-	isForArgoCD := func(o manifest.Object) bool { return argocd.IsApp(o) || controller.Reads(o) }
 	for _, o := range objects {
 		if o.Name() == "" || o.NeedsDecryption() || isPatch(o) {
 			f.isUnclear = f.isUnclear || argocd.IsApp(o) || appset.IsCluster(o)
@@ -67,6 +66,8 @@ func parseFound(name string, data []byte) []rootFile {
 	}
 	return []rootFile{f}
 }
+
+func isForArgoCD(o manifest.Object) bool { return argocd.IsApp(o) || controller.Reads(o) }
 
 // isPatch reports whether an app lacks fields that every complete app has, as a
 // Kustomize patch does. An app with an unknown field is no patch, as it may have misspelt those fields.

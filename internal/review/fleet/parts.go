@@ -49,6 +49,13 @@ func (l *Loader) usageOf(s *side) rootUsage {
 	for _, f := range s.roots.files {
 		files[f.name] = f
 	}
+	for _, f := range s.roots.files {
+		for _, read := range f.importReads() {
+			if read.Op == repo.OpRead && f.err == nil {
+				u.readBy[read.Name] = append(u.readBy[read.Name], f.name)
+			}
+		}
+	}
 	for _, top := range s.top {
 		file := top.definition.file
 		u.appsIn[file] = append(u.appsIn[file], top.definition.key)
@@ -76,7 +83,9 @@ func (l *Loader) inputsOf(s *side, n *node, files map[string]rootFile) (names []
 	for _, read := range n.actual.readsIn(s.checkout) {
 		f, isRoot := files[read.Name]
 		// An app that reads a file of Applications and renders no Application has not taken that file over.
-		if read.Op == repo.OpRead && isRoot && n.status == Rendered && (len(n.children) > 0 || !f.hasApp()) {
+		// Jsonnet that fails on its own may only lack the arguments which the app gives it.
+		isTakenOver := len(n.children) > 0 || !f.hasApp() || f.program != nil && f.err != nil
+		if read.Op == repo.OpRead && isRoot && n.status == Rendered && isTakenOver {
 			names = append(names, read.Name)
 		}
 		isRead[read.Name] = isRead[read.Name] || read.Op == repo.OpRead

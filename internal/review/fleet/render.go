@@ -18,9 +18,9 @@ import (
 
 // version is one version of all that goes into an app's render: with the real secrets, or with decoys.
 type version struct {
-	definition render.Manifest
-	clusters   []manifest.Object
-	secrecy    render.Secrecy
+	definition        render.Manifest
+	clusters, answers []manifest.Object
+	secrecy           render.Secrecy
 }
 
 // attempt renders one version of an app.
@@ -62,6 +62,9 @@ func (l *Loader) renderDefinition(ctx context.Context, s *side, n *node, v versi
 	namespace := cmp.Or(admitted.Namespace(), n.definition.namespace)
 	if n.definition.kind == appset.Kind {
 		a.spec.Destination = argocd.Destination{Name: appset.LocalName, Namespace: namespace}
+		if appset.NeedsAnswers(admitted) {
+			v.answers = slices.Concat(s.given.live.answers, s.given.folder.answers)
+		}
 		return l.expand(ctx, admitted, v, server, a)
 	}
 

@@ -18,7 +18,7 @@ type setup struct {
 	clusterInfos []argocd.ClusterInfo
 	// clusters holds cluster Secrets, and settings holds the other objects that Argo CD reads.
 	clusters, settings []manifest.Object
-	crds               []manifest.Object
+	crds, answers      []manifest.Object
 	plugins            []argocd.Plugin
 	warnings           []string
 }
@@ -45,6 +45,9 @@ func readSetup(objects []manifest.Object, parse argocd.FlagParser, fromFlags []a
 		if err := s.add(o); err != nil {
 			return s, fmt.Errorf("%s: %s: %w", o.Source, o, err)
 		}
+	}
+	if err := appset.CheckAnswers(s.answers); err != nil {
+		return s, err
 	}
 	s.plugins, err = argocd.ParsePlugins(plugins, parse)
 	for i, p := range s.plugins {
@@ -89,8 +92,10 @@ func (s *setup) addRecord(o manifest.Object) (err error) {
 		var cluster argocd.ClusterInfo
 		cluster, err = argocd.ParseClusterInfo(o)
 		s.clusterInfos = append(s.clusterInfos, cluster)
+	case appset.AnswerKind:
+		s.answers = append(s.answers, o)
 	default:
-		err = fmt.Errorf("%s has only the kinds %s and %s", record.APIVersion, argocd.InfoKind, argocd.ClusterInfoKind)
+		err = fmt.Errorf("%s has only the kinds %s, %s and %s", record.APIVersion, argocd.InfoKind, argocd.ClusterInfoKind, appset.AnswerKind)
 	}
 	return err
 }

@@ -33,8 +33,8 @@ type side struct {
 	top      nodes
 	clusters *clusterList
 	// settings holds the other objects of the apps that Argo CD reads, and those that show its version.
-	settings        []setting
-	renderedPlugins renderedPlugins
+	settings    []setting
+	pluginFiles []pluginFile
 	// rendered names the settings and clusters that the apps give this Argo CD.
 	rendered subjects
 	// byKey holds the apps that are rendered, or are about to be.
@@ -64,7 +64,7 @@ func (l *Loader) walk(ctx context.Context, checkout *argocd.Repository, options 
 		s := l.newSide(checkout, options, roots{}, known)
 		return s, l.walkDirectory(ctx, s)
 	}
-	found, err := readRoots(l.options.Roots, checkout, options)
+	found, err := l.readRoots(ctx, checkout, options)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (f *findings) add(s *side) {
 	if f.plugins == nil {
 		f.plugins = renderedPlugins{}
 	}
-	maps.Copy(f.plugins, s.renderedPlugins)
+	maps.Copy(f.plugins, s.renderedPlugins())
 	if s.clusters.isOutdated {
 		f.clusters = s.clusters.replacements
 	}
@@ -121,7 +121,7 @@ func (l *Loader) newSide(checkout *argocd.Repository, options walkOptions, found
 		helm:     cmp.Or(l.helmOf(g, known.settings), options.helm),
 		plugins:  g.pluginsWith(known.plugins),
 		clusters: newClusterList(g, namespace, known.clusters),
-		byKey:    map[string]*node{}, renderedPlugins: renderedPlugins{}, rendered: subjects{},
+		byKey:    map[string]*node{}, rendered: subjects{},
 	}
 }
 

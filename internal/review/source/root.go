@@ -22,6 +22,9 @@ type Root struct {
 	Objects   []manifest.Object
 	Directory repo.Tree
 	Content   []byte
+	// Repository holds a directory or a Jsonnet file that is outside the checkout, at PathThere. Jsonnet has its imports there.
+	Repository *argocd.Repository
+	PathThere  string
 }
 
 // Root opens a file or a directory, or reads stdin if the name is "-".
@@ -38,14 +41,32 @@ func (s *Sources) Root(name string, stdin io.Reader) (Root, error) {
 	if err := s.addNeighbour(name); err != nil {
 		return Root{}, err
 	}
-	if content, err := os.ReadFile(name); err == nil {
+	if content, err := os.ReadFile(name); err == nil && filepath.Ext(name) == ".jsonnet" {
+		return s.withRepository(Root{Label: name}, filepath.Dir(name))
+	} else if err == nil {
 		return Root{Label: name, Content: content}, nil
 	}
 	disk, err := s.openDisk(name)
 	if err != nil {
 		return Root{}, fmt.Errorf("%s: %w", name, repo.Cause(err))
 	}
-	return Root{Label: name, Directory: disk}, nil
+	return s.withRepository(Root{Label: name, Directory: disk}, name)
+}
+
+// withRepository gives a root the neighbour that holds it, or else the directory dir.
+func (s *Sources) withRepository(root Root, dir string) (_ Root, err error) {
+	for _, other := range s.neighbours {
+		if root.PathThere = argocd.PathIn(other.checkout.root, root.Label); root.PathThere != "" {
+			root.Repository = other.workingTree
+			return root, nil
+		}
+	}
+	root.Repository, err = s.openDirectory(dir, "")
+	if err != nil {
+		return root, err
+	}
+	root.PathThere, err = filepath.Rel(dir, root.Label)
+	return root, err
 }
 
 // neighbour is another checkout that holds a Root. Its working tree is read in place of its current and default branches.
