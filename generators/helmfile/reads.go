@@ -141,14 +141,13 @@ func (r *run) refuseUnread(ctx context.Context, p *program, own map[string]strin
 	return nil
 }
 
-// scriptsExpand reports whether a variable is expanded by a setting, by the plugin's own variables, by the
+// scriptsExpand reports whether a variable is expanded by the plugin's own variables, by the
 // scripts that they name, or by a script of the app's that a hook could run.
 func (r *run) scriptsExpand(name string) bool {
 	expands := regexp.MustCompile(`\$\{?(` + generators.PluginEnvPrefix + `)?` + name + `\b`)
 	files := r.session.Files()
 	ofApp, _ := files.Glob(r.in.Dir, "**/*.sh") // A script that cannot be read expands nothing.
-	texts := slices.Concat(r.scripts, []string{r.Environment, r.Namespace}, r.Selectors, r.StateValuesFiles)
-	return slices.ContainsFunc(texts, expands.MatchString) || slices.ContainsFunc(ofApp, func(script repo.Match) bool {
+	return slices.ContainsFunc(r.scripts, expands.MatchString) || slices.ContainsFunc(ofApp, func(script repo.Match) bool {
 		text, _ := files.ReadFile(script.Name)
 		return expands.Match(text)
 	})
