@@ -21,7 +21,7 @@ func TestApplicationsInJsonnet(t *testing.T) {
   apiVersion: 'tanka.dev/v1alpha1', kind: 'Environment', metadata: {name: name}, spec: {namespace: 'argocd'},
   data: (import 'app.libsonnet')(name, 'db'),
 } for name in ['east', 'west']}`,
-		"dashboards/main.jsonnet":  "error 'this gives no app, so it is never evaluated'",
+		"dashboards/main.jsonnet":  "{title: 'Application', panels: error 'this is never evaluated'}",
 		"vendor/x/example.jsonnet": "(import 'app.libsonnet')('example')",
 		"web/a.yaml":               cm("a"), "db/a.yaml": cm("b"), "new/a.yaml": cm("c"),
 	})

@@ -31,7 +31,7 @@ func TestEachAppGetsItsDestinationsCapabilities(t *testing.T) {
 			sentTo("server: 'https://old/'", application("addressed", "path: web")),
 		"web/Chart.yaml": minimalChart, "web/templates/a.yaml": template,
 		".slipway/argocd.yaml": argoCDInfo("v3.1.2+abc1234"),
-		".slipway/clusters/all.yaml": clusterInfo("in-cluster", localServer+", kubeVersion: '1.33'") +
+		".slipway/clusters/all.YAML": clusterInfo("in-cluster", localServer+", kubeVersion: '1.33'") +
 			clusterInfo("Old One", "server: 'https://old', kubeVersion: v1.24.3-eks-1, apiVersions: [a.example/v1]"),
 	})
 	f.generates("local-33-false-false-v3 named-24-true-false-v3 addressed-24-true-false-v3")
@@ -60,6 +60,8 @@ func TestAClusterInfoIsNoClusterSecret(t *testing.T) {
 	f.write(map[string]string{".slipway/a.yaml": clusterInfo("in-cluster", localServer)})
 	f.diff(0)
 	f.generates("")
+	f.write(map[string]string{".slipway/b.yaml": clusterInfo("north", "server: 'https://north'")})
+	f.shows(f.diff(0).Stderr, "its clusters generator does not see north")
 }
 
 func TestWhichFilesOfTheFolderServeBothSides(t *testing.T) {

@@ -129,7 +129,7 @@ func assumedHelm(b bothSides) []string {
 		for i, result := range n.actual.results {
 			if n.actual.requests[i].Native && result.UsedHelm() && !unchanged[result] {
 				return []string{"Argo CD's version is unknown, so charts were rendered with Helm 4, as in Argo CD 3.5 and later; " +
-					"for an older Argo CD, set SLIPWAY_HELM_VERSION=v3"}
+					"for an older Argo CD, set SLIPWAY_HELM_VERSION=v3, or give its version in .slipway/"}
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/argocd/appset"
 	"github.com/slipway/slipway/internal/manifest"
+	"github.com/slipway/slipway/internal/phrase"
 	"github.com/slipway/slipway/internal/render"
 )
 
@@ -29,12 +30,14 @@ type clusterList struct {
 	infos []argocd.ClusterInfo
 	// servers maps the name of each known cluster to its server.
 	servers map[string]string
+	// hasServer holds the server of each Secret.
+	hasServer map[string]bool
 }
 
 // newClusterList starts with the given clusters, and with the replacements that an earlier walk found.
 func newClusterList(g given, argoNamespace string, replacements []*entry) *clusterList {
 	c := &clusterList{
-		has: map[string]bool{}, copies: map[string]*entry{}, live: subjectsIn(g.live.clusters),
+		has: map[string]bool{}, hasServer: map[string]bool{}, copies: map[string]*entry{}, live: subjectsIn(g.live.clusters),
 		infos:   slices.Concat(g.live.clusterInfos, g.folder.clusterInfos),
 		servers: map[string]string{appset.LocalName: appset.LocalServer},
 	}
@@ -97,6 +100,7 @@ func (c *clusterList) addOnce(e *entry, secret manifest.Object) (isNew bool) {
 
 func (c *clusterList) append(e *entry, secret manifest.Object) {
 	c.secrets = append(c.secrets, e)
+	c.hasServer[serverOf(secret)] = true
 	if name := secretField(secret, "name"); name != "" {
 		c.servers[name] = serverOf(secret)
 	}
@@ -104,6 +108,20 @@ func (c *clusterList) append(e *entry, secret manifest.Object) {
 
 // areKnown reports whether anything has said which clusters Argo CD has.
 func (c *clusterList) areKnown() bool { return len(c.secrets)+len(c.infos) > 0 }
+
+// missingSecrets warns of the clusters that Argo CD must have a Secret for, and that only a ClusterInfo describes.
+func (c *clusterList) missingSecrets() []string {
+	var names []string
+	for _, info := range c.infos {
+		if info.Server != appset.LocalServer && !c.hasServer[info.Server] {
+			names = append(names, info.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{"its clusters generator does not see " + phrase.SomeOf(distinct(names), 3) + "; put each cluster's Secret in .slipway/"}
+}
 
 // serverAt returns a destination's server, or "" if it has only a name that is not known.
 func (c *clusterList) serverAt(d argocd.Destination) string {

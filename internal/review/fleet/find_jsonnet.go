@@ -35,10 +35,13 @@ func (f rootFile) importReads() []repo.Read {
 
 func isJsonnet(name string) bool { return path.Ext(name) == ".jsonnet" }
 
+const argoCDLibrary = `argoproj\.v1alpha1\.app|argo-?cd-libsonnet`
+
 var (
 	jsonnetImport = regexp.MustCompile(`\bimport(?:str)?\s*@?["']([^"'\n]+)["']`)
-	// jsonnetApp matches an app's kind, or a use of the generated library for Argo CD, which need not be committed.
-	jsonnetApp = regexp.MustCompile(`["']Application(Set)?["']|kind: *Application|argoproj\.v1alpha1\.app|argo-?cd-libsonnet`)
+	// An app needs both its group and its kind. A use of the generated library for Argo CD, which need not be committed, gives both.
+	jsonnetAppGroup = regexp.MustCompile(`argoproj\.io(/v1alpha1|["'])|` + argoCDLibrary)
+	jsonnetAppKind  = regexp.MustCompile(`["']Application(Set)?["']|kind: *Application|` + argoCDLibrary)
 )
 
 // importGraph tells which Jsonnet files may give an app. To evaluate them all would be slow, and would download their libraries.
@@ -48,12 +51,13 @@ type importGraph struct {
 }
 
 type importNode struct {
-	mentionsApp bool
-	imports     []string
+	hasGroup, hasKind bool
+	imports           []string
 }
 
-// mayGiveApp reports whether a file, or any file that it imports, mentions an app.
+// mayGiveApp reports whether a file and the files that it imports mention an app's group and kind.
 func (g importGraph) mayGiveApp(entry string) bool {
+	var hasGroup, hasKind bool
 	seen := map[string]bool{}
 	for queue := []string{entry}; len(queue) > 0; queue = queue[1:] {
 		name := queue[0]
@@ -62,7 +66,8 @@ func (g importGraph) mayGiveApp(entry string) bool {
 		}
 		seen[name] = true
 		n := g.node(name)
-		if n.mentionsApp {
+		hasGroup, hasKind = hasGroup || n.hasGroup, hasKind || n.hasKind
+		if hasGroup && hasKind {
 			return true
 		}
 		for _, imported := range n.imports {
@@ -79,7 +84,7 @@ func (g importGraph) node(name string) importNode {
 	}
 	data, _ := g.files.ReadFile(name) // A file that cannot be read cannot be imported either.
 	text := manifest.Readable(data)
-	n.mentionsApp = jsonnetApp.Match(text)
+	n.hasGroup, n.hasKind = jsonnetAppGroup.Match(text), jsonnetAppKind.Match(text)
 	for _, match := range jsonnetImport.FindAllSubmatch(text, -1) {
 		n.imports = append(n.imports, string(match[1]))
 	}

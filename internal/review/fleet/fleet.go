@@ -99,7 +99,7 @@ type App struct {
 	// LoadBoth sets ChangedFiles, which names the changed files that the app read,
 	// and UnseenFiles, which names those that it might read if it could be examined whole.
 	ChangedFiles, UnseenFiles []string
-	// InputKey is the same on both sides if the app has the same spec, and gets the same plugin and clusters.
+	// InputKey is the same on both sides if the app has the same spec, and gets the same plugin, clusters and recorded answers.
 	InputKey func() string
 
 	node *node

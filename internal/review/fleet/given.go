@@ -104,6 +104,9 @@ func (g *given) readFolder(folder source.Folder, checkout repo.Tree) error {
 	return err
 }
 
+// answers returns the GeneratorAnswers, the strongest first.
+func (g given) answers() []manifest.Object { return slices.Concat(g.live.answers, g.folder.answers) }
+
 // argoNamespace returns where Argo CD runs, or "" if no input says.
 func (g given) argoNamespace() string {
 	namespaces := func(objects []manifest.Object) (first string) {

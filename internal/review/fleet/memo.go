@@ -24,16 +24,20 @@ type memo struct {
 	// directories. A name that ends in a slash covers everything below it.
 	changed map[string]bool
 
-	mu         sync.Mutex
-	renders    map[memoKey]memoEntry
-	expansions map[cache.Key]expansion
+	mu          sync.Mutex
+	renders     map[memoKey]memoEntry
+	expansions  map[cache.Key]expansion
+	discoveries map[memoKey]func() (bool, error)
 	// texts holds each distinct manifest once, since many apps give the same CRDs. size counts their bytes.
 	texts map[string]string
 	size  limit.Size
 }
 
 func newMemo() *memo {
-	return &memo{renders: map[memoKey]memoEntry{}, expansions: map[cache.Key]expansion{}, texts: map[string]string{}}
+	return &memo{
+		renders: map[memoKey]memoEntry{}, expansions: map[cache.Key]expansion{},
+		discoveries: map[memoKey]func() (bool, error){}, texts: map[string]string{},
+	}
 }
 
 type memoKey struct {
@@ -80,6 +84,18 @@ func (m *memo) render(req argocd.Request, checkout *argocd.Repository, run func(
 	defer m.mu.Unlock()
 	m.renders[key] = done
 	return done
+}
+
+// discover asks a plugin about an app only once for each side, since its rule may run a command, and a side may be walked again.
+func (m *memo) discover(req render.Request, checkout *argocd.Repository, ask func() (bool, error)) (bool, error) {
+	key := memoKey{req.Identity(), checkout}
+	m.mu.Lock()
+	if m.discoveries[key] == nil {
+		m.discoveries[key] = sync.OnceValues(ask)
+	}
+	answer := m.discoveries[key]
+	m.mu.Unlock()
+	return answer()
 }
 
 func (m *memo) expansion(key cache.Key) (_ expansion, found bool) {

@@ -83,8 +83,8 @@ func (l *Loader) inputsOf(s *side, n *node, files map[string]rootFile) (names []
 	for _, read := range n.actual.readsIn(s.checkout) {
 		f, isRoot := files[read.Name]
 		// An app that reads a file of Applications and renders no Application has not taken that file over.
-		// Jsonnet that fails on its own may only lack the arguments which the app gives it.
-		isTakenOver := len(n.children) > 0 || !f.hasApp() || f.program != nil && f.err != nil
+		// Jsonnet that fails on its own may only lack the arguments which the app gives it. A build reads files that it never uses.
+		isTakenOver := len(n.children) > 0 || !f.hasApp() || f.program != nil && f.err != nil && !n.actual.isVolatile()
 		if read.Op == repo.OpRead && isRoot && n.status == Rendered && isTakenOver {
 			names = append(names, read.Name)
 		}

@@ -63,7 +63,10 @@ func (l *Loader) renderDefinition(ctx context.Context, s *side, n *node, v versi
 	if n.definition.kind == appset.Kind {
 		a.spec.Destination = argocd.Destination{Name: appset.LocalName, Namespace: namespace}
 		if appset.NeedsAnswers(admitted) {
-			v.answers = slices.Concat(s.given.live.answers, s.given.folder.answers)
+			v.answers = s.given.answers()
+		}
+		if n.definition.needsClusters() {
+			a.warnings = append(a.warnings, s.clusters.missingSecrets()...)
 		}
 		return l.expand(ctx, admitted, v, server, a)
 	}
@@ -109,7 +112,9 @@ func (l *Loader) repoServer(s *side, n *node, v version, a *attempt) argocd.Repo
 		Config:       s.config,
 		Repositories: l.sources.Repositories(s.checkout, !s.config.Off("reposerver.enable.git.submodule")),
 		Plugins:      s.plugins,
-		Discover:     l.renderer.Discover,
+		Discover: func(ctx context.Context, req render.Request) (bool, error) {
+			return l.memo.discover(req, s.checkout, func() (bool, error) { return l.renderer.Discover(ctx, req) })
+		},
 	}
 	server.Base.App.Secrecy = v.secrecy
 	if v.secrecy.Inherited {

@@ -169,5 +169,10 @@ func (s sealer) inputKey(n *node) string {
 			inputs = append(inputs, cluster.actual.JSON...)
 		}
 	}
+	if d.kind == appset.Kind && appset.NeedsAnswers(d.object) {
+		for _, answer := range s.side.given.answers() {
+			inputs = manifest.AppendJSON(inputs, answer.Data["spec"])
+		}
+	}
 	return mask.Secret.Fingerprint(string(inputs))
 }

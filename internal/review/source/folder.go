@@ -122,7 +122,7 @@ func manifestsBelow(files *repo.FS, dir string) (names []string, err error) {
 				return nil, err
 			}
 			names = append(names, below...)
-		case manifest.HasExtension(name):
+		case manifest.HasExtension(strings.ToLower(name)):
 			names = append(names, name)
 		}
 	}
