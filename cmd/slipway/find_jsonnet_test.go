@@ -53,5 +53,5 @@ func TestJsonnetThatAnAppRendersIsNoRoot(t *testing.T) {
 	f.shows(f.run(1, "tree", "--app", "apps").Stdout, "apps/main.jsonnet +failed", "give --app an Application that renders it")
 
 	remote.Commit(t, f.dir, map[string]string{"endless.jsonnet": "local f(n) = f(n + 1) tailstrict; {kind: 'Application', a: f(0)}"})
-	f.shows(f.run(1, "tree", "--app", "endless.jsonnet", "--timeout", "1s").Stdout, "endless.jsonnet +failed", "limit")
+	f.shows(f.run(1, "tree", "--app", "endless.jsonnet", "--timeout", "1s").Stdout, "endless.jsonnet +failed", "time limit|out of memory")
 }
