@@ -82,3 +82,13 @@ func TestRenderedPluginsThatAreNotUsed(t *testing.T) {
 	f.write(map[string]string{"install/a.yaml": pluginConfigMap("a", "{kind: ConfigManagementPlugin, metadata: {name: p}}")})
 	f.shows(tree(), "a plugin is not used: install/a.yaml.*it has no spec.generate.command")
 }
+
+func TestAPluginSetsVariablesWithNoGrant(t *testing.T) {
+	f := newFleet(t, map[string]string{
+		"root.yaml": application("web", "path: web, plugin: {name: p}"), "web/kustomization.yaml": "resources: [a.yaml]", "web/a.yaml": cm("a"),
+		".slipway/p.yaml": `{kind: ConfigManagementPlugin, metadata: {name: p}, spec: {generate: {
+  command: [env, "ARGOCD_ENV_LOVELY_KUSTOMIZE_MERGE=namePrefix: eu-", slipway, generate, -p, generator=lovely]}}}`,
+	})
+	f.generates("eu-a")
+	f.shows(f.run(0, "tree", "--app", "root.yaml").Stdout, "^web +lovely")
+}

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 )
@@ -51,7 +52,7 @@ func MergePlugins(lists ...[]Plugin) (merged []Plugin) {
 	return merged
 }
 
-// commands returns all that says what the plugin runs. Its default settings may hold the steps of a build.
+// commands returns all that says what the plugin runs. Its default settings and variables may hold the steps of a build.
 func (p Plugin) commands() [][]string {
-	return [][]string{p.Init, p.Generate, p.Find, p.Dynamic, p.Defaults}
+	return [][]string{p.Init, p.Generate, p.Find, p.Dynamic, p.Defaults, {fmt.Sprint(p.Flags.Env)}}
 }

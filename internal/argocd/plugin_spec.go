@@ -33,6 +33,27 @@ func (c command) isOwn(verb string) bool {
 	return len(argv) > 1 && path.Base(argv[0]) == "slipway" && argv[1] == verb
 }
 
+// withoutEnv returns slipway's own generate command without an `env ARGOCD_ENV_NAME=VALUE...` before it, and those variables.
+// Any Application can set such a variable, so it needs no grant. Any other command is returned as it is.
+func (c command) withoutEnv() (_ command, variables map[string]string) {
+	argv := c.argv()
+	if len(argv) == 0 || path.Base(argv[0]) != "env" {
+		return c, nil
+	}
+	variables = map[string]string{}
+	for argv = argv[1:]; len(argv) > 0; argv = argv[1:] {
+		name, value, isVariable := strings.Cut(argv[0], "=")
+		if !isVariable || value == "" || !strings.HasPrefix(name, generators.PluginEnvPrefix) {
+			break
+		}
+		variables[name] = value
+	}
+	if rest := (command{Command: argv}); rest.isOwn("generate") {
+		return rest, variables
+	}
+	return c, nil
+}
+
 // unlessOwn returns nothing for a command that slipway does in place.
 func (c command) unlessOwn(verb string) []string {
 	if c.isOwn(verb) {
@@ -62,9 +83,10 @@ func parsePlugin(o manifest.Object, annotations manifest.Map, parse FlagParser) 
 	var spec pluginSpec
 	err = manifest.Decode(o.Data["spec"], &spec)
 	find := spec.Discover.Find
+	generate, variables := spec.Generate.withoutEnv()
 	p.Plugin = generators.Plugin{
 		Name: strings.TrimSuffix(o.Name()+"-"+spec.Version, "-"),
-		Init: spec.Init.unlessOwn("init"), Generate: spec.Generate.unlessOwn("generate"),
+		Init: spec.Init.unlessOwn("init"), Generate: generate.unlessOwn("generate"),
 		FileName: spec.Discover.FileName, Glob: find.Glob, Find: find.unlessOwn("discover"),
 		Static: spec.Parameters.Static, Dynamic: spec.Parameters.Dynamic.unlessOwn("parameters"),
 	}
@@ -73,12 +95,12 @@ func parsePlugin(o manifest.Object, annotations manifest.Map, parse FlagParser) 
 	case err != nil:
 	case o.Name() == "" || strings.Contains(p.Name, "/"):
 		err = errors.New("it needs a metadata.name with no slash in it")
-	case spec.Generate.argv() == nil:
+	case generate.argv() == nil:
 		err = errors.New("it has no spec.generate.command")
 	case !p.Hosted() && p.Init != nil:
 		err = errors.New("its generate is slipway's, so its init cannot be another command; make that a step in build.steps")
 	case !p.Hosted():
-		err = p.readFlags(spec.Generate.argv()[2:], parse)
+		err = p.readFlags(generate.argv()[2:], variables, parse)
 	}
 	if err == nil {
 		err = p.readAnnotations(annotations)
@@ -140,10 +162,14 @@ func grantedPaths(entries []string) (paths []string, err error) {
 }
 
 // readFlags takes the settings among the flags of `slipway generate` as the plugin's defaults.
-func (p *Plugin) readFlags(args []string, parse FlagParser) (err error) {
+func (p *Plugin) readFlags(args []string, variables map[string]string, parse FlagParser) (err error) {
 	p.Flags, err = parse(args)
 	if err != nil {
 		return fmt.Errorf("slipway generate: %w", err)
+	}
+	if len(variables) > 0 {
+		maps.Copy(variables, p.Flags.Env)
+		p.Flags.Env = variables
 	}
 	p.Defaults = p.Flags.Params
 	table := render.Settings()

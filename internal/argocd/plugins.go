@@ -42,7 +42,7 @@ type GenerateFlags struct {
 	Params           []string
 	Timeout          *time.Duration
 	Offline, NoCache bool
-	// Env holds the build variables that flags set.
+	// Env holds the build variables that flags set, and the entries of plugin.env that the command sets.
 	Env map[string]string
 }
 
