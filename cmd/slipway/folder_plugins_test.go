@@ -92,3 +92,14 @@ func TestAPluginSetsVariablesWithNoGrant(t *testing.T) {
 	f.generates("eu-a")
 	f.shows(f.run(0, "tree", "--app", "root.yaml").Stdout, "^web +lovely")
 }
+
+func TestABuildTakesOverOnlyTheFilesOfTheAppsThatItRenders(t *testing.T) {
+	f := newFleet(t, map[string]string{
+		"hosted.yaml": application("hosted", "path: hosted, plugin: {name: p}"), "hosted/app.yaml": application("one", "path: web"),
+		"built.yaml": application("built", "path: built, plugin: {name: slipway}"), "built/app.yaml": application("two", "path: web"),
+		"built/slipway.yaml": "build: {steps: ['sed s/web/other/ app.yaml']}",
+		"alone.yaml":         application("alone", "path: web"), "web/a.yaml": cm("a"), "other/a.yaml": cm("b"),
+		".slipway/p.yaml": shellPlugin("p", "sed s/web/other/ app.yaml"),
+	})
+	f.shows(f.run(0, "tree", "--app", ".").Stdout, "^alone", "\nbuilt", "└── two", "\nhosted", "└── one", "5 apps")
+}

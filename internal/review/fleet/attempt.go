@@ -107,6 +107,12 @@ func (a *attempt) isVolatile() bool {
 	return a.anyResult(func(r *render.Result) bool { return len(r.Volatile) > 0 })
 }
 
+// isBuild reports whether a source may have run programs, even if it then failed.
+func (a *attempt) isBuild() bool {
+	isHosted := func(req argocd.Request) bool { return req.Render.App.Plugin.Hosted() }
+	return a.isVolatile() || slices.ContainsFunc(a.requests, isHosted)
+}
+
 // readsIn returns what the app's sources or generators read in a repository, even if they then failed.
 func (a *attempt) readsIn(repository *argocd.Repository) (reads []repo.Read) {
 	for i, inputs := range a.inputs {

@@ -80,16 +80,13 @@ func (l *Loader) inputsOf(s *side, n *node, files map[string]rootFile) (names []
 		return nil // A generator takes a file's parameters, and leaves its apps to whoever applies the file.
 	}
 	isRead, isListed := map[string]bool{}, map[string]bool{}
+	isBuild, takesOver := n.actual.isBuild(), n.takesOver()
 	for _, read := range n.actual.readsIn(s.checkout) {
-		f, isRoot := files[read.Name]
-		// An app that reads a file of Applications and renders no Application has not taken that file over.
-		// Jsonnet that fails on its own may only lack the arguments which the app gives it. A build reads files that it never uses.
-		isTakenOver := len(n.children) > 0 || !f.hasApp() || f.program != nil && f.err != nil && !n.actual.isVolatile()
-		if read.Op == repo.OpRead && isRoot && n.status == Rendered && isTakenOver {
+		if f, isRoot := files[read.Name]; read.Op == repo.OpRead && isRoot && n.status == Rendered && takesOver(f) {
 			names = append(names, read.Name)
 		}
-		isRead[read.Name] = isRead[read.Name] || read.Op == repo.OpRead
-		isListed[read.Name] = isListed[read.Name] || read.Op == repo.OpList
+		isRead[read.Name] = isRead[read.Name] || read.Op == repo.OpRead && !isBuild
+		isListed[read.Name] = isListed[read.Name] || read.Op == repo.OpList && !isBuild
 	}
 	if n.status == Rendered || n.status == LeftOut {
 		return names
@@ -106,6 +103,21 @@ func (l *Loader) inputsOf(s *side, n *node, files map[string]rootFile) (names []
 		}
 	}
 	return names
+}
+
+// takesOver returns the test of whether a root file that a rendered app has read is that app's input.
+func (n *node) takesOver() func(rootFile) bool {
+	if !n.actual.isBuild() {
+		// An app that reads a file of Applications and renders no Application has not taken that file over.
+		// Jsonnet that fails on its own may only lack the arguments which the app gives it.
+		return func(f rootFile) bool { return len(n.children) > 0 || !f.hasApp() || f.program != nil && f.err != nil }
+	}
+	// A build reads a copy of the whole repository, so only its output tells which files it used.
+	rendered := subjects{}
+	for _, e := range n.argoObjects {
+		rendered.add(parse(e.actual))
+	}
+	return func(f rootFile) bool { return slices.ContainsFunc(f.objects, rendered.has) }
 }
 
 // owners returns the root files whose apps read a file, or render the apps that the file defines.
