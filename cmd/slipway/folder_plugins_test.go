@@ -9,7 +9,8 @@ import (
 
 // shellPlugin returns a plugin that asks for the variable TOKEN, and runs a script.
 func shellPlugin(name, script string) string {
-	const format = "{kind: ConfigManagementPlugin, metadata: {name: %s, annotations: {slipway/env: TOKEN}}, spec: {generate: {command: [sh, -c, %q]}}}"
+	const format = "{kind: ConfigManagementPlugin, metadata: {name: %s, annotations: {slipway/env: TOKEN}}, " +
+		"spec: {generate: {command: [sh, -c, %q]}}}"
 	return fmt.Sprintf(format, name, script)
 }
 
@@ -29,7 +30,8 @@ func TestOnlyTheFlagGivesAPluginGrants(t *testing.T) {
 	f.env = append(f.env, "TOKEN=-token")
 	f.generates("folder")
 	f.shows(f.run(0, "tree", "--app", "root.yaml").Stderr, `\.slipway/p.yaml: the plugin p gets none of its grants`)
-	f.generates("flag-token", "--plugins", testenv.Write(t, t.TempDir(), map[string]string{"p.yaml": shellPlugin("p", printsConfigMap("flag"))}))
+	outside := testenv.Write(t, t.TempDir(), map[string]string{"p.yaml": shellPlugin("p", printsConfigMap("flag"))})
+	f.generates("flag-token", "--plugins", outside)
 	f.shows(f.run(0, "tree", "--app", "root.yaml", "--plugins", ".slipway").Stderr, "!grants")
 }
 
@@ -70,13 +72,17 @@ func TestRenderedPluginsThatAreNotUsed(t *testing.T) {
 		return o.Stdout + o.Stderr
 	}
 	f.shows(tree(), "the plugin p is not slipway")
-	f.write(map[string]string{"install/a.yaml": pluginConfigMap("a", shellPlugin("p", "true")) + pluginConfigMap("b", shellPlugin("p", ":"))})
+	f.write(map[string]string{
+		"install/a.yaml": pluginConfigMap("a", shellPlugin("p", "true")) + pluginConfigMap("b", shellPlugin("p", ":")),
+	})
 	f.shows(tree(), "the apps render several plugins named p")
 	// The repo-server shows which of the two a sidecar runs.
 	f.write(map[string]string{"install/b.yaml": `{apiVersion: apps/v1, kind: Deployment, metadata: {name: r}, spec: {template: {spec: {
-  containers: [{name: argocd-repo-server, image: argocd}, {name: p, volumeMounts: [{name: v, subPath: plugin.yaml}, {name: w, subPath: other}]}],
+  containers: [{name: argocd-repo-server, image: argocd},
+    {name: p, volumeMounts: [{name: v, subPath: plugin.yaml}, {name: w, subPath: other}]}],
   volumes: [{name: v, configMap: {name: b}}, {name: w, configMap: {name: a}}]}}}}`,
-		"install/a.yaml": pluginConfigMap("a", shellPlugin("p", "false")) + pluginConfigMap("b", shellPlugin("p", printsConfigMap("mounted"))),
+		"install/a.yaml": pluginConfigMap("a", shellPlugin("p", "false")) +
+			pluginConfigMap("b", shellPlugin("p", printsConfigMap("mounted"))),
 	})
 	f.generates("mounted a b r a", "--recursive")
 	f.write(map[string]string{"install/a.yaml": pluginConfigMap("a", "{kind: ConfigManagementPlugin, metadata: {name: p}}")})
@@ -85,7 +91,8 @@ func TestRenderedPluginsThatAreNotUsed(t *testing.T) {
 
 func TestAPluginSetsVariablesWithNoGrant(t *testing.T) {
 	f := newFleet(t, map[string]string{
-		"root.yaml": application("web", "path: web, plugin: {name: p}"), "web/kustomization.yaml": "resources: [a.yaml]", "web/a.yaml": cm("a"),
+		"root.yaml":              application("web", "path: web, plugin: {name: p}"),
+		"web/kustomization.yaml": "resources: [a.yaml]", "web/a.yaml": cm("a"),
 		".slipway/p.yaml": `{kind: ConfigManagementPlugin, metadata: {name: p}, spec: {generate: {
   command: [env, "ARGOCD_ENV_LOVELY_KUSTOMIZE_MERGE=namePrefix: eu-", slipway, generate, -p, generator=lovely]}}}`,
 	})

@@ -52,7 +52,8 @@ func TestEachAppGetsItsDestinationsCapabilities(t *testing.T) {
 
 func TestAClusterInfoIsNoClusterSecret(t *testing.T) {
 	f := newFleet(t, map[string]string{
-		"root.yaml":    applicationSet("all", "{clusters: {selector: {matchLabels: {argocd.argoproj.io/secret-type: cluster}}}}", "{{name}}", "plain"),
+		"root.yaml": applicationSet("all", "{clusters: {selector: {matchLabels: {argocd.argoproj.io/secret-type: cluster}}}}",
+			"{{name}}", "plain"),
 		"plain/a.yaml": cm("a"),
 	})
 	f.write(map[string]string{"plain/a.yaml": cm("b")})
@@ -81,7 +82,7 @@ func TestWhichFilesOfTheFolderServeBothSides(t *testing.T) {
 
 func TestWhatTheAppsRenderWinsOverTheFolder(t *testing.T) {
 	labelled := func(secret, env string) string {
-		return strings.Replace(strings.Replace(clusterSecret("north"), "{name: north", "{name: "+secret, 1), "labels: {", "labels: {env: "+env+", ", 1)
+		return strings.Replace(clusterSecret("north"), "{name: north, labels: {", "{name: "+secret+", labels: {env: "+env+", ", 1)
 	}
 	project := func(name, url string) string {
 		const format = "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: %s}, " +
@@ -92,13 +93,15 @@ func TestWhatTheAppsRenderWinsOverTheFolder(t *testing.T) {
 	f := newFleet(t, map[string]string{
 		// Only a generated app renders the settings, so the set has read the folder's cluster by then.
 		"root.yaml": applicationSet("prod", "{clusters: {selector: {matchLabels: {env: prod}}}}", "{{name}}", "plain") +
-			strings.Replace(applicationSet("own", "{clusters: {selector: {matchLabels: {env: hub}}}}", "{{name}}", "argocd"), "shop", "argocd", 1) +
+			strings.Replace(applicationSet("own", "{clusters: {selector: {matchLabels: {env: hub}}}}", "{{name}}", "argocd"),
+				"shop", "argocd", 1) +
 			application("web", "path: web") + sentTo("name: north", application("spoke", "path: spoke")),
 		"plain/a.yaml": cm("a"), "web/kustomization.yaml": "resources: [../plain/a.yaml]",
 		"argocd/cm.yaml": lifted, "argocd/north.yaml": labelled("rendered", "prod"), "argocd/project.yaml": project("default", "*"),
 		"spoke/cm.yaml": lifted,
 		".slipway/all.yaml": argoCDInfo("v3.1.2") + lifted + labelled("exported", "prod") + project("default", "*") +
-			strings.NewReplacer("https://hub", "https://kubernetes.default.svc", "labels: {", "labels: {env: hub, ").Replace(clusterSecret("hub")),
+			strings.NewReplacer("https://hub", "https://kubernetes.default.svc", "labels: {", "labels: {env: hub, ").
+				Replace(clusterSecret("hub")),
 	})
 	edited := func(name, text string) {
 		f.git("checkout", "--quiet", "--", ".")
@@ -138,12 +141,13 @@ func TestMistakesInTheFolder(t *testing.T) {
 		f.write(map[string]string{".slipway/a.yaml": text})
 		f.shows(f.run(1, "tree", "--app", "root.yaml").Stderr, `^error: \.slipway/a\.yaml`, want)
 	}
+	elsewhere := strings.Replace(clusterSecret("a"), "labels", "namespace: b, labels", 1)
 	withToken := strings.Replace(clusterSecret("a"), "stringData: {", `stringData: {config: '{"bearerToken": "hunter2"}', `, 1)
 	for text, want := range map[string]string{
-		cm("a"):   "ConfigMap/a: is ignored",
-		"a: b":    "is ignored, as it holds no objects",
-		withToken: "its config holds a credential",
-		argoCDInfo("v3.1.2") + strings.Replace(clusterSecret("a"), "labels", "namespace: b, labels", 1): "Argo CD runs in the namespace argocd",
+		cm("a"):                          "ConfigMap/a: is ignored",
+		"a: b":                           "is ignored, as it holds no objects",
+		withToken:                        "its config holds a credential",
+		argoCDInfo("v3.1.2") + elsewhere: "Argo CD runs in the namespace argocd",
 	} {
 		f.write(map[string]string{".slipway/a.yaml": text})
 		for _, command := range [][]string{{"tree"}, {"check"}, {"generate"}, {"explain"}, {"diff", "HEAD"}} {

@@ -38,7 +38,8 @@ var recorded = []string{
 
 func TestGeneratorsWithAnswers(t *testing.T) {
 	pulls := func(more string) string {
-		return "{pullRequest: {github: {owner: o, repo: r, labels: [preview], api: '', tokenRef: {key: k}}, requeueAfterSeconds: 1, " + more + "}}"
+		return "{pullRequest: {github: {owner: o, repo: r, labels: [preview], api: '', tokenRef: {key: k}}, " +
+			"requeueAfterSeconds: 1, " + more + "}}"
 	}
 	repositories := func(filters string) string {
 		return "{scmProvider: {github: {organization: o, allBranches: true}, filters: [" + filters + "]}}"
@@ -56,7 +57,8 @@ func TestGeneratorsWithAnswers(t *testing.T) {
 		{strings.Replace(pulls(""), "repo: r", "repo: other", 1), "", noAnswer},
 		{strings.Replace(pulls(""), "[preview]", "[]", 1), "", noAnswer},
 
-		{repositories(""), "{{repository}} {{branchNormalized}} {{short_sha}} {{labels}}", "db main abc |web fix-it abc a|web main 01234567 a,b"},
+		{repositories(""), "{{repository}} {{branchNormalized}} {{short_sha}} {{labels}}",
+			"db main abc |web fix-it abc a|web main 01234567 a,b"},
 		{repositories("{labelMatch: b}"), "{{.repository_id}}", "12345678"},
 		{repositories("{repositoryMatch: web}, {branchMatch: main}"), "{{repository}} {{branch}}", "web main"},
 		{repositories("{repositoryMatch: web, pathsDoNotExist: [k8s/]}"), "{{branch}}", "Fix/It"},
@@ -68,7 +70,8 @@ func TestGeneratorsWithAnswers(t *testing.T) {
 		{plugin("3"), "", noAnswer},
 		{"{plugin: {configMapRef: {name: q}}}", "", noAnswer},
 		{matrix(pulls(""), plugin("{{.number}}")), "{{.number}} {{.digest}}", "1 one|2 two"},
-		{"{merge: {mergeKeys: [number], generators: [" + pulls("") + ", {list: {elements: [{number: '2', title: New}]}}]}}", "{{title}}", "Fix|New"},
+		{"{merge: {mergeKeys: [number], generators: [" + pulls("") + ", {list: {elements: [{number: '2', title: New}]}}]}}",
+			"{{title}}", "Fix|New"},
 	} {
 		// A template with a dot is a Go template. Each parameter set gets a name of its own from the parameters that it has.
 		isGo, name := strings.Contains(c.show, "{{.") || strings.Contains(c.show, " ."), "{{number}}"

@@ -88,9 +88,10 @@ func (l *Loader) walkEarlier(ctx context.Context, commit string, b bothSides) (*
 	if err != nil {
 		return nil, err
 	}
-	// A file that has not changed holds apps on both sides or on neither.
+	// A file that has not changed holds apps on both sides or on neither, unless it imports a file that has.
 	candidates := append([]string{}, b.changed...)
-	options := walkOptions{candidates: append(candidates, slices.Concat(b.after.roots.searched, b.after.roots.jsonnet)...), helm: b.after.helm}
+	candidates = append(candidates, b.after.roots.jsonnet...)
+	options := walkOptions{candidates: append(candidates, b.after.roots.searched...), helm: b.after.helm}
 	var inputErr error
 	options.given, inputErr = l.options.Inputs.read(checkout.Tree, false)
 	if inputErr != nil {

@@ -38,7 +38,8 @@ func (l *Loader) expand(ctx context.Context, set manifest.Object, v version, ser
 		HiddenDirectories: server.Config.On("reposerver.include.hidden.directories"),
 		NewGlobbing:       server.Config.On("applicationsetcontroller.enable.new.git.file.globbing"),
 	}
-	key := cache.NewKey(fmt.Sprint(v.definition, render.EncodeAll(v.clusters), render.EncodeAll(v.answers), world.HiddenDirectories, world.NewGlobbing))
+	given := render.EncodeAll(slices.Concat(v.clusters, v.answers))
+	key := cache.NewKey(fmt.Sprint(v.definition, given, world.HiddenDirectories, world.NewGlobbing))
 	done, found := l.memo.expansion(key)
 	if found {
 		done, found = l.reopen(ctx, done, server)

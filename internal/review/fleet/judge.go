@@ -19,7 +19,9 @@ import (
 func controllerOf(s *side) *controller.Controller {
 	g := s.given
 	objects := g.settingsWith(s.settings)
-	install := controller.Install{Config: s.config, Namespace: s.argoNamespace, Clusters: s.clusters.infos, ClustersKnown: s.clusters.areKnown()}
+	install := controller.Install{
+		Config: s.config, Namespace: s.argoNamespace, Clusters: s.clusters.infos, ClustersKnown: s.clusters.areKnown(),
+	}
 	areGiven := len(g.clusters)+len(g.live.clusters)+len(g.folder.clusters)+len(s.clusters.infos) > 0
 	for _, e := range s.clusters.secrets {
 		objects = append(objects, parse(e.actual))

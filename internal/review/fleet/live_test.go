@@ -19,12 +19,14 @@ func TestLiveObjectsWinOverTheFolderAndTheApps(t *testing.T) {
 		return "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd}, data: {" + data + "}}\n"
 	}
 	local := func(version string) manifest.Object {
-		return argocd.ClusterInfo{Name: appset.LocalName, Server: appset.LocalServer, KubeVersion: version, APIVersions: []string{"v1"}}.Object()
+		info := argocd.ClusterInfo{Name: appset.LocalName, Server: appset.LocalServer, KubeVersion: version, APIVersions: []string{"v1"}}
+		return info.Object()
 	}
+	const name = "'{{ .Capabilities.KubeVersion.Minor }}-{{ substr 0 2 .Capabilities.HelmVersion.Version }}'"
 	files := memory.Tree{
 		fleets.Root:            fleets.Application("web", "web") + fleets.Application("install", "install"),
 		"web/Chart.yaml":       "{apiVersion: v2, name: c, version: 1.0.0}",
-		"web/templates/a.yaml": testenv.ConfigMap("'{{ .Capabilities.KubeVersion.Minor }}-{{ substr 0 2 .Capabilities.HelmVersion.Version }}'"),
+		"web/templates/a.yaml": testenv.ConfigMap(name),
 		"install/a.yaml":       settings("helm.enable: 'false'"),
 		".slipway/a.yaml": string(manifest.Stream([]manifest.Object{local("1.20"), argocd.Info{Version: "v3.5.0"}.Object()})) +
 			settings("helm.enable: 'false'"),

@@ -46,7 +46,8 @@ type renderedPlugins map[string][]argocd.Plugin
 
 // renderedPlugins leaves out a plugin that no sidecar runs, if the apps render the repo-server too.
 func (s *side) renderedPlugins() renderedPlugins {
-	repoServers := slices.DeleteFunc(slices.Clone(s.settings), func(r setting) bool { return r.isElsewhere || !argocd.IsRepoServer(r.object) })
+	isOther := func(r setting) bool { return r.isElsewhere || !argocd.IsRepoServer(r.object) }
+	repoServers := slices.DeleteFunc(slices.Clone(s.settings), isOther)
 	byName := renderedPlugins{}
 	for _, file := range s.pluginFiles {
 		mountsIt := func(r setting) bool { return argocd.Mounts(r.object, file.configMap, file.key) }

@@ -138,7 +138,9 @@ func (s sealer) isAssumed(n *node) bool {
 func (s sealer) placement(actual, shown argocd.Destination) placement {
 	cluster := cmp.Or(actual.Server, s.side.clusters.servers[actual.Name], actual.Name)
 	info, _ := s.side.clusters.infoAt(actual)
-	return placement{cluster: cluster, kubeVersion: info.KubeVersion, namespace: actual.Namespace, shown: shown, scopes: s.scopes, reason: s.reason}
+	return placement{
+		cluster: cluster, kubeVersion: info.KubeVersion, namespace: actual.Namespace, shown: shown, scopes: s.scopes, reason: s.reason,
+	}
 }
 
 func (s sealer) outcome(n *node, output Output) Outcome {

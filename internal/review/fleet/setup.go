@@ -52,7 +52,8 @@ func readSetup(objects []manifest.Object, parse argocd.FlagParser, fromFlags []a
 	s.plugins, err = argocd.ParsePlugins(plugins, parse)
 	for i, p := range s.plugins {
 		if len(p.Grants) > 0 && !slices.ContainsFunc(fromFlags, func(other argocd.Plugin) bool { return other.Name == p.Name }) {
-			s.warnings = append(s.warnings, fmt.Sprintf("%s: the plugin %s gets none of its grants; only --plugins gives those", p.Source, p.Name))
+			const format = "%s: the plugin %s gets none of its grants; only --plugins gives those"
+			s.warnings = append(s.warnings, fmt.Sprintf(format, p.Source, p.Name))
 		}
 		s.plugins[i] = p.FromRepository()
 	}
@@ -95,17 +96,20 @@ func (s *setup) addRecord(o manifest.Object) (err error) {
 	case appset.AnswerKind:
 		s.answers = append(s.answers, o)
 	default:
-		err = fmt.Errorf("%s has only the kinds %s, %s and %s", record.APIVersion, argocd.InfoKind, argocd.ClusterInfoKind, appset.AnswerKind)
+		const format = "%s has only the kinds %s, %s and %s"
+		err = fmt.Errorf(format, record.APIVersion, argocd.InfoKind, argocd.ClusterInfoKind, appset.AnswerKind)
 	}
 	return err
 }
+
+var credentialKeys = []string{"password", "bearerToken", "sshPrivateKey", "tlsClientCertKey", "githubAppPrivateKey", "gcpServiceAccountKey"}
 
 // credentialIn returns a key of a cluster's or a repository's Secret that holds a credential, or "".
 func credentialIn(o manifest.Object) string {
 	if o.Kind() != "Secret" {
 		return ""
 	}
-	for _, key := range []string{"password", "bearerToken", "sshPrivateKey", "tlsClientCertKey", "githubAppPrivateKey", "gcpServiceAccountKey"} {
+	for _, key := range credentialKeys {
 		if secretField(o, key) != "" {
 			return key
 		}
