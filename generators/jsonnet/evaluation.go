@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	gojsonnet "github.com/google/go-jsonnet"
@@ -40,15 +41,16 @@ type machine struct {
 
 func (e *evaluation) machine(ctx context.Context, l layout) machine {
 	vendor := newVendorTree(ctx, e.in, l.root)
-	m := e.newMachine(vendor, l)
-	for _, native := range append(textNatives(), toolNatives(ctx, e.in.At(vendor.files, e.in.Dir))...) {
+	charts := newChartTree(ctx, e.in, vendor.files, path.Dir(e.entry))
+	m := e.newMachine(charts.files, vendor, l)
+	for _, native := range append(textNatives(), toolNatives(ctx, e.in.At(charts.files, e.in.Dir), charts)...) {
 		m.NativeFunction(native)
 	}
 	return m
 }
 
-func (e *evaluation) newMachine(vendor *vendorTree, l layout) machine {
-	imports := &importer{vendor: vendor, layout: l, parser: e.in.Parser, read: map[string]gojsonnet.Contents{}}
+func (e *evaluation) newMachine(files *repo.FS, vendor *vendorTree, l layout) machine {
+	imports := &importer{files: files, vendor: vendor, layout: l, parser: e.in.Parser, read: map[string]gojsonnet.Contents{}}
 	m := machine{NewVM(e.in.PlainJsonnet), imports, e.entry}
 	m.SetTraceOut(e.in.Report)
 	m.Importer(m.imports)
@@ -114,7 +116,7 @@ func (e *evaluation) unnamed(ctx context.Context) ([]manifest.Object, error) {
 func (e *evaluation) bare() (objects []manifest.Object, err error) {
 	libs := e.plain.search[:len(e.Libs)]
 	committed := &vendorTree{files: e.in.Repo, bundle: func() bundle { return bundle{} }}
-	output, err := e.newMachine(committed, layout{search: slices.Concat(libs, []string{e.in.Dir})}).run("")
+	output, err := e.newMachine(e.in.Repo, committed, layout{search: slices.Concat(libs, []string{e.in.Dir})}).run("")
 	items, isArray := output.([]manifest.Value)
 	if !isArray {
 		items = []manifest.Value{output}

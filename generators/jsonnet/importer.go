@@ -22,6 +22,8 @@ var tkLibrary = gojsonnet.MakeContents(`{ env: std.extVar('` + environmentKey + 
 
 // importer serves one evaluation from the repository.
 type importer struct {
+	// files holds the repository, with the packages of vendor and the charts that can be fetched.
+	files  *repo.FS
 	vendor *vendorTree
 	layout layout
 	parser manifest.Parser
@@ -50,7 +52,7 @@ func (i *importer) find(from, wanted string) (gojsonnet.Contents, string, error)
 		if contents, ok := i.read[name]; ok {
 			return contents, name, nil
 		}
-		kind, err := i.vendor.files.Kind(name)
+		kind, err := i.files.Kind(name)
 		if errors.Is(err, repo.ErrOutside) {
 			outside = cmp.Or(outside, err) // A deeper directory may still hold it.
 			continue
@@ -65,7 +67,7 @@ func (i *importer) find(from, wanted string) (gojsonnet.Contents, string, error)
 			return gojsonnet.Contents{}, "", fmt.Errorf("%s: the lib/ of a %s above would come before it, and the directory above %s %w; or add %s to jsonnet.libs",
 				name, ProjectFile, i.vendor.committed.Sent(), repo.ErrNotSent, path.Base(dir))
 		}
-		data, err := i.vendor.files.ReadFile(name)
+		data, err := i.files.ReadFile(name)
 		if err == nil {
 			data, err = CleanSource(i.parser, name, data)
 		}

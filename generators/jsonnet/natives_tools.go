@@ -38,7 +38,7 @@ type toolOptions struct {
 type tool func(ctx context.Context, in *generators.Input, name string, args []string, opts toolOptions) ([]nativeValue, error)
 
 // toolNatives are the functions for which Tanka runs another program.
-func toolNatives(ctx context.Context, in *generators.Input) []*gojsonnet.NativeFunction {
+func toolNatives(ctx context.Context, in *generators.Input, charts *chartTree) []*gojsonnet.NativeFunction {
 	define := func(name string, params ast.Identifiers, run tool) *gojsonnet.NativeFunction {
 		// Jsonnet evaluates a field anew for each object that inherits it.
 		results := map[string]nativeValue{}
@@ -59,7 +59,7 @@ func toolNatives(ctx context.Context, in *generators.Input) []*gojsonnet.NativeF
 		})
 	}
 	return []*gojsonnet.NativeFunction{
-		define("helmTemplate", ast.Identifiers{"name", "chart", "opts"}, helmTemplate),
+		define("helmTemplate", ast.Identifiers{"name", "chart", "opts"}, charts.helmTemplate),
 		define("kustomizeBuild", ast.Identifiers{"path", "opts"}, kustomizeBuild),
 	}
 }
@@ -73,10 +73,7 @@ func callTool(ctx context.Context, in *generators.Input, run tool, args []string
 	if opts.CalledFrom == "" {
 		return nil, errors.New("opts.calledFrom is not set; pass std.thisFile")
 	}
-	name, _, err := in.Repo.Resolve(path.Join(repo.Join(".", path.Dir(opts.CalledFrom)), args[len(args)-1]))
-	if err != nil {
-		return nil, err
-	}
+	name := path.Join(repo.Join(".", path.Dir(opts.CalledFrom)), args[len(args)-1])
 	defer in.Step(in.CurrentStep())
 	objects, err := run(ctx, in, name, args, opts)
 	if err != nil {
@@ -85,7 +82,13 @@ func callTool(ctx context.Context, in *generators.Input, run tool, args []string
 	return byName(objects, cmp.Or(opts.NameFormat, defaultNameFormat))
 }
 
-func helmTemplate(ctx context.Context, in *generators.Input, chart string, args []string, opts toolOptions) ([]nativeValue, error) {
+func (t *chartTree) helmTemplate(
+	ctx context.Context, in *generators.Input, name string, args []string, opts toolOptions,
+) ([]nativeValue, error) {
+	chart, err := t.resolveChart(name)
+	if err != nil {
+		return nil, err
+	}
 	in.Step("helm template " + chart)
 	release := helm.Release{
 		Name: args[0], Namespace: opts.Namespace, KubeVersion: opts.KubeVersion, APIVersions: opts.APIVersions,
@@ -110,7 +113,11 @@ func helmTemplate(ctx context.Context, in *generators.Input, chart string, args 
 	})
 }
 
-func kustomizeBuild(ctx context.Context, in *generators.Input, dir string, _ []string, _ toolOptions) ([]nativeValue, error) {
+func kustomizeBuild(ctx context.Context, in *generators.Input, name string, _ []string, _ toolOptions) ([]nativeValue, error) {
+	dir, _, err := in.Repo.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
 	objects, err := kustomize.Generator{}.Build(ctx, in.At(in.Repo, dir))
 	if err != nil {
 		return nil, err
