@@ -29,6 +29,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("TMPDIR", filepath.Join(env.WorkDir, ".tmp"))
 			env.Setenv("SLIPWAY_CACHE_DIR", filepath.Join(private, "cache"))
+			env.Setenv("READY", filepath.Join(testenv.Root(), "deploy", "plugins"))
 			env.Setenv("SAVED", filepath.Join(private, "saved"))
 			return os.MkdirAll(env.Getenv("SAVED"), 0o755)
 		},

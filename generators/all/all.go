@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/generators/jsonnet"
 	"github.com/slipway/slipway/generators/kustomize"
 	"github.com/slipway/slipway/generators/lovely"
+	"github.com/slipway/slipway/generators/tanka"
 )
 
 // Generators are in the order of detection, and of the form and the reference page.
@@ -25,4 +26,5 @@ var Generators = []generators.Spec{
 	clusterapi.Spec,
 	flux.Spec,
 	lovely.Spec,
+	tanka.Spec,
 }

@@ -169,15 +169,14 @@ func (s *Session) Run(ctx context.Context, c Command) ([]byte, error) {
 		streams.Stdin = bytes.NewReader(c.Stdin)
 	}
 	err := s.run(ctx, c, streams)
+	tail := log.tail()
+	if err == nil && c.Capture && stdout.Len() == 0 && missingProgram(tail).isKnown() {
+		err = errors.New("it printed nothing") // A pipe has dropped the shell's failure.
+	}
 	if err == nil {
 		return stdout.Bytes(), nil
 	}
-	tail := log.tail()
-	hint := s.host.Sandbox.Hint(tail)
-	if hint != "" && s.in.Plugin.Hosted() {
-		hint = "\nPlugins are sandboxed; the operator can open more with the annotations slipway/network, slipway/read and slipway/env"
-	}
-	err = fmt.Errorf("build step %q in %s: %w%s%s", title, place(c.Dir), err, tail, hint)
+	err = fmt.Errorf("build step %q in %s: %w%s%s", title, place(c.Dir), err, tail, s.hint(err.Error()+tail))
 	if sent := s.in.Repo.Sent(); sent != "." {
 		err = fmt.Errorf("%w\nIf it needs a path outside %s, that %w", err, sent, repo.ErrNotSent)
 	}

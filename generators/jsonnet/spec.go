@@ -14,7 +14,7 @@ import (
 
 // Spec is the generator's entry in the list.
 var Spec = generators.Spec{Name: "jsonnet", New: func() generators.Generator { return &Generator{} }, AlsoTakes: helm.SharedSettings, Replaces: []generators.Replacement{
-	{Pattern: "TK_ENV", With: "jsonnet.main to the environment's main.jsonnet"},
+	{Pattern: "TK_ENV", With: "generator: tanka, or jsonnet.main to the environment's main.jsonnet"},
 }}
 
 // Settings implements generators.Generator.

@@ -64,7 +64,7 @@ func examplePlugin(name string) string {
 			command = "slipway, generate, -p, generator=" + generator
 		}
 	}
-	if strings.Contains(name, "helmfile") || strings.Contains(name, "lovely") {
+	if strings.Contains(name, "helmfile") || strings.Contains(name, "lovely") || strings.Contains(name, "tanka") {
 		command += ", -p, helm.version=v3" // Those plugins ship it.
 	}
 	return fmt.Sprintf("  {kind: %s, metadata: {name: %s}, spec: {generate: {command: [%s]}}}", PluginKind, name, command)
