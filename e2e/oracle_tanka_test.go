@@ -17,7 +17,8 @@ import (
 
 var tankaPeer = testenv.Peer{Name: "tk", Variable: "TK_BIN", Version: func(t testing.TB, path string) string {
 	o := testenv.Run(t, "", nil, path, "--version")
-	return strings.TrimPrefix(o.Stdout+o.Stderr, "tk version ")
+	_, version, _ := strings.Cut(o.Stdout+o.Stderr, "tk version ") // The time of day comes before it.
+	return version
 }}
 
 // inOrder returns a stream's documents as JSON, with one spelling for each number.
