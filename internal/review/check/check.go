@@ -138,8 +138,7 @@ func (c checker) checkObjects(app *fleet.App, output fleet.Output, v *Verdict) {
 			v.NoSchema[o.Type()]++
 		}
 		if o.HasPlaceholder() {
-			// A placeholder has the type of the real value, but not its form.
-			problems = slices.DeleteFunc(problems, func(p schema.Problem) bool { return p.Fault != schema.Unknown && p.Fault != schema.BadAPI })
+			problems = certainProblems(problems, o, handling, cluster)
 			v.WithPlaceholders++
 		}
 		finding := Finding{File: o.Source, InCheckout: output.InCheckout, Object: o.String(), owner: app, index: i}
