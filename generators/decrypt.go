@@ -26,6 +26,8 @@ type Placeholder struct {
 	File string
 	// Templated means that a template or a program could read the value. Otherwise it was only copied into an object.
 	Templated bool
+	// InObjects means that the value is known to be in an object, though base64 may hide its Word there.
+	InObjects bool
 }
 
 // Decrypt returns a file in the clear if SOPS has encrypted it, and otherwise

@@ -39,6 +39,8 @@ type Input struct {
 	Plugin Plugin
 	// Keys returns the keys that decrypt the app's files.
 	Keys func() *sops.Keyring
+	// NoSecrets means that each secret gets a placeholder, so that no key and no secret store is needed.
+	NoSecrets bool
 	// Host returns where the repository's code may run, unless the operator forbids that.
 	Host   func() (Host, error)
 	Limits limit.Limits

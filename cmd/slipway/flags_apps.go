@@ -67,7 +67,8 @@ func addTreeFlags(cmd *cobra.Command, recursive bool) *treeFlags {
 	})
 	f.StringVar(&t.clusters, "clusters", "", "a `FILE` of Argo CD's cluster Secrets, for the clusters generator")
 	f.StringArrayVar(&t.argocdConfig, "argocd-config", nil, "a file or directory with argocd-cm, argocd-cmd-params-cm and AppProjects, as `PATH` (default: those that the apps render)")
-	t.secrets = addChoiceFlag(cmd, "secrets", "", "open SOPS files, or replace their values by placeholders, which needs no key", "decrypt", "placeholder")
+	t.secrets = addChoiceFlag(cmd, "secrets", "",
+		"open SOPS files and run argocd-vault-plugin, or use placeholders for their values, which needs no key", "decrypt", "placeholder")
 	t.plugins = addPluginsFlag(cmd)
 	f.BoolVar(&t.skipUnsupported, "skip-unsupported", false,
 		"accept apps that cannot be examined without a live service, another plugin, the clusters or the keys")

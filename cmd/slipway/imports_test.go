@@ -18,7 +18,7 @@ var layers = []string{
 	"internal/review/source", "internal/review/mask", "internal/review/align", "internal/review/reach", "internal/argocd/api",
 	"internal/argocd/controller", "internal/argocd", "internal/argocd/appset", "internal/argocd/record", "internal/schema",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
-	"internal/stable", "internal/lookup",
+	"internal/stable", "internal/lookup", "internal/avp",
 	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",
 	"internal/manifest", "internal/decoy", "internal/limit", "internal/printable", "internal/phrase", "internal/textdiff",
 	"internal/cause", "internal/giturl",

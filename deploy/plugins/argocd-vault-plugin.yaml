@@ -3,7 +3,8 @@
 #
 # As with that project's own sidecars, an app that names no plugin is taken if it holds a
 # chart, a kustomization or a placeholder. Without the program, only one with a placeholder
-# is taken, and fails.
+# is taken, and fails. A dry run with --secrets placeholder needs no program, and takes the
+# apps that a sidecar with the program would take.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -49,7 +50,8 @@ data:
             - sh
             - -c
             - |
-              command -v argocd-vault-plugin >/dev/null || grep -rqE '<path:|avp[.]kubernetes[.]io' . || exit 0
+              command -v argocd-vault-plugin >/dev/null || grep -rqE '<path:|avp[.]kubernetes[.]io' . ||
+                printenv ARGOCD_ENV_HELM_VALUES ARGOCD_ENV_HELM_ARGS | grep -qE '<path:|avp[.]kubernetes[.]io' || exit 0
               find . -name Chart.yaml -o -name values.yaml
       generate:
         command:

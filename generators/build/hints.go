@@ -5,6 +5,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/slipway/slipway/internal/avp"
 )
 
 // notFound matches how the sandbox, sh, bash and env say that a program is missing.
@@ -14,7 +16,7 @@ var notFound = regexp.MustCompile(`(?m)([\w./+-]+)['’]?(?: is not installed|: 
 type program string
 
 // isKnown reports whether slipway can do the program's work.
-func (p program) isKnown() bool { return p.isTankas() }
+func (p program) isKnown() bool { return p.isTankas() || p == avp.Program }
 
 func (p program) isTankas() bool { return p == "tk" || p == "jb" }
 
@@ -35,6 +37,11 @@ func (s *Session) hint(messages string) string {
 	plugin, missing := s.in.Plugin, missingProgram(messages)
 	sandboxHint := s.host.Sandbox.Hint(messages)
 	switch {
+	case missing == avp.Program && !s.in.NoSecrets:
+		return "\nInstall argocd-vault-plugin; or, for a dry run that needs neither the program nor its secrets, give --secrets placeholder"
+	case sandboxHint != "" && s.isCutOffFromVault():
+		return "\nWith --secrets placeholder, a plugin that runs argocd-vault-plugin has no network, whatever its grants; " +
+			"its helm and kustomize download through slipway"
 	// A Tanka plugin's command is often a script that only its own image has.
 	case plugin.Hosted() && (missing.isTankas() || missing != "" && strings.Contains(plugin.Name, "tanka")):
 		return "\nslipway renders Tanka with no tk, jb or helm. In place of this plugin, use the ready file deploy/plugins/tanka.yaml " +

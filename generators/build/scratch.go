@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/build/tools"
+	"github.com/slipway/slipway/internal/avp"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/sandbox"
 )
@@ -75,8 +76,8 @@ func (s *scratch) furnish(host generators.Host) (err error) {
 		}
 	}
 	for _, name := range tools.Names {
-		if name == tools.Make {
-			continue // See wrapMake.
+		if name == tools.Make || name == avp.Program {
+			continue // See wrapMake and replaceVaultPlugin.
 		}
 		if err := os.Symlink(host.Self, filepath.Join(s.bin, name)); err != nil {
 			return err

@@ -84,6 +84,11 @@ func Open[T any](ctx context.Context, in *generators.Input, o Options, work func
 			return none, err
 		}
 	}
+	if in.NoSecrets {
+		if err := s.replaceVaultPlugin(); err != nil {
+			return none, err
+		}
+	}
 	ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
 	s.logged = limit.NewMeter("the build's log", in.Limits.BuildLog, limit.BuildLogVariable, s.stop)
@@ -100,6 +105,9 @@ func Open[T any](ctx context.Context, in *generators.Input, o Options, work func
 func (s *Session) Get(ctx context.Context, ref fetch.Ref) (_ fetch.Download, err error) {
 	if answer, isQuestion, err := tools.AnswerAboutCharts(ctx, s.in, ref); isQuestion {
 		return fetch.Download{Data: answer}, err
+	}
+	if ref.Kind == tools.VaultQuestion {
+		return tools.AnswerAboutVault(s.in, ref)
 	}
 	if ref.Kind != tools.Decrypted {
 		if s.host.NoDownloads && !s.Helmfile {
@@ -202,6 +210,9 @@ func (s *Session) run(ctx context.Context, c Command, streams sandbox.Streams) e
 	command := sandbox.Command{
 		Argv: slices.Clone(c.Argv), Dir: filepath.Join(s.repo, dir), Env: env,
 		Write: []string{s.repo, s.home, s.tmp}, Scratch: s.root, Sandbox: s.host.Sandbox.WithPrograms(s.host.Path), Limits: s.in.Limits,
+	}
+	if s.in.NoSecrets {
+		withoutVaultPluginPaths(command.Argv)
 	}
 	command.Sandbox.Read = append(command.Sandbox.Read, s.bin, s.host.Self)
 	// Package managers put links on PATH, to programs that they keep elsewhere.

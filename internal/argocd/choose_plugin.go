@@ -37,7 +37,8 @@ func (r RepoServer) choosePlugin(ctx context.Context, req Request, block *plugin
 		case given.Name != "" && err != nil:
 			return req, false, err
 		case given.Name != "":
-			return req, false, fmt.Errorf("the discovery rule of the plugin %s does not match %s, so Argo CD will not use it", p.Name, dir)
+			return req, false, fmt.Errorf("the discovery rule of the plugin %s does not match %s, so Argo CD will not use it%s",
+				p.Name, dir, render.DiscoveryHint(candidate.Render))
 		}
 		// Argo CD goes on to the next plugin after a failure too.
 	}

@@ -3,11 +3,13 @@ package render
 import (
 	"context"
 	"errors"
+	"os/exec"
 	"path"
 	"strings"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/generators/all"
+	"github.com/slipway/slipway/internal/avp"
 	"github.com/slipway/slipway/internal/repo"
 )
 
@@ -31,6 +33,17 @@ func Discover(ctx context.Context, req Request) (bool, error) {
 	}
 	kind, err := w.files.Kind(repo.Join(w.req.App.Path, generators.SettingsFile))
 	return kind == repo.File, err
+}
+
+// DiscoveryHint ends the error for an app that a rule did not take, if the rule may have looked for a missing argocd-vault-plugin.
+func DiscoveryHint(req Request) string {
+	if req.App.Placeholders || !strings.Contains(strings.Join(req.App.Plugin.Find, " "), avp.Program) {
+		return ""
+	}
+	if _, err := exec.LookPath(avp.Program); err == nil {
+		return ""
+	}
+	return "; the rule may need argocd-vault-plugin, which is not installed; a dry run with --secrets placeholder does without it"
 }
 
 // output runs one of the plugin's commands.

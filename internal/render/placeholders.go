@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/avp"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/sops"
 )
@@ -35,10 +36,10 @@ func checkPlaceholders(in *generators.Input, objects []manifest.Object, manifest
 		annotations := manifest.Fields(o.Data, "metadata", "annotations")
 		// A child app's own plugin replaces those in its values.
 		isApp := o.Group() == "argoproj.io" && strings.HasPrefix(o.Kind(), "Application")
-		if isApp || annotations["avp.kubernetes.io/ignore"] == "true" {
+		if isApp || avp.IsIgnored(o.Data) {
 			continue
 		}
-		shortFormCounts := !replacerRan && annotations["avp.kubernetes.io/path"] != nil
+		shortFormCounts := !replacerRan && annotations[avp.PathAnnotation] != nil
 		has := func(text string) bool {
 			return placeholder.MatchString(text) || shortFormCounts && shortPlaceholder.MatchString(text)
 		}
@@ -61,7 +62,7 @@ func checkPlaceholders(in *generators.Input, objects []manifest.Object, manifest
 
 // mayHavePlaceholder spares large CRDs the regular expressions.
 func mayHavePlaceholder(text string) bool {
-	return slices.ContainsFunc([]string{"<path:", "<secret:", "<vault:", "avp.kubernetes.io/path"}, func(mark string) bool { return strings.Contains(text, mark) })
+	return slices.ContainsFunc([]string{"<path:", "<secret:", "<vault:", avp.PathAnnotation}, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
 // secretKeyWith returns the first key of a Secret whose value matches, or "".
@@ -85,11 +86,16 @@ const PlaceholderAnnotation = "slipway/placeholder"
 
 func annotatePlaceholders(manifests []Manifest) error {
 	for i, m := range manifests {
-		if sops.HasPlaceholder(m.JSON) {
-			objects, err := Objects(manifests[i : i+1])
-			if err != nil {
-				return err
-			}
+		isSpelled := sops.HasPlaceholder(m.JSON)
+		if !isSpelled && !strings.Contains(m.JSON, `"kind":"Secret"`) {
+			continue
+		}
+		objects, err := Objects(manifests[i : i+1])
+		if err != nil {
+			return err
+		}
+		// In base64, a placeholder that follows other text has another spelling.
+		if isSpelled || secretKeyWith(objects[0], sops.HasPlaceholder) != "" {
 			manifest.Ensure(objects[0].Data, "metadata", "annotations")[PlaceholderAnnotation] = "true"
 			manifests[i] = Encode(objects[0])
 		}

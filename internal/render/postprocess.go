@@ -3,8 +3,10 @@ package render
 import (
 	"context"
 	"fmt"
+	"path"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/avp"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/patch"
 )
@@ -57,6 +59,9 @@ func (w *workspace) filter(
 	in.Step("filter " + name)
 	f := patch.Filter{Name: name, Self: w.self(), AllowEmpty: allowEmpty}
 	f.Argv, err = w.project.Filter(name)
+	if err == nil && in.NoSecrets && path.Base(f.Argv[0]) == avp.Program {
+		return objects, replaceVaultPlaceholders(in, objects)
+	}
 	if err == nil {
 		f.Dir, err = w.tempDir()
 	}
@@ -64,4 +69,15 @@ func (w *workspace) filter(
 		return nil, fmt.Errorf("filter %s: %w", name, err)
 	}
 	return f.Apply(ctx, in, objects)
+}
+
+// replaceVaultPlaceholders does the work of a filter that is argocd-vault-plugin, with no secret store.
+func replaceVaultPlaceholders(in *generators.Input, objects []manifest.Object) error {
+	standIn := func(r avp.Reference) (string, error) { return in.StandIn(generators.NewVaultValue(r, "")), nil }
+	for _, o := range objects {
+		if err := avp.Replace(o.Data, standIn); err != nil {
+			return fmt.Errorf("%s: %s: %w", o.Source, o, err)
+		}
+	}
+	return nil
 }

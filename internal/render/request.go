@@ -40,7 +40,7 @@ type App struct {
 	// Version is slipway's version.
 	Version string
 	Offline bool
-	// Placeholders replaces each encrypted value by a placeholder, so that no key is needed.
+	// Placeholders replaces each encrypted value, and each value of argocd-vault-plugin, by a placeholder, so that no key is needed.
 	Placeholders bool
 	// Preview, if set, makes charts repeat their output, and fills Result.Variation. No such output is fit to deploy.
 	Preview generators.Preview

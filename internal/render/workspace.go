@@ -145,7 +145,7 @@ func (w *workspace) input() (*generators.Input, error) {
 		PlainJsonnet: p.PlainJsonnet, PlainKustomize: p.PlainKustomize,
 		Preview: w.req.App.Preview, Decoys: w.req.App.Secrecy.Decoys, Seed: w.useSeed, Cluster: w.cluster, Report: w.report,
 	}
-	in.Plugin = w.req.App.Plugin
+	in.Plugin, in.NoSecrets = w.req.App.Plugin, w.req.App.Placeholders
 	in.Keys = sync.OnceValue(func() *sops.Keyring {
 		keys := w.project.Keys()
 		keys.Offline, keys.Placeholders = w.req.App.Offline, w.req.App.Placeholders

@@ -32,6 +32,12 @@ const placeholderPrefix = "standin"
 // placeholderText also matches the prefix in base64, as it is under a Secret's data.
 var placeholderText = regexp.MustCompile(placeholderPrefix + `[0-9a-f]{9}|c3RhbmRpb[jm]`)
 
+// PlaceholderWord returns the placeholder for a string, given a text that changes whenever the string may have changed.
+func PlaceholderWord(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return fmt.Sprintf("%s%.9s", placeholderPrefix, hex.EncodeToString(sum[:]))
+}
+
 // HasPlaceholder reports whether text holds the placeholder for a string.
 func HasPlaceholder(text string) bool { return placeholderText.MatchString(text) }
 
@@ -50,7 +56,7 @@ func (w *walker) placeholder(at place, v scalar) scalar {
 		return comment("")
 	}
 	sum := sha256.Sum256([]byte(text))
-	word := fmt.Sprintf("%s%.9s", placeholderPrefix, hex.EncodeToString(sum[:]))
+	word := PlaceholderWord(text)
 	number := 1 + int(binary.BigEndian.Uint16(sum[:]))%30000
 	w.options.OnPlaceholder(Placeholder{Key: at.String(), Word: word, IsString: kind == "str]" || kind == "bytes]"})
 	switch {

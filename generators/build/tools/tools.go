@@ -1,6 +1,6 @@
 // Package tools holds the jsonnet, kustomize and helm commands that a build finds
-// on its PATH, and a wrapper of make. Each runs in a process of its own, inside the
-// build, with the usual flags of the program it stands for.
+// on its PATH, a wrapper of make, and a stand-in for argocd-vault-plugin. Each runs in a
+// process of its own, inside the build, with the usual flags of the program it stands for.
 package tools
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/avp"
 	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/limit"
@@ -23,7 +24,7 @@ import (
 )
 
 // Names are the names under which the slipway binary acts as a tool.
-var Names = []string{"jsonnet", "kustomize", "helm", Make}
+var Names = []string{"jsonnet", "kustomize", "helm", Make, avp.Program}
 
 // FailureMark is the variable that names a file to create when a render
 // fails, so that the build fails even if its recipe ignores the exit status.
@@ -53,6 +54,8 @@ func Run(name string, args []string) int {
 		err = runKustomize(args)
 	case Make:
 		err = runMake(args)
+	case avp.Program:
+		err = runVaultPlugin(args)
 	default:
 		err = runHelm(args)
 	}

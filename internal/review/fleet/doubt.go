@@ -116,7 +116,7 @@ type Placeholder struct {
 func (a *App) Placeholders() (all []Placeholder) {
 	actual := a.node.actual
 	for _, p := range actual.secrets.Placeholders {
-		all = append(all, Placeholder{File: p.File, Key: p.Key, Version: p.Word, InObjects: spells(actual.output(), p.Word)})
+		all = append(all, Placeholder{File: p.File, Key: p.Key, Version: p.Word, InObjects: p.InObjects || spells(actual.output(), p.Word)})
 	}
 	return all
 }
