@@ -70,7 +70,8 @@ requires: [{chart: ours/db, version: 1.0.0, directory: old}, {chart: ours/db, ve
 - {chart: ours/db, directory: candidate, version: 3.0.0-rc.1}`,
 	},
 	"at the root and in a library": {
-		"app/main.jsonnet":     templating("../charts/db") + " + [{apiVersion: 'v1', kind: 'Ant', metadata: {name: 'a'}, spec: import 'x/main.libsonnet'}]",
+		"app/main.jsonnet": templating("../charts/db") +
+			" + [{apiVersion: 'v1', kind: 'Ant', metadata: {name: 'a'}, spec: import 'x/main.libsonnet'}]",
 		"chartfile.yaml":       ourRepository + requiresDB,
 		"lib/x/main.libsonnet": templating("charts/db"),
 		"lib/x/chartfile.yaml": ourRepository + "requires: [{chart: ours/db, version: 2.0.0}]",
@@ -90,7 +91,9 @@ requires: [{chart: ours/db, version: 1.0.0, directory: old}, {chart: ours/db, ve
 		"app/charts/db/Chart.yaml":       chartFile("db"),
 		"app/charts/db/templates/a.yaml": testenv.ConfigMap("committed"),
 	},
-	"a directory with no chart": {"app/chartfile.yaml": ourRepository + requiresDB, "app/charts/db/templates/a.yaml": testenv.ConfigMap("left-over")},
+	"a directory with no chart": {
+		"app/chartfile.yaml": ourRepository + requiresDB, "app/charts/db/templates/a.yaml": testenv.ConfigMap("left-over"),
+	},
 	"a login": {
 		"app/chartfile.yaml": "repositories: [{name: ours, url: 'LOCKED', username: user, password: '" + remote.Password + "'}]\n" + requiresDB,
 	},
@@ -99,11 +102,13 @@ requires: [{chart: ours/db, version: 1.0.0, directory: old}, {chart: ours/db, ve
 		"app/chartfile.yaml": `repositories: [{name: ours, url: 'oci://REGISTRY/charts'}]
 requires: [{chart: ours/db, version: 1.0.0}, {chart: ours/db, version: 1.x, directory: range}]`,
 	},
-	"refused: an unknown field":      {"app/chartfile.yaml": ourRepository + "requires: [{chart: ours/db, versoin: 1.0.0}]"},
-	"refused: no repository":         {"app/chartfile.yaml": ourRepository + "requires: [{chart: theirs/db, version: 1.0.0}]"},
-	"refused: a bare name":           {"app/chartfile.yaml": ourRepository + "requires: [{chart: db, version: 1.0.0}]"},
-	"refused: no such version":       {"app/chartfile.yaml": ourRepository + "requires: [{chart: ours/db, version: 9.0.0}]"},
-	"refused: one directory for two": {"app/chartfile.yaml": ourRepository + "requires: [{chart: ours/db}, {chart: ours/cache, directory: db}]"},
+	"refused: an unknown field": {"app/chartfile.yaml": ourRepository + "requires: [{chart: ours/db, versoin: 1.0.0}]"},
+	"refused: no repository":    {"app/chartfile.yaml": ourRepository + "requires: [{chart: theirs/db, version: 1.0.0}]"},
+	"refused: a bare name":      {"app/chartfile.yaml": ourRepository + "requires: [{chart: db, version: 1.0.0}]"},
+	"refused: no such version":  {"app/chartfile.yaml": ourRepository + "requires: [{chart: ours/db, version: 9.0.0}]"},
+	"refused: one directory for two": {
+		"app/chartfile.yaml": ourRepository + "requires: [{chart: ours/db}, {chart: ours/cache, directory: db}]",
+	},
 }
 
 func withServers(files map[string]string, servers *strings.Replacer) map[string]string {
@@ -174,7 +179,8 @@ func TestChartfileDownloads(t *testing.T) {
 	root := testenv.Write(t, t.TempDir(), tankaProject(map[string]string{"app/chartfile.yaml": chartfile}))
 	want := func(files map[string]string, status int, text string, flags ...string) {
 		t.Helper()
-		o := testenv.Run(t, testenv.Write(t, root, files), env, append([]string{testenv.Binary(t), "generate", "app", "--repo-root", root}, flags...)...)
+		testenv.Write(t, root, files)
+		o := testenv.Run(t, root, env, append([]string{testenv.Binary(t), "generate", "app", "--repo-root", root}, flags...)...)
 		said := o.Stdout + o.Stderr
 		if o.Status != status || !strings.Contains(said, text) || strings.Contains(said, remote.Password) || strings.Contains(said, "mistaken") {
 			t.Errorf("want status %d, %q and no password; got %d and:\n%s", status, text, o.Status, said)
@@ -201,14 +207,17 @@ func TestChartfileDownloads(t *testing.T) {
 	want(with(repositories("mistaken")), 1, "app/charts/db: no such file or directory; commit the chart, or list it in a chartfile.yaml")
 
 	// A vendored chart is rendered whatever the chartfile says.
-	testenv.Write(t, root, map[string]string{"app/charts/db/Chart.yaml": chartFile("db"), "app/charts/db/templates/a.yaml": testenv.ConfigMap("committed")})
+	testenv.Write(t, root, map[string]string{
+		"app/charts/db/Chart.yaml": chartFile("db"), "app/charts/db/templates/a.yaml": testenv.ConfigMap("committed"),
+	})
 	want(with("requires: ["), 0, "name: committed")
 	want(with("requires: [{chart: ours/db, version: 2.0.0}]"), 0, "asks for version 2.0.0, but app/charts/db holds 1.0.0, which is rendered")
 }
 
 func TestReadyTanka(t *testing.T) {
 	web := tankaCharts(t, remote.Options{})
-	policy := testenv.Write(t, t.TempDir(), map[string]string{"policy.yaml": "projects: {shop: {hosts: [127.0.0.1]}, '*': {hosts: [charts.example]}}"})
+	const hosts = "projects: {shop: {hosts: [127.0.0.1]}, '*': {hosts: [charts.example]}}"
+	policy := testenv.Write(t, t.TempDir(), map[string]string{"policy.yaml": hosts})
 	named := hosting(t, greeter, "SLIPWAY_POLICY="+policy+"/policy.yaml")
 	files := withServers(map[string]string{
 		"app/jsonnetfile.json": "{}", "app/environments/prod/spec.json": tankaSpec,

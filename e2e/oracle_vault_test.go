@@ -75,9 +75,11 @@ stringData: {a: <path:secret/data/db#a>, encoded: %[1]s}`,
 	"ignored":              vaultObject("Ant", withPath+", avp.kubernetes.io/ignore: 'True'", "spec: [<a>, <path:secret/data/db#a>]"),
 	"not ignored":          vaultObject("Ant", withPath+", avp.kubernetes.io/ignore: 'yes'", "spec: <a>"),
 	"optional":             vaultObject("ConfigMap", withPath+", avp.kubernetes.io/remove-missing: 'true'", "data: {a: <a>}"),
-	"a List":               {"a.yaml": "---\n{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Ant, metadata: {name: a}, spec: '<path:secret/data/db#a>'}]}"},
+	"a List": {"a.yaml": "---\n{apiVersion: v1, kind: List, items: " +
+		"[{apiVersion: v1, kind: Ant, metadata: {name: a}, spec: '<path:secret/data/db#a>'}]}"},
 	"files": {
-		"b.yml":          "---\n# Only a comment.\n---\n" + testenv.ConfigMap("b") + "data: {a: first, a: <path:secret/data/db#a>}\n---\n" + testenv.ConfigMap("c"),
+		"b.yml": "---\n# Only a comment.\n---\n" + testenv.ConfigMap("b") +
+			"data: {a: first, a: <path:secret/data/db#a>}\n---\n" + testenv.ConfigMap("c"),
 		"a/deep/a.json":  `{"apiVersion": "v1", "kind": "Ant", "metadata": {"name": "d"}, "spec": [1.5, 12345678901, "<path:secret/data/db#b>"]}`,
 		".hidden/e.yaml": testenv.ConfigMap("e"), "f.txt": testenv.ConfigMap("f"), "g.YAML": testenv.ConfigMap("g"), "empty.yaml": "",
 	},

@@ -21,7 +21,8 @@ func readyPlugin(name string) string { return filepath.Join(testenv.Root(), "dep
 
 // ownPlugin is a plugin with no discovery rule.
 func ownPlugin(name, annotations, script string) string {
-	return fmt.Sprintf("---\n{kind: ConfigManagementPlugin, metadata: {name: %s, annotations: {%s}}, spec: {generate: {command: [sh, -c, %q]}}}\n",
+	return fmt.Sprintf("---\n{kind: ConfigManagementPlugin, metadata: {name: %s, annotations: {%s}}, "+
+		"spec: {generate: {command: [sh, -c, %q]}}}\n",
 		name, annotations, script)
 }
 
@@ -69,15 +70,18 @@ func TestVaultPlaceholdersInADiff(t *testing.T) {
 	}
 	edited("web/notes.txt", "", "a file that gives no object", 0)
 	edited("web/web.yaml", "zone#2 | indent 2", "zone#2|indent 2", 0)
-	f.shows(edited("web/web.yaml", "web:1", "web:2", 1), `--host=\(unknown\).example.com`, "-.*image: web:1", `\+.*image: web:2`, "1 changed", "!may change")
+	f.shows(edited("web/web.yaml", "web:1", "web:2", 1),
+		`--host=\(unknown\).example.com`, "-.*image: web:1", `\+.*image: web:2`, "1 changed", "!may change")
 	f.shows(edited("web/web.yaml", "example.com", "example.org", 1), `\+.*--host=\(unknown\).example.org`, "1 changed")
-	for old, with := range map[string]string{"kv/dns": "kv/other", "#zone": "#name", "#2": "#3", "indent 2": "sha256sum", "<replicas>": "<size>"} {
+	edits := map[string]string{"kv/dns": "kv/other", "#zone": "#name", "#2": "#3", "indent 2": "sha256sum", "<replicas>": "<size>"}
+	for old, with := range edits {
 		f.shows(edited("web/web.yaml", old, with, 1), "may change Deployment", `\+.*\(unknown, may differ\)`, "0 changed")
 	}
 	for old, with := range map[string]string{"kv/web": "kv/next", `"1"`: `"2"`} {
 		f.shows(edited("web/web.yaml", old, with, 1), `\+  replicas: \(unknown, may differ\)`, "1 changed", `!--host=\(unknown, may`)
 	}
-	f.shows(edited("web/db.yaml", files["web/db.yaml"], vaultSecret("db://a<path:kv/db#token>"), 1), "may change Secret", `url: "\(unknown, may differ\)"`)
+	f.shows(edited("web/db.yaml", files["web/db.yaml"], vaultSecret("db://a<path:kv/db#token>"), 1),
+		"may change Secret", `url: "\(unknown, may differ\)"`)
 	f.shows(edited("root.yaml", "north", "south", 1), "may change Secret", "may change Deployment")
 
 	f.write(files)
@@ -98,7 +102,8 @@ func TestTheReadyVaultPluginsNeedNoProgram(t *testing.T) {
 			application("lovely", "path: plain, plugin: {name: lovely, env: [{name: LOVELY_PLUGINS, value: argocd-vault-plugin generate -}]}"),
 		"plain/a.yaml": held + "---\n" + cm("unmarked"), "base/a.yaml": held, "base/kustomization.yaml": "resources: [a.yaml]",
 		"overlay/kustomization.yaml": "resources: [../base]",
-		"chart/Chart.yaml":           "{apiVersion: v2, name: c, version: 1.0.0}", "chart/templates/a.yaml": cm("a") + "data: {word: {{ .Values.word }} }",
+		"chart/Chart.yaml":           "{apiVersion: v2, name: c, version: 1.0.0}",
+		"chart/templates/a.yaml":     cm("a") + "data: {word: {{ .Values.word }} }",
 	})
 	out := f.run(0, append([]string{"generate", "--app", "root.yaml"}, noSecrets...)...).Stdout
 	if words, marks := strings.Count(out, "word: standin"), strings.Count(out, `slipway/placeholder: "true"`); words != 4 || marks != 4 {
@@ -117,7 +122,9 @@ func TestPlaceholdersNeverReachAVault(t *testing.T) {
 	// Each installed program asks the Vault, and the helm would need a network for the chart.
 	bin := filepath.Join(t.TempDir(), "bin")
 	program, ask := filepath.Join(bin, "argocd-vault-plugin"), "curl -sS "+vault.URL
-	testenv.Write(t, bin, map[string]string{"argocd-vault-plugin": "#!/bin/sh\n" + ask + "; cat a.yaml", "helm": "#!/bin/sh\n" + ask + "; exit 1"})
+	testenv.Write(t, bin, map[string]string{
+		"argocd-vault-plugin": "#!/bin/sh\n" + ask + "; cat a.yaml", "helm": "#!/bin/sh\n" + ask + "; exit 1",
+	})
 	testenv.Must(t, os.Chmod(program, 0o755))
 	testenv.Must(t, os.Chmod(filepath.Join(bin, "helm"), 0o755))
 
@@ -134,7 +141,8 @@ func TestPlaceholdersNeverReachAVault(t *testing.T) {
 	}
 	apps += application("filter", "path: web, plugin: {name: slipway, parameters: [{name: filters, array: [vault]}]}")
 	operator := testenv.Write(t, t.TempDir(), map[string]string{
-		"plugins.yaml": plugins, "policy/policy.yaml": "{projects: {'*': {hosts: [127.0.0.1]}}, filters: {vault: {command: [" + program + ", generate, '-']}}}",
+		"plugins.yaml":       plugins,
+		"policy/policy.yaml": "{projects: {'*': {hosts: [127.0.0.1]}}, filters: {vault: {command: [" + program + ", generate, '-']}}}",
 	})
 	f := vaultFleet(t, operator+"/plugins.yaml", map[string]string{
 		"root.yaml": apps, "web/a.yaml": cm("a") + "data: {word: '<path:kv/a#b>'}\n", "web/render.sh": program + " generate .",

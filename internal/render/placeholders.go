@@ -62,7 +62,8 @@ func checkPlaceholders(in *generators.Input, objects []manifest.Object, manifest
 
 // mayHavePlaceholder spares large CRDs the regular expressions.
 func mayHavePlaceholder(text string) bool {
-	return slices.ContainsFunc([]string{"<path:", "<secret:", "<vault:", avp.PathAnnotation}, func(mark string) bool { return strings.Contains(text, mark) })
+	marks := []string{"<path:", "<secret:", "<vault:", avp.PathAnnotation}
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
 // secretKeyWith returns the first key of a Secret whose value matches, or "".
