@@ -102,7 +102,7 @@ requires: [{chart: ours/db, version: 1.0.0, directory: old}, {chart: ours/db, ve
 		"app/chartfile.yaml": `repositories: [{name: ours, url: 'oci://REGISTRY/charts'}]
 requires: [{chart: ours/db, version: 1.0.0}, {chart: ours/db, version: 1.x, directory: range}]`,
 	},
-	"refused: an unknown field": {"app/chartfile.yaml": ourRepository + "requires: [{chart: ours/db, versoin: 1.0.0}]"},
+	"refused: an unknown field": {"app/chartfile.yaml": ourRepository + "requires: [{chart: ours/db, release: 1.0.0}]"},
 	"refused: no repository":    {"app/chartfile.yaml": ourRepository + "requires: [{chart: theirs/db, version: 1.0.0}]"},
 	"refused: a bare name":      {"app/chartfile.yaml": ourRepository + "requires: [{chart: db, version: 1.0.0}]"},
 	"refused: no such version":  {"app/chartfile.yaml": ourRepository + "requires: [{chart: ours/db, version: 9.0.0}]"},

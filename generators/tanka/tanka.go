@@ -82,7 +82,7 @@ func (g *Generator) choose(in *generators.Input, wanted string, evaluator *jsonn
 	}
 	switch {
 	case len(found) > 1:
-		return fmt.Errorf("could mean %s; set tanka.dir to environments or to .", strings.Join(found, " or "))
+		return fmt.Errorf(`could mean %s; set tanka.dir to "environments" or "."`, strings.Join(found, " or "))
 	case len(found) == 1:
 		evaluator.Main = "/" + found[0]
 	case in.Has(jsonnet.MainFile) && evaluator.Environment == "":
