@@ -50,7 +50,7 @@ func (l *Loader) LoadAgainstServer(ctx context.Context, server Server) (*Renders
 		isRendered.Store(true)
 		return err
 	})
-	var fetched []reference
+	var fetched map[string]reference
 	group.Go(func() (err error) {
 		fetched, err = l.fetchManifests(groupCtx, server, apps, &isRendered)
 		return err
@@ -61,14 +61,14 @@ func (l *Loader) LoadAgainstServer(ctx context.Context, server Server) (*Renders
 
 	references := map[*node]reference{}
 	hasSecrets := appsGivenSecrets(s, apps)
-	for i, n := range s.top {
-		if hasSecrets[i] {
+	for _, n := range s.top {
+		if hasSecrets[n] {
 			n.hideWhole()
 		}
 		if n.doubt.Kind == Partial {
 			n.doubt = Doubt{} // The server's manifests show whether a plugin takes the app.
 		}
-		references[n] = fetched[i]
+		references[n] = fetched[n.definition.id()]
 	}
 	return l.sealRenders(l.referenceSide(ctx, s, references), s, skipped), context.Cause(ctx)
 }
@@ -115,8 +115,11 @@ func idOf(app manifest.Object, defaultNamespace string) string {
 	return definition{kind: id.Kind, namespace: id.Namespace, name: id.Name}.id()
 }
 
-// fetchManifests fails as a whole only if the login is refused, or if the manifests take too much memory.
-func (l *Loader) fetchManifests(ctx context.Context, server Server, apps []api.App, showsProgress *atomic.Bool) ([]reference, error) {
+// fetchManifests returns a reference for each app's id. It fails as a whole only if the login is refused, or if the
+// manifests take too much memory.
+func (l *Loader) fetchManifests(
+	ctx context.Context, server Server, apps []api.App, showsProgress *atomic.Bool,
+) (map[string]reference, error) {
 	references := make([]reference, len(apps))
 	var done atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
@@ -143,23 +146,35 @@ func (l *Loader) fetchManifests(ctx context.Context, server Server, apps []api.A
 			return context.Cause(ctx)
 		})
 	}
-	return references, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	byID := map[string]reference{}
+	for i, app := range apps {
+		byID[idOf(app.Object, "")] = references[i]
+	}
+	return byID, nil
 }
 
-// appsGivenSecrets says of each app whether a parent's secret may be in its definition. The side's apps are in the same order.
-func appsGivenSecrets(s *side, apps []api.App) []bool {
-	given := make([]bool, len(apps))
+// appsGivenSecrets returns the apps whose definitions may hold a parent's secret.
+func appsGivenSecrets(s *side, apps []api.App) map[*node]bool {
+	setOf := map[string]string{}
+	for _, app := range apps {
+		setOf[idOf(app.Object, "")] = definition{kind: appset.Kind, namespace: app.Object.Namespace(), name: app.Set}.id()
+	}
+	given := map[*node]bool{}
+	// holders has the id of each rendered Application or ApplicationSet that holds a secret. Each round adds a level of apps.
 	holders := map[string]bool{}
 	for known := -1; known < len(holders); {
 		known = len(holders)
-		for i, n := range s.top {
-			set := definition{kind: appset.Kind, namespace: n.definition.namespace, name: apps[i].Set}
-			given[i] = holders[n.definition.id()] || holders[set.id()]
-			if !given[i] && n.decoy == nil {
+		for _, n := range s.top {
+			id := n.definition.id()
+			given[n] = holders[id] || holders[setOf[id]]
+			if !given[n] && n.decoy == nil {
 				continue
 			}
 			for _, e := range containing(n.entries, `"kind":"Application`) {
-				if o := parse(e.actual); argocd.IsApp(o) && (given[i] || e.hasSecrets) {
+				if o := parse(e.actual); argocd.IsApp(o) && (given[n] || e.hasSecrets) {
 					holders[idOf(o, n.actual.spec.Destination.Namespace)] = true
 				}
 			}
