@@ -17,10 +17,12 @@ import (
 func BenchmarkVerify(b *testing.B) {
 	argocdBin(b)
 	if !inOwnNetwork(b) {
+		report(b, nil) // The log has the figures.
 		return
 	}
 	const apps = 500
 	dir := commit(b, monorepo(b, apps))
+	testenv.Output(b, dir, nil, "git", "gc", "--quiet") // A clone has its objects in a pack.
 	argo := startAPIServer(b, "")
 	var definitions strings.Builder
 	for i := range apps {

@@ -84,7 +84,8 @@ func (v *verifier) run(t *testing.T, token string, wantStatus int, args ...strin
 	for i, arg := range args {
 		args[i] = strings.Replace(arg, "SERVER", proxy.URL, 1)
 	}
-	env := append(testenv.Isolated(t), "ARGOCD_AUTH_TOKEN="+token, "ARGOCD_CONFIG_DIR="+t.TempDir(), "http_proxy="+v.git.URL, "HTTP_PROXY="+v.git.URL)
+	env := append(testenv.Isolated(t), "ARGOCD_AUTH_TOKEN="+token, "ARGOCD_CONFIG_DIR="+t.TempDir())
+	env = append(env, "http_proxy="+v.git.URL, "HTTP_PROXY="+v.git.URL)
 	o := testenv.Run(t, v.checkout, env, append([]string{testenv.Binary(t)}, args...)...)
 	if o.Status != wantStatus {
 		t.Fatalf("slipway %s: exit status %d, want %d\n%s%s", strings.Join(args, " "), o.Status, wantStatus, o.Stdout, o.Stderr)
@@ -94,7 +95,8 @@ func (v *verifier) run(t *testing.T, token string, wantStatus int, args ...strin
 
 func (v *verifier) verify(t *testing.T, token string, wantStatus int, flags ...string) testenv.Outcome {
 	t.Helper()
-	return v.run(t, token, wantStatus, append([]string{"verify", "--server", "SERVER", "--plugins", deployed("plugins/lovely.yaml")}, flags...)...)
+	args := append([]string{"verify", "--server", "SERVER", "--plugins", deployed("plugins/lovely.yaml")}, flags...)
+	return v.run(t, token, wantStatus, args...)
 }
 
 func wantText(t *testing.T, text string, parts ...string) {
@@ -174,7 +176,8 @@ func checkPlanted(t *testing.T, v *verifier) {
 		t.Fatalf("want one difference: %+v", report)
 	}
 	got := report.Changes[0]
-	edited := slices.DeleteFunc(strings.Split(got.Diff, "\n"), func(line string) bool { return line == "" || line[0] != '-' && line[0] != '+' })
+	isContext := func(line string) bool { return !strings.HasPrefix(line, "-") && !strings.HasPrefix(line, "+") }
+	edited := slices.DeleteFunc(strings.Split(got.Diff, "\n"), isContext)
 	got.Diff = strings.Join(strings.Fields(strings.Join(edited, " ")), " ")
 	if want := (change{"changed", "lovely-web", "Deployment", "lovely-web", "- - image: web:planted + - image: web:1", true}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -192,7 +195,8 @@ Would restart
 func checkExport(t *testing.T, v *verifier) {
 	o := v.run(t, "admin", 0, "export", "--server", "SERVER")
 	wantText(t, o.Stdout+o.Stderr, "!credential-")
-	wantText(t, o.Stderr, "the cluster north lacks the annotations that may hold a credential: datadog_api_key", "argocd-lovely-plugin, lovely")
+	wantText(t, o.Stderr, "the cluster north lacks the annotations that may hold a credential: datadog_api_key",
+		"argocd-lovely-plugin, lovely")
 	wantText(t, o.Stdout, "external_secrets_namespace: secrets", "kustomize.buildOptions: --enable-helm", "/spec/replicas", "!Gauge",
 		"kind: AppProject", "url: http://127.0.0.1:1/scoped.git")
 

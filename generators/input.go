@@ -47,7 +47,7 @@ type Input struct {
 	Parser manifest.Parser
 	// HelmVersion renders every chart, whichever generator asks for it.
 	HelmVersion HelmVersion
-	// HelmIsForced keeps helm.version from changing HelmVersion.
+	// HelmIsForced keeps helm.version, and the machine's own helm program, from replacing HelmVersion.
 	HelmIsForced bool
 	// PlainJsonnet keeps go-jsonnet's own standard library, and PlainKustomize takes no shortcut.
 	PlainJsonnet, PlainKustomize bool

@@ -63,7 +63,9 @@ func (t *treeFlags) start(cmd *cobra.Command, ui *console, purpose runOptions) (
 	}()
 	run.showProgress(&options, ui)
 
-	sources, err := source.Open(source.Options{Base: options.Base, RepoMap: t.repoMap, Revision: purpose.revision, CommitsOnly: t.appsFromServer})
+	sources, err := source.Open(source.Options{
+		Base: options.Base, RepoMap: t.repoMap, Revision: purpose.revision, CommitsOnly: t.appsFromServer,
+	})
 	if err != nil {
 		return nil, err
 	}

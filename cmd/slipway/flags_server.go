@@ -15,7 +15,8 @@ import (
 func addServerFlags(cmd *cobra.Command) *api.Options {
 	options := &api.Options{Header: http.Header{}}
 	f := cmd.Flags()
-	f.StringVar(&options.Server, "server", "", "the `URL` of Argo CD; the token comes from "+api.TokenVariable+", or from the config file of argocd")
+	const serverUsage = "the `URL` of Argo CD; the token comes from " + api.TokenVariable + ", or from the config file of argocd"
+	f.StringVar(&options.Server, "server", "", serverUsage)
 	f.BoolVar(&options.Insecure, "insecure", false, "accept any certificate of the server")
 	f.Func("header", "send a header, as `'NAME: VALUE'`, for a proxy in front of Argo CD; repeat it for more", func(text string) error {
 		name, value, hasColon := strings.Cut(text, ":")

@@ -74,7 +74,8 @@ func (f *verifyFlags) check(cmd *cobra.Command, dirs []string) error {
 	f.tree.appsFromServer = given("server")
 	ignored, why := []string{"insecure", "header"}, "needs --server"
 	if given("server") {
-		ignored, why = []string{"app", "recursive", "clusters", "name", "namespace"}, "cannot go with --server, which has the apps and the clusters"
+		ignored = []string{"app", "recursive", "clusters", "name", "namespace"}
+		why = "cannot go with --server, which has the apps and the clusters"
 	}
 	if i := slices.IndexFunc(ignored, given); i >= 0 {
 		return fmt.Errorf("--%s %s", ignored[i], why)
@@ -101,7 +102,8 @@ func (f *verifyFlags) load(cmd *cobra.Command, ui *console, dirs []string) (_ *f
 			return nil, "", err
 		}
 		if len(setUp.Clusters) == 0 {
-			ui.warn([]string{"the token may read no cluster, so only .slipway/ and the flags give their versions and APIs; it needs `clusters, get`"})
+			ui.warn([]string{"the token may read no cluster, so only .slipway/ and the flags give their versions and APIs; " +
+				"it needs `clusters, get`"})
 		}
 		purpose.live = setUp.Objects
 	}

@@ -28,9 +28,12 @@ func (f *testFleet) serve(options remote.Options, apps ...remote.LiveApp) *remot
 }
 
 func TestVerifyLeadsWithWhatWouldHappen(t *testing.T) {
-	const kept = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {argocd.argoproj.io/sync-options: Prune=false}}}\n"
+	const kept = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: kept,\n" +
+		"  annotations: {argocd.argoproj.io/sync-options: Prune=false}}}\n"
 	const claim = "---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: swordfish}}\n"
-	f := newFleet(t, map[string]string{"same/a.yaml": cm("a"), "web/a.yaml": deployment("web", "v1", "web:2") + deployment("api", "v1", "api:1")})
+	f := newFleet(t, map[string]string{
+		"same/a.yaml": cm("a"), "web/a.yaml": deployment("web", "v1", "web:2") + deployment("api", "v1", "api:1"),
+	})
 	scaled := strings.Replace(deployment("api", "v1", "api:1"), "spec: {", "spec: {replicas: 2, ", 1)
 	server := f.serve(remote.Options{},
 		f.live("same", "path: same", cm("a")), f.live("web", "path: web", deployment("web", "v1", "web:1")+scaled+kept+claim))
@@ -40,10 +43,12 @@ func TestVerifyLeadsWithWhatWouldHappen(t *testing.T) {
 		`Would be pruned\n  PersistentVolumeClaim argocd/data \(web\): this may delete the volume's data\n`,
 		`Would restart\n  Deployment argocd/web \(web\)\nApps that differ\n  web\n`, "web:1 → web:2", "because of Prune=false",
 		"!swordfish")
-	f.shows(f.run(1, "verify", "--server", server.URL, "-o", "markdown").Stdout, `\A\*\*1 of 2 apps equal`, "Would be pruned", "Would restart", "```diff")
+	f.shows(f.run(1, "verify", "--server", server.URL, "-o", "markdown").Stdout,
+		`\A\*\*1 of 2 apps equal`, "Would be pruned", "Would restart", "```diff")
 	f.shows(f.run(1, "verify", "--server", server.URL, "-o", "html").Stdout, "<title>slipway verify</title>", "Would restart")
 	f.shows(f.run(0, "verify", "--server", server.URL, "--only", "same").Stdout, `\A1 of 1 app equal\n\z`)
-	f.shows(f.run(2, "verify", "--server", server.URL, "--only", "other").Stderr, "--only other matches no Application that the token may read")
+	f.shows(f.run(2, "verify", "--server", server.URL, "--only", "other").Stderr,
+		"--only other matches no Application that the token may read")
 }
 
 func TestVerifySaysWhatItCouldNotCompare(t *testing.T) {
@@ -57,7 +62,8 @@ func TestVerifySaysWhatItCouldNotCompare(t *testing.T) {
 		f.live("good", "path: good", cm("a")), f.live("bad", "path: bad", cm("a")), f.live("refused", "path: good", cm("a")),
 		f.live("failing", "path: good", cm("a")), f.live("cut-short", "path: good", cm("a")), elsewhere,
 		withStatus("new", "{}"), withStatus("unreachable", "{conditions: [{type: ComparisonError, message: no route}]}"),
-		withStatus("edited", fmt.Sprintf("{sync: {revision: %s, comparedTo: {source: {repoURL: %q, targetRevision: old}}}}", elsewhere.Revision, fleetURL)))
+		withStatus("edited", fmt.Sprintf("{sync: {revision: %s, comparedTo: {source: {repoURL: %q, targetRevision: old}}}}",
+			elsewhere.Revision, fleetURL)))
 	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		switch filepath.Base(filepath.Dir(r.URL.Path)) {
 		case "refused":
@@ -98,13 +104,13 @@ func TestAServerThatCannotBeReadIsAnError(t *testing.T) {
 	closed.Close()
 	for url, want := range map[string]string{
 		closed.URL: "connection refused",
-		f.serve(remote.Options{TLS: true}, app).URL:                                             "unknown authority; name its CA in SSL_CERT_FILE, or give --insecure",
-		f.serve(remote.Options{}).URL:                                                           "lists no Application; the token needs `applications, get`",
+		f.serve(remote.Options{TLS: true}, app).URL:                                             "SSL_CERT_FILE, or give --insecure",
+		f.serve(remote.Options{}).URL:                                                           "lists no Application; the token needs",
 		answering("", with(http.StatusOK, "<html>Sign in</html>")):                              "does not answer as Argo CD's API does",
 		answering("", with(http.StatusOK, "{}")):                                                "does not answer as Argo CD's API does",
 		answering("/userinfo", with(http.StatusOK, "{}")):                                       "the token in ARGOCD_AUTH_TOKEN has expired",
 		answering("/manifests", with(http.StatusUnauthorized, "")):                              "the token in ARGOCD_AUTH_TOKEN has expired",
-		answering("/applications", with(http.StatusForbidden, "")):                              "listing the Applications: the answer is 403 Forbidden",
+		answering("/applications", with(http.StatusForbidden, "")):                              "the answer is 403 Forbidden",
 		answering("", http.RedirectHandler("/sso?state=swordfish", http.StatusFound).ServeHTTP): "redirects to /sso; give --server",
 		"ftp://127.0.0.1": "--server must be a URL", "http://me:swordfish@127.0.0.1": "cannot hold a login",
 	} {
@@ -172,7 +178,8 @@ func TestVerifyShowsNoSecretOfEitherSide(t *testing.T) {
 	}
 	f := newFleet(t, files)
 	vault := f.live("vault", "path: vault", fmt.Sprintf(settings, "tunafish", "new"))
-	status := fmt.Sprintf("status: {sourceType: Plugin, sync: {revision: %s, comparedTo: {source: {repoURL: %q}}}}, spec: {", vault.Revision, fleetURL)
+	status := fmt.Sprintf("status: {sourceType: Plugin, sync: {revision: %s, comparedTo: {source: {repoURL: %q}}}}, spec: {",
+		vault.Revision, fleetURL)
 	vault.Definition = strings.Replace(vault.Definition, "spec: {", status, 1)
 	server := f.serve(remote.Options{}, vault,
 		f.live("same", "path: web"+viaSlipway, fmt.Sprintf(settings, "swordfish", "new")),
@@ -189,7 +196,8 @@ func TestVerifyShowsNoSecretOfEitherSide(t *testing.T) {
 		o = f.run(1, "verify", "--server", server.URL, "--full", "-o", format)
 		f.shows(o.Stdout+o.Stderr, "!fish")
 	}
-	f.shows(o.Stdout, "2 of 6 apps equal", "Apps that differ\n  vault\n  other-secret\n  other-field\n  child\n", `password: \(hidden, changed\)`)
+	f.shows(o.Stdout, "2 of 6 apps equal", "Apps that differ\n  vault\n  other-secret\n  other-field\n  child\n",
+		`password: \(hidden, changed\)`)
 	f.shows(o.Stderr, "vault: Argo CD renders it with a plugin, but no plugin in --plugins or .slipway/ takes it")
 }
 

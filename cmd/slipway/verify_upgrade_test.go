@@ -46,12 +46,21 @@ func TestVerifyAgainstHelm(t *testing.T) {
 	f.shows(f.run(1, "verify", "--against-helm", "v4", "db").Stdout, `\A0 of 1 app equal`, `\n- +runAsUser: 1001\n`)
 	f.run(0, "verify", "--against-helm", "v3", "--app", "root.yaml", "--ignore", "runAsUser")
 
+	testenv.Need(t, "helm") // The machine's own would give both sides the same.
+	f.write(map[string]string{
+		"hosted.yaml":          application("hosted", "path: db, plugin: {name: own}"),
+		".slipway/plugin.yaml": "{kind: ConfigManagementPlugin, metadata: {name: own}, spec: {generate: {command: [helm, template, db, .]}}}",
+	})
+	f.shows(f.run(1, "verify", "--against-helm", "v3", "--app", "hosted.yaml").Stdout, `\n\+ +runAsUser: 1001\n`)
+
+	const needsHelm3 = `{{ if hasPrefix "v4" .Capabilities.HelmVersion.Version }}{{ fail "too new" }}{{ end }}`
 	f.write(map[string]string{
 		"apps/Chart.yaml":       "{apiVersion: v2, name: apps, version: 1.0.0}",
-		"apps/templates/a.yaml": `{{ if hasPrefix "v4" .Capabilities.HelmVersion.Version }}{{ fail "too new" }}{{ end }}` + "\n" + application("db", "path: db"),
+		"apps/templates/a.yaml": needsHelm3 + "\n" + application("db", "path: db"),
 	})
 	f.shows(f.run(2, "verify", "--against-helm", "v3", "--app", "root.yaml").Stdout,
-		"0 of 2 apps equal, 2 not compared\n", "parent: it fails in slipway: .*too new", "db: its parent was not rendered on both sides", "!pruned")
+		"0 of 2 apps equal, 2 not compared\n", "parent: it fails in slipway: .*too new",
+		"db: its parent was not rendered on both sides", "!pruned")
 }
 
 func TestVerifyAgainstAnOutputDir(t *testing.T) {
@@ -60,7 +69,8 @@ func TestVerifyAgainstAnOutputDir(t *testing.T) {
 	}
 	files := withRandomChart(map[string]string{
 		"root.yaml": application("parent", "path: apps"), "plain/a.yaml": cm("a") + "data: {number: '1.0'}\n", "empty/README.md": "",
-		"apps/a.yaml": application("random", "path: random") + application("empty", "path: empty"), "apps/plain.yaml": application("plain", "path: plain"),
+		"apps/a.yaml":     application("random", "path: random") + application("empty", "path: empty"),
+		"apps/plain.yaml": application("plain", "path: plain"),
 		"apps/login.yaml": inline("swordfish"), "login/Chart.yaml": "{apiVersion: v2, name: login, version: 1.0.0}",
 		"login/templates/a.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: {{ .Values.word }} }}",
 	})
@@ -71,13 +81,15 @@ func TestVerifyAgainstAnOutputDir(t *testing.T) {
 		o := f.run(status, append([]string{"verify", "--against", dir, "--app", "root.yaml"}, flags...)...)
 		return o.Stdout + o.Stderr
 	}
-	f.shows(verify(0), `\A5 of 5 apps equal\nLeft out of the comparison\n`, "random: ConfigMap a: data.at, .*data.config differ on every render")
+	f.shows(verify(0), `\A5 of 5 apps equal\nLeft out of the comparison\n`,
+		"random: ConfigMap a: data.at, .*data.config differ on every render")
 
 	f.write(map[string]string{
 		"random/templates/a.yaml": strings.Replace(files["random/templates/a.yaml"], "auth = on", "auth = off", 1),
 		"apps/plain.yaml":         "", "apps/login.yaml": inline("tunafish"),
 	})
-	f.shows(verify(1, "--full"), `\A1 of 5 apps equal, 4 different; 2 objects would be pruned`, `Application argocd/plain \(parent\)`, `ConfigMap a \(plain\)`, "!fish")
+	f.shows(verify(1, "--full"), `\A1 of 5 apps equal, 4 different; 2 objects would be pruned`,
+		`Application argocd/plain \(parent\)`, `ConfigMap a \(plain\)`, "!fish")
 	f.shows(verify(1, "--only", "random"), `\n-    auth = on\n\+    auth = off\n     salt = `, "!Job argocd", "!plain")
 
 	f.write(map[string]string{"apps/plain.yaml": cm("[")})

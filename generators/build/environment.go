@@ -29,7 +29,7 @@ func (s *Session) environment() (map[string]string, error) {
 		vars[name] = value
 	}
 	search := []string{s.bin, s.host.Path}
-	if in.Plugin.Hosted() && !s.isCutOffFromVault() {
+	if in.Plugin.Hosted() && !s.isCutOffFromVault() && !in.HelmIsForced {
 		slices.Reverse(search) // It was written for the machine's own helm and kustomize, if there are any.
 	}
 	vars["PATH"], vars["HOME"], vars["TMPDIR"] = strings.Join(search, string(os.PathListSeparator)), s.home, s.tmp

@@ -21,7 +21,8 @@ var rollingKinds = []string{
 func Restarts(before, after manifest.Object) bool {
 	spec := after.Data["spec"]
 	isIdle := manifest.Get(spec, "paused") == true || manifest.Get(spec, "replicas") == json.Number("0")
-	if !slices.Contains(rollingKinds, after.Group()+"/"+after.Kind()) || isIdle || manifest.Text(spec, "updateStrategy", "type") == "OnDelete" {
+	isManual := manifest.Text(spec, "updateStrategy", "type") == "OnDelete"
+	if !slices.Contains(rollingKinds, after.Group()+"/"+after.Kind()) || isIdle || isManual {
 		return false
 	}
 	writtenBefore, writtenAfter := manifest.Get(before.Data, "spec", "template"), manifest.Get(spec, "template")

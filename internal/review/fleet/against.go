@@ -2,10 +2,8 @@ package fleet
 
 import (
 	"context"
-	"slices"
 
 	"github.com/slipway/slipway/generators"
-	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/render"
 )
 
@@ -37,12 +35,6 @@ func (l *Loader) LoadAgainstHelm(ctx context.Context, version generators.HelmVer
 	scopes := scopesOf(sides.each()...)
 	r := &Renders{Theirs: theirs.seal(sides.before, scopes), Ours: ours.seal(sides.after, scopes)}
 	ours.addSecondRenders(ctx, r.Theirs, r.Ours)
-	isHosted := func(req argocd.Request) bool { return req.Render.App.Plugin.Hosted() }
-	for app := range r.Ours.Apps.All() {
-		if slices.ContainsFunc(app.node.actual.requests, isHosted) {
-			app.Outcome.Unverified = []string{"its plugin's commands got each version only if they run slipway's built-in helm"}
-		}
-	}
 	return r, context.Cause(ctx)
 }
 

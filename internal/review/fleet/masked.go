@@ -7,18 +7,14 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/render"
-	"github.com/slipway/slipway/internal/review/mask"
 )
-
-// maskReason says why a part that differs from its decoy is not shown.
-func (l *Loader) maskReason() mask.Reason { return l.reason }
 
 // maskedOutput returns the objects of a real render of an app.
 func (l *Loader) maskedOutput(n *node, actual *attempt) []*entry {
 	if n.decoy == nil {
 		return plainEntries(actual.output())
 	}
-	return maskedEntries(l.maskReason(), actual.output(), n.decoy.output(), n.extra.output())
+	return maskedEntries(l.reason, actual.output(), n.decoy.output(), n.extra.output())
 }
 
 // maskedTexts returns some texts of a real render of an app, as they may be shown.
@@ -28,7 +24,7 @@ func (l *Loader) maskedTexts(n *node, actual *attempt, textsOf func(*attempt) []
 	}
 	decoys, extras := textsOf(n.decoy), textsOf(n.extra)
 	for _, text := range textsOf(actual) {
-		shown = append(shown, l.maskReason().Message(text, decoys, extras))
+		shown = append(shown, l.reason.Message(text, decoys, extras))
 	}
 	return shown
 }

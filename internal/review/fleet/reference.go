@@ -137,7 +137,8 @@ func entryOfNameOnly(m render.Manifest, showsName bool) *entry {
 				metadata[key] = text
 			}
 		}
-		public = manifest.Object{Source: m.Source, Data: manifest.Map{"apiVersion": o.Data["apiVersion"], "kind": o.Data["kind"], "metadata": metadata}}
+		public.Source = m.Source
+		public.Data = manifest.Map{"apiVersion": o.Data["apiVersion"], "kind": o.Data["kind"], "metadata": metadata}
 	}
 	return maskedEntry(mask.Secret, m, render.Encode(public), render.Manifest{}, nil)
 }

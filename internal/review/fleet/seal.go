@@ -15,7 +15,7 @@ import (
 
 // seal turns a finished walk into a Fleet. Every text that it copies from a node is the shown version.
 func (l *Loader) seal(s *side, scopes scopes) *Fleet {
-	sealer := sealer{loader: l, side: s, scopes: scopes, reason: l.maskReason()}
+	sealer := sealer{loader: l, side: s, scopes: scopes, reason: l.reason}
 	sealer.controller = sync.OnceValue(func() *controller.Controller { return controllerOf(s) })
 	for _, file := range s.roots.files {
 		if file.err != nil {

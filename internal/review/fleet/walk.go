@@ -103,7 +103,7 @@ func (l *Loader) walkDirectory(ctx context.Context, s *side) error {
 func (l *Loader) renderTree(ctx context.Context, s *side, learnsHelm bool) error {
 	var pending nodes
 	add := func(parent *node, file string, entries []*entry) error {
-		more, err := s.addObjects(parent, file, entries, l.maskReason())
+		more, err := s.addObjects(parent, file, entries, l.reason)
 		pending = append(pending, more...)
 		return err
 	}
