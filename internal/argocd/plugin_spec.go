@@ -54,6 +54,19 @@ func (c command) withoutEnv() (_ command, variables map[string]string) {
 	return c, nil
 }
 
+// inProcessGenerate is withoutEnv for the generate command. If slipway could not take that command's place, because
+// of the plugin's init or the command's arguments, the command is returned whole, and runs like any other plugin's.
+func (s pluginSpec) inProcessGenerate(parse FlagParser) (_ command, variables map[string]string) {
+	generate, variables := s.Generate.withoutEnv()
+	if variables == nil {
+		return s.Generate, nil
+	}
+	if _, err := parse(generate.argv()[2:]); err != nil || s.Init.unlessOwn("init") != nil {
+		return s.Generate, nil
+	}
+	return generate, variables
+}
+
 // unlessOwn returns nothing for a command that slipway does in place.
 func (c command) unlessOwn(verb string) []string {
 	if c.isOwn(verb) {
@@ -83,7 +96,7 @@ func parsePlugin(o manifest.Object, annotations manifest.Map, parse FlagParser) 
 	var spec pluginSpec
 	err = manifest.Decode(o.Data["spec"], &spec)
 	find := spec.Discover.Find
-	generate, variables := spec.Generate.withoutEnv()
+	generate, variables := spec.inProcessGenerate(parse)
 	p.Plugin = generators.Plugin{
 		Name: strings.TrimSuffix(o.Name()+"-"+spec.Version, "-"),
 		Init: spec.Init.unlessOwn("init"), Generate: generate.unlessOwn("generate"),
