@@ -20,6 +20,7 @@ func renderApplication(t *testing.T, text string) string {
 				Path   string
 				Plugin struct {
 					Name       string
+					Env        []struct{ Name, Value string }
 					Parameters json.RawMessage
 				}
 			}
@@ -34,6 +35,9 @@ func renderApplication(t *testing.T, text string) string {
 	}
 	server := sidecar.Start(t, append(helmValuesPod(t).slipway(t).environment(), "SLIPWAY_ALLOW_BUILD=*")...)
 	a := sidecar.App{Archive: sidecar.Pack(entries...), Path: source.Path}
+	for _, entry := range source.Plugin.Env {
+		a = a.With("ARGOCD_ENV_"+entry.Name, entry.Value)
+	}
 	_, err := server.Generate(t.Context(), a.With("ARGOCD_APP_PARAMETERS", string(source.Plugin.Parameters)))
 	testenv.Must(t, err)
 	return server.Lines("generate", 1)[0].Generator
