@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
-	"path/filepath"
+	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -65,7 +65,7 @@ func TestVerifySaysWhatItCouldNotCompare(t *testing.T) {
 		withStatus("edited", fmt.Sprintf("{sync: {revision: %s, comparedTo: {source: {repoURL: %q, targetRevision: old}}}}",
 			elsewhere.Revision, fleetURL)))
 	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
-		switch filepath.Base(filepath.Dir(r.URL.Path)) {
+		switch path.Base(path.Dir(r.URL.Path)) {
 		case "refused":
 			http.Error(w, `{"message": "permission denied"}`, http.StatusForbidden)
 		case "failing":
@@ -215,4 +215,32 @@ func TestVerifyRefusesFlagsThatItWouldIgnore(t *testing.T) {
 	} {
 		f.shows(f.run(2, append([]string{"verify"}, strings.Fields(flags)...)...).Stderr, want, "--help")
 	}
+}
+
+func TestVerifyHidesTheErrorsOfAppsThatAParentGaveASecret(t *testing.T) {
+	set := func(password string) string {
+		return applicationSet("shops", "list: {elements: [{word: "+password+"}]}", "shop", "web")
+	}
+	f := newFleet(t, map[string]string{
+		"parent/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "parent/slipway.yaml": "helm: {valueFiles: [secrets.yaml]}",
+		"parent/secrets.yaml": sopsfile.Values("password: swordfish"), "parent/templates/a.yaml": set("{{ .Values.password }}"),
+	})
+	const failing = `{apiVersion: argoproj.io/v1alpha1, kind: Application, spec: {},
+  metadata: {name: shop, ownerReferences: [{kind: ApplicationSet, name: shops}]},
+  status: {conditions: [{type: ComparisonError, message: helm --set word=swordfish failed}]}}`
+	parent := func(name string) remote.LiveApp {
+		return f.live(name, "path: parent, plugin: {name: slipway}", set("swordfish"))
+	}
+	server := f.serve(remote.Options{}, parent("parent"), parent("refused"), parent("broken"), remote.LiveApp{Definition: "---\n" + failing})
+	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		status := map[string]int{"refused": http.StatusForbidden, "broken": http.StatusInternalServerError}[path.Base(path.Dir(r.URL.Path))]
+		if status != 0 {
+			http.Error(w, `{"message": "cannot use swordfish"}`, status)
+		}
+		return status != 0
+	})
+	f.env = append(f.env, sopsfile.KeyVariable+"="+sopsfile.Key())
+	o := f.run(2, "verify", "--server", server.URL)
+	f.shows(o.Stdout+o.Stderr, "1 of 4 apps equal", "refused: .*the token may not read it", "broken: .*the error is hidden",
+		"shop: Argo CD has no revision for it\n", "!swordfish")
 }

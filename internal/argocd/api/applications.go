@@ -26,6 +26,8 @@ type App struct {
 	Revisions []string
 	// Problem says why the app's manifests cannot be had at a known revision, or is "".
 	Problem string
+	// Condition is the controller's error for an app that has a Problem. It may quote the app's parameters.
+	Condition string
 	// ByPlugin means that Argo CD renders a source of the app with a plugin.
 	ByPlugin bool
 	// Set names the ApplicationSet that owns the app, or is "".
@@ -76,7 +78,8 @@ func (p placement) locations() []location {
 	return []location{p.Source}
 }
 
-const forbidden = "the token may not read it; it needs `applications, get`"
+// ErrForbidden is the error for an app that the token may not read.
+var ErrForbidden = errors.New("the token may not read it; it needs `applications, get`")
 
 // Applications returns those that the token may read. The server leaves out the others without a word,
 // so the result also has each app that a listed parent has synced and that is missing from the list.
@@ -105,7 +108,7 @@ func (c *Client) Applications(ctx context.Context) ([]App, error) {
 	for _, child := range children {
 		if id := child.Identity(""); !listed[id] {
 			listed[id] = true
-			apps = append(apps, App{Object: child, Problem: forbidden})
+			apps = append(apps, App{Object: child, Problem: ErrForbidden.Error()})
 		}
 	}
 	return apps, nil
@@ -145,7 +148,7 @@ func (a application) decode() (app App, spec placement, err error) {
 	app.ByPlugin = a.Status.SourceType == "Plugin" || slices.Contains(a.Status.SourceTypes, "Plugin")
 	app.Revisions = a.Status.revisions(spec)
 	if app.Revisions == nil {
-		app.Problem = a.Status.whyNoRevision()
+		app.Problem, app.Condition = a.Status.whyNoRevision()
 	}
 	return app, spec, nil
 }
@@ -181,13 +184,13 @@ func (s status) revisions(spec placement) []string {
 	return revisions
 }
 
-func (s status) whyNoRevision() string {
+func (s status) whyNoRevision() (problem, message string) {
 	for _, condition := range s.Conditions {
 		if strings.HasSuffix(condition.Type, "Error") {
-			return "Argo CD has no revision for it: " + fetch.Redact(condition.Message)
+			return "Argo CD has no revision for it", fetch.Redact(condition.Message)
 		}
 	}
-	return "Argo CD has not compared its present sources yet; refresh the app, and try again"
+	return "Argo CD has not compared its present sources yet; refresh the app, and try again", ""
 }
 
 // Manifests returns the JSON of each object that Argo CD renders for an app, at the app's Revisions.
@@ -195,7 +198,7 @@ func (c *Client) Manifests(ctx context.Context, app App) ([]string, error) {
 	var answer struct{ Manifests []string }
 	err := get(ctx, c, "/api/v1/applications/"+url.PathEscape(app.Object.Name())+"/manifests", app.manifestQuery(), &answer)
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Status == http.StatusForbidden {
-		return nil, errors.New(forbidden)
+		return nil, ErrForbidden
 	}
 	return answer.Manifests, err
 }

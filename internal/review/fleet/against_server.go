@@ -37,7 +37,7 @@ func (l *Loader) LoadAgainstServer(ctx context.Context, server Server) (*Renders
 		return nil, err
 	}
 	if len(apps) == 0 {
-		return &Renders{Theirs: &Fleet{}, Ours: &Fleet{}, Skipped: skipped}, nil
+		return &Renders{Theirs: &Fleet{}, Ours: &Fleet{}, Skipped: whySkipped(skipped, nil)}, nil
 	}
 	l = l.forServer(apps)
 
@@ -60,9 +60,9 @@ func (l *Loader) LoadAgainstServer(ctx context.Context, server Server) (*Renders
 	}
 
 	references := map[*node]reference{}
-	hasSecrets := appsGivenSecrets(s, apps)
+	hasSecrets := appsGivenSecrets(s, listed)
 	for _, n := range s.top {
-		if hasSecrets[n] {
+		if hasSecrets[n.definition.id()] {
 			n.hideWhole()
 		}
 		if n.doubt.Kind == Partial {
@@ -70,11 +70,12 @@ func (l *Loader) LoadAgainstServer(ctx context.Context, server Server) (*Renders
 		}
 		references[n] = fetched[n.definition.id()]
 	}
-	return l.sealRenders(l.referenceSide(ctx, s, references), s, skipped), context.Cause(ctx)
+	theirs := l.referenceSide(ctx, s, references)
+	return l.sealRenders(theirs, s, whySkipped(skipped, hasSecrets)), context.Cause(ctx)
 }
 
-// among returns the chosen apps that can be compared, and the reasons of those that cannot.
-func (c Choice) among(listed []api.App) (apps []api.App, skipped []Warning, err error) {
+// among returns the chosen apps that can be compared, and those that cannot.
+func (c Choice) among(listed []api.App) (apps, skipped []api.App, err error) {
 	for _, pattern := range c.Only {
 		if !slices.ContainsFunc(listed, func(app api.App) bool { return matchesAny([]string{pattern}, app.Object.Name()) }) {
 			return nil, nil, fmt.Errorf("--only %s matches no Application that the token may read", pattern)
@@ -84,7 +85,7 @@ func (c Choice) among(listed []api.App) (apps []api.App, skipped []Warning, err 
 		switch {
 		case !c.chooses(app.Object.Name(), app.Object):
 		case app.Problem != "":
-			skipped = append(skipped, Warning{app.Object.Name(), app.Problem})
+			skipped = append(skipped, app)
 		default:
 			apps = append(apps, app)
 		}
@@ -93,6 +94,18 @@ func (c Choice) among(listed []api.App) (apps []api.App, skipped []Warning, err 
 		return nil, nil, errors.New("--only, --exclude and --selector leave no Application that the token may read")
 	}
 	return apps, skipped, nil
+}
+
+// whySkipped leaves out the controller's error for an app whose definition holds a secret.
+func whySkipped(apps []api.App, hasSecrets map[string]bool) (reasons []Warning) {
+	for _, app := range apps {
+		text := app.Problem
+		if app.Condition != "" && !hasSecrets[idOf(app.Object, "")] {
+			text += ": " + app.Condition
+		}
+		reasons = append(reasons, Warning{app.Object.Name(), text})
+	}
+	return reasons
 }
 
 // forServer returns a loader whose only root holds the apps. The server lists their children by itself.
@@ -156,27 +169,26 @@ func (l *Loader) fetchManifests(
 	return byID, nil
 }
 
-// appsGivenSecrets returns the apps whose definitions may hold a parent's secret.
-func appsGivenSecrets(s *side, apps []api.App) map[*node]bool {
-	setOf := map[string]string{}
-	for _, app := range apps {
-		setOf[idOf(app.Object, "")] = definition{kind: appset.Kind, namespace: app.Object.Namespace(), name: app.Set}.id()
-	}
-	given := map[*node]bool{}
-	// holders has the id of each rendered Application or ApplicationSet that holds a secret. Each round adds a level of apps.
-	holders := map[string]bool{}
-	for known := -1; known < len(holders); {
-		known = len(holders)
+// appsGivenSecrets returns the ids of the Applications and ApplicationSets whose definitions may hold a parent's secret.
+func appsGivenSecrets(s *side, apps []api.App) map[string]bool {
+	given := map[string]bool{}
+	// Each round adds a level of apps.
+	for known := -1; known < len(given); {
+		known = len(given)
 		for _, n := range s.top {
-			id := n.definition.id()
-			given[n] = holders[id] || holders[setOf[id]]
-			if !given[n] && n.decoy == nil {
+			isGiven := given[n.definition.id()]
+			if !isGiven && n.decoy == nil {
 				continue
 			}
 			for _, e := range containing(n.entries, `"kind":"Application`) {
-				if o := parse(e.actual); argocd.IsApp(o) && (given[n] || e.hasSecrets) {
-					holders[idOf(o, n.actual.spec.Destination.Namespace)] = true
+				if o := parse(e.actual); argocd.IsApp(o) && (isGiven || e.hasSecrets) {
+					given[idOf(o, n.actual.spec.Destination.Namespace)] = true
 				}
+			}
+		}
+		for _, app := range apps {
+			if set := (definition{kind: appset.Kind, namespace: app.Object.Namespace(), name: app.Set}); given[set.id()] {
+				given[idOf(app.Object, "")] = true
 			}
 		}
 	}

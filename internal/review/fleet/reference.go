@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/slipway/slipway/internal/argocd"
+	"github.com/slipway/slipway/internal/argocd/api"
 	"github.com/slipway/slipway/internal/manifest"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/review/mask"
@@ -65,7 +66,7 @@ func (l *Loader) fillFromReference(ctx context.Context, theirs, ours *node, ref 
 	hasUnseenSecrets := ref.byPlugin && isNative || ours.actual.anyResult(func(r *render.Result) bool { return r.Decrypted })
 	theirs.status, theirs.reason, theirs.entries, theirs.warnings = Rendered, "", nil, nil
 	switch {
-	case err != nil && (ours.decoy != nil || ours.isHiddenWhole):
+	case err != nil && !errors.Is(err, api.ErrForbidden) && (ours.decoy != nil || ours.isHiddenWhole):
 		theirs.status, theirs.reason = Failed, "the app has secrets, so the error is hidden; `argocd app manifests` shows the error"
 	case err != nil:
 		theirs.status, theirs.reason = Failed, err.Error()

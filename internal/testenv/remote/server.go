@@ -70,7 +70,11 @@ func Start(t testing.TB, options Options) *Server {
 }
 
 // Forward has another handler serve in its place. Call it before the first request.
-func (s *Server) Forward(to http.Handler) { s.forward = to }
+func (s *Server) Forward(to http.Handler) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.forward = to
+}
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if s.forward != nil {
