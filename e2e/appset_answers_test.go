@@ -34,7 +34,8 @@ var serviceAnswers = map[string]string{
 	"/api/v3/orgs/team/repos": `[
 		{"id": 1, "name": "shop", "owner": {"login": "team"}, "ssh_url": "git@git.example:team/shop", "topics": ["web", "eu"]},
 		{"id": 2, "name": "bank", "owner": {"login": "team"}, "ssh_url": "git@git.example:team/bank"}]`,
-	"/api/v3/repos/team/shop/branches":     `[{"name": "main", "commit": {"sha": "0123456789"}}, {"name": "Fix/A_b", "commit": {"sha": "abc"}}]`,
+	"/api/v3/repos/team/shop/branches": `[{"name": "main", "commit": {"sha": "0123456789"}}, ` +
+		`{"name": "Fix/A_b", "commit": {"sha": "abc"}}]`,
 	"/api/v3/repos/team/bank/branches":     `[{"name": "main", "commit": {"sha": "9876543210"}}]`,
 	"/api/v3/repos/team/shop/contents/k8s": `[]`,
 }

@@ -140,7 +140,7 @@ func (t *chartTree) Lstat(name string) (repo.Info, error) {
 	}
 	info, err = tree.Lstat(inner)
 	if info.Kind == repo.Link {
-		// Helm neither packs nor unpacks links. This one could show the repository's files to the chart.
+		// Helm neither packs nor unpacks links. A link in an archive could show the repository's files to the chart.
 		return repo.Info{}, errors.New("is a symbolic link, which a chart's archive may not hold")
 	}
 	return info, err

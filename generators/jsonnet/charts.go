@@ -63,7 +63,7 @@ func (t *chartTree) warnIfStale(dir string) {
 	if !found || c.dir != dir || c.version == "" {
 		return
 	}
-	data, _ := t.base.ReadFile(path.Join(dir, helm.ChartFile)) // A fetched chart has none here.
+	data, _ := t.base.ReadFile(path.Join(dir, helm.ChartFile)) // The repository has no such file for a fetched chart.
 	docs, _ := t.in.Parser.Lenient(nil).Documents(dir, data)   // Loading the chart reports a broken file.
 	if len(docs) == 0 {
 		return

@@ -35,6 +35,12 @@ func (o Object) SecretText(key string) (string, error) {
 	return string(decoded), err
 }
 
+// SecretField is SecretText for a caller that leaves it to the API server to refuse a Secret that is not base64.
+func (o Object) SecretField(key string) string {
+	text, _ := o.SecretText(key)
+	return text
+}
+
 // Kind returns the object's kind.
 func (o Object) Kind() string { return o.Text("kind") }
 

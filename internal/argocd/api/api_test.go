@@ -19,7 +19,8 @@ servers:
 - {server: "localhost:8080", plain-text: true}
 users: [{name: first, auth-token: one}, {name: second, auth-token: two}, {name: local, auth-token: three}]
 `
-	t.Setenv("ARGOCD_CONFIG_DIR", testenv.Write(t, t.TempDir(), map[string]string{"config": "\ufeff" + strings.ReplaceAll(config, "\n", "\r\n")}))
+	savedOnWindows := "\ufeff" + strings.ReplaceAll(config, "\n", "\r\n")
+	t.Setenv("ARGOCD_CONFIG_DIR", testenv.Write(t, t.TempDir(), map[string]string{"config": savedOnWindows}))
 	for _, c := range []struct{ server, variable, base, token string }{
 		{"argo.example", "", "https://argo.example/cd", "two"},
 		{"https://argo.example:443/cd/", "", "https://argo.example:443/cd", "two"},
@@ -64,6 +65,7 @@ func TestWhichRevisionsAreAskedFor(t *testing.T) {
 	commit := strings.Repeat("a", 40)
 	const git, chart = `{"repoURL":"r","targetRevision":"main"}`, `{"repoURL":"c","chart":"db","targetRevision":"1.x"}`
 	const usesBranch = `{"repoURL":"r","helm":{"values":"$ARGOCD_APP_SOURCE_TARGET_REVISION"}}`
+	const bothPinned = "&revisions=1&revisions=COMMIT&sourcePositions=1&sourcePositions=2"
 	compared := func(sources, revisions string) string {
 		return `"spec":{` + sources + `},"status":{"sync":{"comparedTo":{` + sources + `},` + revisions + `}}`
 	}
@@ -71,7 +73,7 @@ func TestWhichRevisionsAreAskedFor(t *testing.T) {
 		compared(`"source":`+git, `"revision":"COMMIT"`):                                                           "&revision=COMMIT",
 		compared(`"source":`+chart, `"revision":"1.2.0"`):                                                          "&revision=1.2.0",
 		compared(`"source":`+usesBranch, `"revision":"COMMIT"`):                                                    "",
-		compared(`"sources":[`+chart+`,`+git+`]`, `"revisions":["1","COMMIT"]`):                                    "&revisions=1&revisions=COMMIT&sourcePositions=1&sourcePositions=2",
+		compared(`"sources":[`+chart+`,`+git+`]`, `"revisions":["1","COMMIT"]`):                                    bothPinned,
 		compared(`"sources":[`+chart+`,`+git+`]`, `"revisions":["1"]`):                                             "none",
 		compared(`"source":`+git, `"revision":"main"`):                                                             "none",
 		`"spec":{"sourceHydrator":{}},"status":{"sourceHydrator":{"lastSuccessfulOperation":{"drySHA":"COMMIT"}}}`: "&revision=COMMIT",

@@ -17,8 +17,6 @@ import (
 	"github.com/slipway/slipway/internal/render"
 )
 
-const secretTypeLabel = "argocd.argoproj.io/secret-type" //nolint:gosec // It is a label's name.
-
 // cluster has no field for the cluster's login, so no login can reach an export.
 type cluster struct {
 	Name, Server, Project string
@@ -89,7 +87,7 @@ func newSecret(secretType, title, namespace string, data manifest.Map) manifest.
 	name := fmt.Sprintf("%s-%s-%.4x", secretType, title, sha256.Sum256(manifest.AppendJSON(nil, data)))
 	return manifest.Object{Data: manifest.Map{
 		"apiVersion": "v1", "kind": "Secret", "stringData": data,
-		"metadata": manifest.Map{"name": name, "namespace": namespace, "labels": manifest.Map{secretTypeLabel: secretType}},
+		"metadata": manifest.Map{"name": name, "namespace": namespace, "labels": manifest.Map{appset.SecretTypeLabel: secretType}},
 	}}
 }
 

@@ -14,9 +14,12 @@ const (
 	LocalServer = "https://kubernetes.default.svc"
 )
 
+// SecretTypeLabel says whether one of Argo CD's Secrets describes a cluster or a repository.
+const SecretTypeLabel = "argocd.argoproj.io/secret-type" //nolint:gosec // It is a label's name.
+
 // IsCluster reports whether an object is one of Argo CD's cluster Secrets.
 func IsCluster(o manifest.Object) bool {
-	return o.Kind() == "Secret" && o.Text("metadata", "labels", "argocd.argoproj.io/secret-type") == "cluster"
+	return o.Kind() == "Secret" && o.Text("metadata", "labels", SecretTypeLabel) == "cluster"
 }
 
 func clusterField(secret manifest.Object, key string) string {

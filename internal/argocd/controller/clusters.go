@@ -42,8 +42,8 @@ func readClusters(install Install) clusters {
 			continue
 		}
 		c := cluster{
-			name: secretField(o, "name"), server: strings.TrimRight(secretField(o, "server"), "/"), seen: true,
-			project: secretField(o, "project"), namespaces: commaList(secretField(o, "namespaces")), secretNamespace: o.Namespace(),
+			name: o.SecretField("name"), server: strings.TrimRight(o.SecretField("server"), "/"), seen: true,
+			project: o.SecretField("project"), namespaces: commaList(o.SecretField("namespaces")), secretNamespace: o.Namespace(),
 		}
 		all.byName[c.name] = append(all.byName[c.name], c)
 		all.byServer[c.server] = append(all.byServer[c.server], c)

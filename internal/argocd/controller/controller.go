@@ -13,10 +13,8 @@ import (
 	"github.com/slipway/slipway/internal/manifest"
 )
 
-const secretTypeLabel = "argocd.argoproj.io/secret-type"
-
 // Marks are texts to search for. The compact JSON of each object that Reads accepts has at least one of them.
-var Marks = []string{`"kind":"AppProject"`, secretTypeLabel}
+var Marks = []string{`"kind":"AppProject"`, appset.SecretTypeLabel}
 
 // Reads reports whether the rules depend on an object: an AppProject, or the Secret of a cluster or a
 // repository. A repo-creds Secret is not among them, because it adds nothing to a project.
@@ -25,7 +23,7 @@ func Reads(o manifest.Object) bool {
 }
 
 func isRepository(o manifest.Object) bool {
-	return o.Kind() == "Secret" && o.Text("metadata", "labels", secretTypeLabel) == "repository"
+	return o.Kind() == "Secret" && o.Text("metadata", "labels", appset.SecretTypeLabel) == "repository"
 }
 
 // Install is what is known about an Argo CD.
@@ -92,10 +90,4 @@ func (c *Controller) App(application manifest.Object, namespace string) *App {
 	a.spec.Project = cmp.Or(a.spec.Project, "default")
 	a.targets, a.targetProblem = c.clusters.find(a.spec.Destination)
 	return a
-}
-
-// secretField returns a key of one of Argo CD's Secrets.
-func secretField(secret manifest.Object, key string) string {
-	text, _ := secret.SecretText(key) // The API server would refuse a Secret that is not base64.
-	return text
 }

@@ -37,7 +37,7 @@ func readProjects(install Install, known clusters) projects {
 	repositories := map[string][]manifest.Object{}
 	for _, o := range install.Objects {
 		if isRepository(o) {
-			name := secretField(o, "project")
+			name := o.SecretField("project")
 			repositories[name] = append(repositories[name], o)
 		} else if p, ok := readProject(o); ok {
 			inOrder = append(inOrder, p)
@@ -88,7 +88,7 @@ func (p project) withScoped(repositories []manifest.Object, scoped []cluster) pr
 	var more argocd.Project
 	for _, secret := range repositories {
 		if p.mayBeIn(secret.Namespace()) {
-			more.SourceRepos = append(more.SourceRepos, secretField(secret, "url"))
+			more.SourceRepos = append(more.SourceRepos, secret.SecretField("url"))
 		}
 	}
 	for _, c := range scoped {

@@ -20,9 +20,11 @@ func TestFromServer(t *testing.T) {
 	const secret = `{"apiVersion":"v1","kind":"Secret",`
 	const crd = `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition",`
 	for name, c := range map[string]struct{ theirs, ours, label, want string }{
-		"annotations are added":        {theirs: `{"metadata":{"name":"a",` + tracked + `}}`, ours: `{"metadata":{"name":"a"}}`},
-		"null annotations are filled":  {theirs: `{"metadata":{` + tracked + `}}`, ours: `{"metadata":{"annotations":null}}`},
-		"a label is overwritten":       {theirs: `{"metadata":{"labels":{"app":"web"}}}`, ours: `{"metadata":{"labels":{"app":"own"}}}`, label: "app"},
+		"annotations are added":       {theirs: `{"metadata":{"name":"a",` + tracked + `}}`, ours: `{"metadata":{"name":"a"}}`},
+		"null annotations are filled": {theirs: `{"metadata":{` + tracked + `}}`, ours: `{"metadata":{"annotations":null}}`},
+		"a label is overwritten": {
+			theirs: `{"metadata":{"labels":{"app":"web"}}}`, ours: `{"metadata":{"labels":{"app":"own"}}}`, label: "app",
+		},
 		"numbers are spelt in one way": {theirs: `{"a":[1,1000,1e+21]}`, ours: `{"a":[1.0,1e3,1000000000000000000000]}`},
 		"stringData moves": {
 			theirs: secret + `"data":{"a":"++++++++","b":"++++++++"}}`, ours: secret + `"data":{"a":"YQ=="},"stringData":{"b":"c"}}`,
@@ -31,7 +33,8 @@ func TestFromServer(t *testing.T) {
 			theirs: secret + `"metadata":{"annotations":{"a":"++++++++"}}}`, ours: secret + `"metadata":{"annotations":{"a":"b"}},"data":null}`,
 		},
 		"the legacy label is on pods too": {
-			theirs: `{"spec":{"template":{"metadata":{"labels":{"` + legacyLabel + `":"a"}}}}}`, ours: `{"spec":{"template":{}}}`, label: legacyLabel,
+			theirs: `{"spec":{"template":{"metadata":{"labels":{"` + legacyLabel + `":"a"}}}}}`,
+			ours:   `{"spec":{"template":{}}}`, label: legacyLabel,
 		},
 		"a label that Argo CD does not set counts": {
 			theirs: `{"metadata":{"labels":{"app":"web"}}}`, ours: `{"metadata":{}}`, want: `{"metadata":{"labels":{"app":"web"}}}`,

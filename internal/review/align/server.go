@@ -18,13 +18,13 @@ const (
 
 var trackingAnnotations = []string{"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"}
 
-// FromServer undoes in theirs what Argo CD's API does to a rendered object. Ours is nil if slipway does not render the object.
+// FromServer undoes in theirs what Argo CD's API does to a rendered object. Ours is slipway's version of the object.
 // TrackingLabel is "" if Argo CD sets no label. The result says whether masked values went uncompared.
 func FromServer(theirs, ours manifest.Map, trackingLabel string) (hasMaskedValues bool) {
 	copyEqualNumbers(theirs, ours)
 	object := manifest.Object{Data: theirs}
 	if object.IsCRD() {
-		return false // Argo CD does not track those.
+		return false // Argo CD adds no tracking marks to a CRD.
 	}
 	if object.Kind() == "Secret" && object.Group() == "" {
 		hasMaskedValues = unmask(theirs, ours)

@@ -153,9 +153,13 @@ func (c checker) checkObjects(app *fleet.App, output fleet.Output, v *Verdict) {
 	}
 }
 
+func wayToApply(handling controller.Handling) schema.Apply {
+	return schema.Apply{Partial: handling.Partial, ClientSide: handling.WritesLastApplied}
+}
+
 // validate judges an object as it will be applied. Without an Application's sync options, only a problem of both ways to apply counts.
 func validate(app *fleet.App, o fleet.Object, handling controller.Handling, cluster *schema.Cluster) (_ []schema.Problem, known bool) {
-	problems, known := o.Validate(cluster, schema.Apply{Partial: handling.Partial, ClientSide: handling.WritesLastApplied})
+	problems, known := o.Validate(cluster, wayToApply(handling))
 	if app.IsApplication() || !handling.WritesLastApplied || len(problems) == 0 {
 		return problems, known
 	}

@@ -20,7 +20,7 @@ func certainProblems(problems []schema.Problem, o fleet.Object, handling control
 	}
 	// The decoder reports no unknown field once a value has stopped it, so it is asked again without the placeholders.
 	known := manifest.Object{Data: manifest.Fields(withoutMasked(o.Data()))}
-	problems, _ = cluster.CheckAs(known, schema.Apply{Partial: handling.Partial, ClientSide: handling.WritesLastApplied})
+	problems, _ = cluster.CheckAs(known, wayToApply(handling))
 	return slices.DeleteFunc(problems, func(p schema.Problem) bool { return p.Fault != schema.Unknown })
 }
 

@@ -53,13 +53,11 @@ func Verify(renders *fleet.Renders, options Options) *Verification {
 	ignore := compileIgnored(options.Ignore)
 	pairs := pairApps(renders.Theirs, renders.Ours)
 	hasFailed := map[string]bool{}
-	for _, p := range pairs {
-		hasFailed[p.name] = p.failed()
-	}
 	// isOrphan means that an app is on one side only because its parent failed on the other.
 	isOrphan := func(p *pair) bool { return len(p.sides()) == 1 && hasFailed[p.parentName] }
+	// Parents come first, so the children of an orphan become orphans too.
 	for _, p := range pairs {
-		hasFailed[p.name] = hasFailed[p.name] || isOrphan(p)
+		hasFailed[p.name] = p.failed() || isOrphan(p)
 	}
 	pairs = slices.DeleteFunc(pairs, func(p *pair) bool { return !p.isReported() })
 	compared, _ := generators.Collect(pairs, func(p *pair) ([]differences, error) { return []differences{compareApp(p, ignore)}, nil })

@@ -21,7 +21,6 @@ func (l *Loader) LoadAgainstHelm(ctx context.Context, version generators.HelmVer
 	if version == other {
 		other = generators.Helm4
 	}
-	// Each side keeps its own loader, whose version also applies to the further renders that examine the side.
 	theirs, ours := l.withHelm(version), l.withHelm(other)
 	var sides bothSides
 	var err error

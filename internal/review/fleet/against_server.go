@@ -41,7 +41,7 @@ func (l *Loader) LoadAgainstServer(ctx context.Context, server Server) (*Renders
 	}
 	l = l.forServer(apps)
 
-	// The server is the slower of the two, so slipway renders while it waits.
+	// slipway renders the apps while it waits for the server's manifests.
 	group, groupCtx := errgroup.WithContext(ctx)
 	var s *side
 	var isRendered atomic.Bool
@@ -118,7 +118,7 @@ func (l *Loader) forServer(apps []api.App) *Loader {
 		l.revisions[idOf(app.Object, "")] = app.Revisions
 	}
 	l.options.Roots, l.options.Recursive, l.options.Choice = []source.Root{root}, false, Choice{}
-	// An Application may hold a secret that its parent has decrypted, and that is known only after the renders.
+	// An Application may hold a secret that its parent has decrypted, and only the renders tell which Applications do.
 	l.options.Base.Host.NoCache = true
 	return l
 }
@@ -195,7 +195,7 @@ func appsGivenSecrets(s *side, apps []api.App) map[string]bool {
 	return given
 }
 
-// hideWhole is for an app whose secrets have no decoys, so that any of its fields or messages may hold one.
+// hideWhole is for an app whose secrets have no decoys, so that any of its fields or messages may hold a secret.
 func (n *node) hideWhole() {
 	n.isHiddenWhole = true
 	for i, e := range n.entries {

@@ -89,7 +89,7 @@ func (c *clusterList) addRendered(e *entry, secret manifest.Object, isElsewhere 
 
 // addOnce adds a Secret once, even if the Secret is both in a root file and rendered by an app.
 func (c *clusterList) addOnce(e *entry, secret manifest.Object) (isNew bool) {
-	key := secret.Name() + " " + secretField(secret, "name")
+	key := secret.Name() + " " + secret.SecretField("name")
 	if c.has[key] {
 		return false
 	}
@@ -101,7 +101,7 @@ func (c *clusterList) addOnce(e *entry, secret manifest.Object) (isNew bool) {
 func (c *clusterList) append(e *entry, secret manifest.Object) {
 	c.secrets = append(c.secrets, e)
 	c.hasServer[serverOf(secret)] = true
-	if name := secretField(secret, "name"); name != "" {
+	if name := secret.SecretField("name"); name != "" {
 		c.servers[name] = serverOf(secret)
 	}
 }

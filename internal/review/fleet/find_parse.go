@@ -33,7 +33,7 @@ func kindField(kind string) *regexp.Regexp {
 func parseFound(name string, data []byte) []rootFile {
 	text := manifest.WithoutNUL(manifest.Readable(data))
 	mentionsApp := bytes.Contains(text, []byte("argoproj.io/v1alpha1")) && bytes.Contains(text, []byte("App"))
-	if !mentionsApp && !bytes.Contains(text, []byte("argocd.argoproj.io/secret-type")) {
+	if !mentionsApp && !bytes.Contains(text, []byte(appset.SecretTypeLabel)) {
 		return nil
 	}
 	if err := argocd.CheckSize(name, data); err != nil {

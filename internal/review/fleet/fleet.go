@@ -124,8 +124,8 @@ type Outcome struct {
 	// Varying names the objects that will differ on every render under Argo CD.
 	Varying []VaryingObject
 	Took    time.Duration
-	// In a comparison with another renderer, MaskedSecrets names the Secrets of
-	// which only the keys are known there, and Unverified names what else was left out.
+	// In a comparison with another renderer, MaskedSecrets names the Secrets whose
+	// values that renderer masks, and Unverified names what else was left out.
 	MaskedSecrets, Unverified []string
 }
 

@@ -27,13 +27,13 @@ func subjectsOf(o manifest.Object) []string {
 	subjects := []string{o.Kind() + " " + o.Name()}
 	switch {
 	case appset.IsCluster(o):
-		for _, text := range []string{secretField(o, "name"), serverOf(o)} {
+		for _, text := range []string{o.SecretField("name"), serverOf(o)} {
 			if text != "" {
 				subjects = append(subjects, "cluster "+text)
 			}
 		}
 	case o.Kind() == "Secret":
-		subjects = append(subjects, "repository "+secretField(o, "project")+" "+giturl.Fold(secretField(o, "url")))
+		subjects = append(subjects, "repository "+o.SecretField("project")+" "+giturl.Fold(o.SecretField("url")))
 	case o.Kind() == "ArgoCD":
 		subjects = append(subjects, "ConfigMap argocd-cm", "ConfigMap argocd-cmd-params-cm")
 	}

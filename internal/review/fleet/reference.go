@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -93,11 +92,7 @@ func (ref reference) objects(namespace string) ([]manifest.Object, error) {
 		o.Lenient = true
 		objects = append(objects, o)
 	}
-	objects, err := manifest.Dedupe(objects, namespace, func(string) {})
-	if err != nil {
-		return nil, fmt.Errorf("its manifests: %w", err)
-	}
-	return objects, nil
+	return manifest.Dedupe(objects, namespace, func(string) {})
 }
 
 // referenceEntries hides the secrets in a reference's objects by our own decoys. Where an object differs from
@@ -146,16 +141,25 @@ func entryOfNameOnly(m render.Manifest, showsName bool) *entry {
 
 // hideInlineValues hides the values that may land in a Secret, in each Application or ApplicationSet that differs between two outputs.
 func (l *Loader) hideInlineValues(ctx context.Context, s *side, theirs, ours *node) {
-	for _, sides := range [][2]*node{{ours, theirs}, {theirs, ours}} {
-		for _, e := range containing(sides[0].entries, `"kind":"Application`) {
-			if shown := parse(e.shown); argocd.IsApp(shown) && !slices.Contains(sides[1].entries, e) {
-				landing := l.landingKeys(ctx, s, idOf(parse(e.actual), ours.actual.spec.Destination.Namespace))
-				values := slices.DeleteFunc(mask.InlineValues(shown), func(value mask.Inline) bool {
-					return !landing[value.Key] && !secretKey.MatchString(value.Key)
-				})
-				l.hideValues(e, valuesOf(values))
-			}
+	// The two outputs share the entry of an object that is equal in both.
+	entries := containing(slices.Concat(ours.entries, theirs.entries), `"kind":"Application`)
+	outputsWith := map[*entry]int{}
+	for _, e := range entries {
+		outputsWith[e]++
+	}
+	for _, e := range entries {
+		if outputsWith[e] > 1 {
+			continue
 		}
+		shown := parse(e.shown)
+		if !argocd.IsApp(shown) {
+			continue
+		}
+		landing := l.landingKeys(ctx, s, idOf(parse(e.actual), ours.actual.spec.Destination.Namespace))
+		values := slices.DeleteFunc(mask.InlineValues(shown), func(value mask.Inline) bool {
+			return !landing[value.Key] && !secretKey.MatchString(value.Key)
+		})
+		l.hideValues(e, valuesOf(values))
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 type objectPair struct {
 	theirs manifest.Object
 	ours   *entry
-	// plain is our real object.
+	// plain is our object, parsed, with its secrets in the clear.
 	plain manifest.Object
 }
 
@@ -61,7 +61,7 @@ func (l *Loader) alignObjects(ctx context.Context, n *node, objects []manifest.O
 		}
 	}
 	if known, mayVary := n.actual.variation(); mayVary && slices.ContainsFunc(a.pairs, objectPair.differs) {
-		again := l.renderAgain(ctx, n, withOtherChance)
+		again := l.renderAgain(ctx, n, withOtherSeedAndTime)
 		n.unverified = a.allowVarying(again.output(), known, DescribeVarying)
 	}
 	if l.options.Base.App.Placeholders && n.decoy != nil && n.doubt.Kind != Guessed {
@@ -161,15 +161,13 @@ func pathsOf(o manifest.Object, fields []render.VaryingField) (paths []manifest.
 
 // variation returns the fields that are known to vary between renders, and whether any field may.
 func (a *attempt) variation() (fields []render.VaryingField, mayVary bool) {
-	for _, result := range a.results {
-		fields = append(fields, result.Variation.Fields...)
-		mayVary = mayVary || result.Variation.Incomplete
-	}
-	return fields, mayVary || len(fields) > 0 || a.isVolatile()
+	fields = varyingFieldsOf(a.results)
+	isIncomplete := a.anyResult(func(r *render.Result) bool { return r.Variation.Incomplete })
+	return fields, isIncomplete || len(fields) > 0 || a.isVolatile()
 }
 
-// withOtherChance gives a render other random values, and a time that differs in each of its parts.
-func withOtherChance(req *render.Request) {
+// withOtherSeedAndTime gives a render other random values, and a time that differs in each of its parts.
+func withOtherSeedAndTime(req *render.Request) {
 	const later = 400*24*time.Hour + 13*time.Hour + 7*time.Minute + 11*time.Second
 	preview := req.App.Preview
 	req.App.Preview.Seed = preview.Seed.Derive("a second render")

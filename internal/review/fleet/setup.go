@@ -110,22 +110,17 @@ func credentialIn(o manifest.Object) string {
 		return ""
 	}
 	for _, key := range credentialKeys {
-		if secretField(o, key) != "" {
+		if o.SecretField(key) != "" {
 			return key
 		}
 	}
-	config, _ := manifest.FromJSON(secretField(o, "config")) // Only a cluster has a config.
+	config, _ := manifest.FromJSON(o.SecretField("config")) // Only a cluster has a config.
 	if manifest.Text(config, "bearerToken")+manifest.Text(config, "password")+manifest.Text(config, "tlsClientConfig", "keyData") != "" {
 		return "config"
 	}
 	return ""
 }
 
-func secretField(secret manifest.Object, key string) string {
-	text, _ := secret.SecretText(key) // A Secret that is not base64 matches nothing.
-	return text
-}
-
 func serverOf(secret manifest.Object) string {
-	return strings.TrimRight(secretField(secret, "server"), "/")
+	return strings.TrimRight(secret.SecretField("server"), "/")
 }

@@ -54,8 +54,10 @@ func (o Output) Varying() []Object {
 	return slices.DeleteFunc(found, func(object Object) bool { return len(object.varying) == 0 })
 }
 
-func (o Output) varyingFields() (fields []render.VaryingField) {
-	for _, result := range o.results {
+func (o Output) varyingFields() []render.VaryingField { return varyingFieldsOf(o.results) }
+
+func varyingFieldsOf(results []*render.Result) (fields []render.VaryingField) {
+	for _, result := range results {
 		fields = append(fields, result.Variation.Fields...)
 	}
 	return fields
