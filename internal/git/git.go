@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io"
 	"os/exec"
+	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -48,6 +50,16 @@ type Error struct {
 
 func (e Error) Unwrap() error { return e.error }
 
+// ErrDiskFull is the cause of an Error for which this machine lacked disk space.
+var ErrDiskFull = errors.New("the disk is full")
+
+// diskFull leaves out the lines that a server sent, which start with "remote:". It needs git's messages in English.
+var diskFull = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[
+%])(fatal|error): [^
+]*(No space left on device|Disk quota exceeded|Out of diskspace)`)
+})
+
 // Run returns what git printed.
 func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	var out, log bytes.Buffer
@@ -78,6 +90,9 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 	if err := wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		if errors.Is(context.Cause(ctx), ErrSilent) {
 			return "", ErrSilent
+		}
+		if diskFull().MatchString(log.String()) {
+			err = ErrDiskFull
 		}
 		return "", Error{err, log.String()}
 	}

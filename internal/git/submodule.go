@@ -9,9 +9,6 @@ import (
 	"github.com/slipway/slipway/internal/repo"
 )
 
-// gitlink is the mode of a submodule in a tree object.
-const gitlink = "160000"
-
 // HasSubmodules reports whether the commit has a .gitmodules file, or may have one.
 func (t *Tree) HasSubmodules() bool {
 	modules, err := t.find(".gitmodules")
@@ -30,11 +27,11 @@ func (t *Tree) openSubmodule(name, commit string) (*Tree, error) {
 	if resolved, _ := filepath.EvalSymlinks(clone); resolved != clone || repo.CheckoutOf(clone) != clone {
 		return nil, repo.NotCheckedOut(fullName)
 	}
-	objects, err := startObjects(clone)
+	objects, err := Runner{Dir: clone}.StartObjects()
 	if err != nil {
 		return nil, err
 	}
-	if _, err := objects.read(commit); err != nil {
+	if _, err := objects.Read(commit); err != nil {
 		return nil, fmt.Errorf("%w, and fetch its commit %.12s", repo.NotCheckedOut(fullName), commit)
 	}
 	return newTree(objects, clone, fullName, commit), nil

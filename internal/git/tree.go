@@ -1,66 +1,20 @@
 package git
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/hex"
-	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os/exec"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/slipway/slipway/internal/repo"
-	"github.com/slipway/slipway/internal/sandbox"
 )
-
-// objects reads a checkout's objects through one git process, which ends with this one.
-type objects struct {
-	mu  sync.Mutex
-	ask io.Writer
-	out *bufio.Reader
-}
-
-func startObjects(dir string) (*objects, error) {
-	cmd := exec.Command("git", "cat-file", "--batch")
-	cmd.Dir = dir
-	ask, askErr := cmd.StdinPipe()
-	out, err := cmd.StdoutPipe()
-	if err := cmp.Or(askErr, err); err != nil {
-		return nil, err
-	}
-	wait, err := sandbox.Start(cmd)
-	if err != nil {
-		return nil, err
-	}
-	go wait() //nolint:errcheck // The next read reports its end.
-	return &objects{ask: ask, out: bufio.NewReader(out)}, nil
-}
-
-func (o *objects) read(id string) ([]byte, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	fmt.Fprintln(o.ask, id)
-	line, _ := o.out.ReadString('\n')
-	var name, kind string
-	var size int
-	if _, err := fmt.Sscan(line, &name, &kind, &size); err != nil {
-		return nil, fmt.Errorf("git cannot read the object %s", id)
-	}
-	data := make([]byte, size+1) // A newline follows.
-	_, err := io.ReadFull(o.out, data)
-	return data[:size:size], err
-}
 
 // Tree is a commit's files, read from Git's objects as they are asked for. It is a repo.Tree.
 // It reads a submodule from that submodule's clone in the working tree.
 type Tree struct {
-	objects *objects
+	objects *Objects
 	// dir is the checkout. If that is a submodule, prefix is its path in the outermost checkout.
 	dir, prefix string
 	commit      string
@@ -82,13 +36,13 @@ var opened sync.Map // of func() (*Tree, error)
 // OpenTree returns a commit of the checkout at dir. It stays open until the process ends.
 func OpenTree(dir, commit string) (*Tree, error) {
 	open, _ := opened.LoadOrStore(dir+" "+commit, sync.OnceValues(func() (*Tree, error) {
-		o, err := startObjects(dir)
+		o, err := Runner{Dir: dir}.StartObjects()
 		return newTree(o, dir, "", commit), err
 	}))
 	return open.(func() (*Tree, error))()
 }
 
-func newTree(o *objects, dir, prefix, commit string) *Tree {
+func newTree(o *Objects, dir, prefix, commit string) *Tree {
 	t := &Tree{objects: o, dir: dir, prefix: prefix, commit: commit}
 	t.converted = sync.OnceValue(t.readConverted)
 	return t
@@ -100,11 +54,6 @@ func (t *Tree) find(name string) (entry, error) {
 	}
 	entries, err := t.list(path.Dir(name))
 	return entries[path.Base(name)], err
-}
-
-var modes = map[string]repo.Info{
-	"40000": {Kind: repo.Dir}, "100644": {Kind: repo.File}, "100664": {Kind: repo.File},
-	"100755": {Kind: repo.File, Executable: true}, "120000": {Kind: repo.Link}, gitlink: {Kind: repo.Dir},
 }
 
 func (t *Tree) list(dir string) (map[string]entry, error) {
@@ -127,19 +76,14 @@ func (t *Tree) list(dir string) (map[string]entry, error) {
 
 // children parses a directory's tree object.
 func (e entry) children() (map[string]entry, error) {
-	data, err := e.owner.objects.read(e.id)
-	entries, idSize := map[string]entry{}, len(e.owner.commit)/2
-	for len(data) > 0 {
-		head, rest, _ := bytes.Cut(data, []byte{0})
-		if len(rest) < idSize {
-			return nil, fmt.Errorf("the object %s is damaged", e.id)
-		}
-		mode, name, _ := strings.Cut(string(head), " ")
-		if info, known := modes[mode]; known {
-			id := hex.EncodeToString(rest[:idSize])
-			entries[name] = entry{Info: info, id: id, owner: e.owner, name: path.Join(e.name, name), isSubmodule: mode == gitlink}
-		}
-		data = rest[idSize:]
+	data, err := e.owner.objects.Read(e.id)
+	if err != nil {
+		return nil, err
+	}
+	children, err := ParseTree(data, len(e.owner.commit))
+	entries := make(map[string]entry, len(children))
+	for _, c := range children {
+		entries[c.Name] = entry{Info: c.Info, id: c.ID, owner: e.owner, name: path.Join(e.name, c.Name), isSubmodule: c.IsSubmodule}
 	}
 	return entries, err
 }
@@ -149,7 +93,7 @@ func (t *Tree) Lstat(name string) (repo.Info, error) {
 	e, err := t.find(name)
 	if e.Kind == repo.Link {
 		var target []byte
-		target, err = e.owner.objects.read(e.id)
+		target, err = e.owner.objects.Read(e.id)
 		e.Target = string(target)
 	}
 	return e.Info, err
@@ -164,7 +108,7 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 	if e.owner.mayBeConverted(e.name) {
 		return nil, errConverted
 	}
-	return e.owner.objects.read(e.id)
+	return e.owner.objects.Read(e.id)
 }
 
 // ReadDir implements repo.Tree.

@@ -138,8 +138,8 @@ func (f *FS) ReadFile(name string) ([]byte, error) {
 	if info.Kind != File {
 		return nil, &PathError{name, errors.New("is a directory, not a file")}
 	}
-	data, err := f.tree.ReadFile(resolved)
-	f.record(OpRead, resolved, digestFile(data), err)
+	data, digest, err := readWithDigest(f.tree, resolved)
+	f.record(OpRead, resolved, digest, err)
 	if err != nil {
 		return nil, &PathError{name, err}
 	}

@@ -24,6 +24,12 @@ const (
 // Digest stands for the answer to a read.
 type Digest [sha256.Size]byte
 
+// Versioned is a Tree that can tell whether a file has changed without reading the file, as Git can by its object ids.
+type Versioned interface {
+	// Version is equal for files with the same content.
+	Version(name string) (Digest, error)
+}
+
 // Read is one question put to a Tree, with its answer.
 type Read struct {
 	Op     Op
@@ -111,13 +117,26 @@ func ask(tree Tree, r Read) (Digest, error) {
 	case OpList:
 		entries, err := tree.ReadDir(r.Name)
 		return digestEntries(entries), err
-	default:
-		data, err := tree.ReadFile(r.Name)
-		return digestFile(data), err
 	}
+	if versioned, ok := tree.(Versioned); ok {
+		return versioned.Version(r.Name)
+	}
+	_, digest, err := readWithDigest(tree, r.Name)
+	return digest, err
 }
 
-func digestFile(data []byte) Digest { return sha256.Sum256(data) }
+// readWithDigest returns a file's content, and the answer that ask would give for the file.
+func readWithDigest(tree Tree, name string) ([]byte, Digest, error) {
+	data, err := tree.ReadFile(name)
+	if err != nil {
+		return nil, Digest{}, err
+	}
+	if versioned, ok := tree.(Versioned); ok {
+		digest, err := versioned.Version(name)
+		return data, digest, err
+	}
+	return data, sha256.Sum256(data), nil
+}
 
 func digestInfo(info Info) Digest {
 	switch {
