@@ -19,9 +19,9 @@ var layers = []string{
 	"internal/argocd/controller", "internal/argocd", "internal/argocd/appset", "internal/argocd/record", "internal/schema",
 	"internal/render", "internal/policy", "generators/all", aGenerator, "internal/patch", "generators", "internal/settings",
 	"internal/stable", "internal/lookup", "internal/avp",
-	"internal/sops", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive", "internal/repo",
-	"internal/manifest", "internal/decoy", "internal/limit", "internal/printable", "internal/phrase", "internal/textdiff",
-	"internal/cause", "internal/giturl",
+	"internal/sops", "internal/mirror", "internal/fetch", "internal/cache", "internal/git", "internal/sandbox", "internal/archive",
+	"internal/repo", "internal/manifest", "internal/decoy", "internal/limit", "internal/printable", "internal/phrase",
+	"internal/textdiff", "internal/cause", "internal/giturl",
 }
 
 // aGenerator stands for every generator's folder. One may build on another.

@@ -26,7 +26,7 @@ in the directory that ARGOCD_PLUGINSOCKFILEPATH names, and on a socket for each 
 	f := cmd.Flags()
 	identity := addIdentityFlags(cmd)
 	discover := f.Bool("discover", false, "also take apps that have a slipway.yaml and name no plugin")
-	gitCreds := f.Bool("provide-git-creds", false, "ask Argo CD for the login of each app's repository, to fetch from the same server")
+	gitCreds := f.Bool("provide-git-creds", false, "ask Argo CD for the login of each app's repository, for its mirror and the same server")
 	plugins := addPluginsFlag(cmd)
 	metrics := f.String("metrics-address", "", "serve Prometheus metrics at this `HOST:PORT`")
 	// The stock server's tracing flags are accepted, so that a container's arguments can stay.

@@ -81,7 +81,9 @@ func (st *Store) Read(stream io.Reader, limits Limits) (*Snapshot, error) {
 		}
 		return nil, err
 	}
-	return newSnapshot(x.nodes, x.byName, content.file, content.release), nil
+	snapshot := newSnapshot(x.nodes, x.byName, content.file, content.release)
+	snapshot.Marker = x.git.marker(x.nodes)
+	return snapshot, nil
 }
 
 // limited is an io.LimitReader whose end is an error.
@@ -108,6 +110,7 @@ type index struct {
 	byName  map[string]int
 	// implied holds the directories that have had no entry of their own yet.
 	implied map[string]bool
+	git     gitEntries
 }
 
 func (x *index) read(inflated io.Reader) error {
@@ -142,7 +145,7 @@ func (x *index) entry(h *tar.Header, content io.Reader) error {
 		isGit = isGit || repo.IsGit(part)
 	}
 	if isGit {
-		return nil
+		return x.git.add(h, content)
 	}
 	n := Node{Name: path.Clean(h.Name)}
 	switch h.Typeflag {

@@ -27,6 +27,9 @@ type Node struct {
 
 // Snapshot is an archive's content. It is a repo.Tree.
 type Snapshot struct {
+	// Marker is set if the archive only stands for a repository, whose files were left out.
+	Marker *Marker
+
 	nodes   []Node
 	byName  map[string]int
 	content *os.File

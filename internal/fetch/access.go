@@ -25,6 +25,8 @@ type Access struct {
 	Credentials []Credential
 	// App is the login for the app's own repository that Argo CD offers.
 	App *AppLogin
+	// OwnRepository is a URL that Argo CD has just read for the app, so its server needs no entry in Hosts. Only a mirror sets it.
+	OwnRepository string
 	// Operator holds the sidecar's, or the user's, own settings.
 	Operator Operator
 }
@@ -77,16 +79,17 @@ func isPublic(addr netip.Addr) bool {
 	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(addr) })
 }
 
-// names reports whether the operator has listed the host, or given a credential for it.
+// names reports whether the operator has listed the host or given a credential for it, or the host serves OwnRepository.
 func (a Access) names(host, port string) bool {
 	listed := slices.ContainsFunc(a.Hosts, func(entry string) bool {
 		entry = strings.ToLower(entry)
 		return entry != "*" && (matches(entry, host) || entry == net.JoinHostPort(host, port) || matches(entry, host+":"+port))
 	})
-	return listed || slices.ContainsFunc(a.Credentials, func(c Credential) bool {
-		at, err := giturl.Parse(c.URL)
+	isHere := func(url string) bool {
+		at, err := giturl.Parse(url)
 		return err == nil && at.Host == host && at.Port == port
-	})
+	}
+	return listed || isHere(a.OwnRepository) || slices.ContainsFunc(a.Credentials, func(c Credential) bool { return isHere(c.URL) })
 }
 
 func matches(pattern, name string) bool { ok, _ := path.Match(pattern, name); return ok }

@@ -20,7 +20,7 @@ import (
 func (g *gitRemote) aim(ctx context.Context, url string) (err error) {
 	access := g.fetcher.Access
 	protocols := []string{"https", "http", "ssh"}
-	if !access.Enforced {
+	if !access.Enforced || url == access.OwnRepository {
 		protocols = append(protocols, "git", "file")
 	}
 	g.at, err = giturl.Parse(url)
@@ -37,7 +37,7 @@ func (g *gitRemote) aim(ctx context.Context, url string) (err error) {
 		usersOwn := strings.HasPrefix(entry, "GIT_SS") || strings.HasPrefix(entry, "GIT_ASKPASS=") || strings.HasPrefix(entry, "GIT_CONFIG")
 		return strings.HasPrefix(entry, "GIT_") && (access.Enforced || !usersOwn)
 	})
-	g.env = append(g.env, "GIT_DIR="+g.dir, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+strings.Join(protocols, ":"), "LC_ALL=C")
+	g.env = append(g.env, "GIT_DIR="+g.gitDir, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL="+strings.Join(protocols, ":"), "LC_ALL=C")
 	config := []string{
 		"core.autocrlf=false", "gc.auto=0", "maintenance.auto=false", "fetch.recurseSubmodules=false", "fetch.unpackLimit=1",
 		"http.lowSpeedLimit=1", fmt.Sprintf("http.lowSpeedTime=%.0f", max(1, g.fetcher.answerTime().Seconds())),
@@ -45,6 +45,8 @@ func (g *gitRemote) aim(ctx context.Context, url string) (err error) {
 	var way route
 	if access.Enforced {
 		g.env = append(g.env, "HOME="+g.dir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "SSH_AUTH_SOCK=", "SSH_ASKPASS=")
+	}
+	if access.Enforced && g.at.Scheme != "file" {
 		way, err = g.fetcher.route(ctx, g.at, g.credential)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,15 +20,21 @@ import (
 
 // gitRemote runs git for one remote, in a scratch directory.
 type gitRemote struct {
-	fetcher    *Fetcher
-	dir        string
-	url        string
-	at         giturl.Address
-	credential Credential
-	env        []string
+	fetcher *Fetcher
+	// gitDir is the repository to fetch into: dir itself, or a mirror.
+	dir, gitDir string
+	url         string
+	at          giturl.Address
+	credential  Credential
+	env         []string
 }
 
 func (f *Fetcher) openGit(ctx context.Context, ref Ref) (*gitRemote, error) {
+	return f.openGitInto(ctx, ref, "")
+}
+
+// openGitInto takes "" for a repository in the scratch directory.
+func (f *Fetcher) openGitInto(ctx context.Context, ref Ref, gitDir string) (*gitRemote, error) {
 	parent, err := f.TempDir()
 	if err != nil {
 		return nil, err
@@ -36,7 +43,7 @@ func (f *Fetcher) openGit(ctx context.Context, ref Ref) (*gitRemote, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &gitRemote{fetcher: f, dir: dir}
+	g := &gitRemote{fetcher: f, dir: dir, gitDir: cmp.Or(gitDir, dir)}
 	if _, err := retry(ctx, f, func() (*gitRemote, error) { return g, g.aim(ctx, ref.URL) }); err != nil {
 		g.close()
 		return nil, err
@@ -153,7 +160,8 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 type busyServer struct{ error }
 
 func (g *gitRemote) explain(log string, exit error) error {
-	text := strings.Join(strings.Fields(gitNoise().ReplaceAllString(strings.ReplaceAll(log, g.dir, "…"), "")), " ")
+	withoutPaths := strings.NewReplacer(g.gitDir, "…", g.dir, "…").Replace(log)
+	text := strings.Join(strings.Fields(gitNoise().ReplaceAllString(withoutPaths, "")), " ")
 	_, encoded, _ := strings.Cut(g.credential.header(), " ")
 	for _, secret := range []string{encoded, g.credential.Password} {
 		if secret != "" {
@@ -165,6 +173,8 @@ func (g *gitRemote) explain(log string, exit error) error {
 	}
 	err := fmt.Errorf("git: %.400s", text)
 	switch {
+	case errors.Is(exit, git.ErrDiskFull):
+		return git.ErrDiskFull
 	case gitRedirect().MatchString(log):
 		return errRedirected
 	case gitLogin().MatchString(log):

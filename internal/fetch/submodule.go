@@ -47,23 +47,41 @@ func (g *gitRemote) submodules(ctx context.Context, commit string) (map[string]s
 	return byPath, nil
 }
 
-func (g *gitRemote) packSubmodules(ctx context.Context, to *tar.Writer, ref Ref, commit string) error {
+// Submodule is a directory that a checkout fills from another repository.
+type Submodule struct {
+	Path, Commit string
+	// url is as .gitmodules has it, and so may be relative.
+	url string
+}
+
+// URL returns the submodule's repository, given the URL of the repository that has the submodule.
+func (s Submodule) URL(parent string) string { return submoduleURL(parent, s.url) }
+
+// filledSubmodules returns the submodules of a commit that a checkout fills. With all, that includes those with update = none.
+func (g *gitRemote) filledSubmodules(ctx context.Context, commit string, all bool) (filled []Submodule, err error) {
 	modules, err := g.submodules(ctx, commit)
 	if len(modules) == 0 {
-		return err
+		return nil, err
 	}
 	tree, err := g.run(ctx, nil, "ls-tree", "-r", "-z", commit)
-	if err != nil {
-		return err
-	}
 	for entry := range strings.SplitSeq(tree, "\x00") {
 		link, isLink := strings.CutPrefix(entry, "160000 commit ")
 		version, dir, _ := strings.Cut(link, "\t")
-		module, listed := modules[dir]
-		if !isLink || !listed || module.update == "none" && !ref.AllSubmodules {
-			continue
+		if module, listed := modules[dir]; isLink && listed && (all || module.update != "none") {
+			filled = append(filled, Submodule{Path: dir, Commit: version, url: module.url})
 		}
-		sub := Ref{Kind: Git, Version: version, Submodules: true, AllSubmodules: ref.AllSubmodules}
+	}
+	return filled, err
+}
+
+func (g *gitRemote) packSubmodules(ctx context.Context, to *tar.Writer, ref Ref, commit string) error {
+	modules, err := g.filledSubmodules(ctx, commit, ref.AllSubmodules)
+	if err != nil {
+		return err
+	}
+	for _, module := range modules {
+		dir := module.Path
+		sub := Ref{Kind: Git, Version: module.Commit, Submodules: true, AllSubmodules: ref.AllSubmodules}
 		sub.URL, err = locateSubmodule(ref.URL, dir, module.url)
 		if err != nil {
 			return fmt.Errorf("its submodule %s %w", dir, err)

@@ -98,6 +98,10 @@ type Config struct {
 	ArchiveFiles  int
 	// ReplyMemory bounds the results in flight.
 	ReplyMemory limit.Size
+	// MirrorSize bounds the disk space of the mirrors.
+	MirrorSize limit.Size
+	// Submodules says whether the repo-server checks out submodules.
+	Submodules bool
 
 	maxMessageMB int
 	minKeepalive time.Duration
@@ -121,6 +125,8 @@ func ConfigFromEnv() (Config, error) {
 		// Few enough that their memory limits fit a container on a large node.
 		Workers:       min(max(runtime.GOMAXPROCS(0), 2), 4),
 		ArchiveMemory: 128 << 20, ArchiveSize: 4 << 30, ArchiveFiles: 500_000, ReplyMemory: 64 << 20,
+		// Argo CD takes every value but "false" for its default.
+		MirrorSize: 2 << 30, Submodules: !strings.EqualFold(os.Getenv("ARGOCD_GIT_MODULES_ENABLED"), "false"),
 		maxMessageMB: 100, minKeepalive: 10 * time.Second,
 	}
 	err = errors.Join(err,
@@ -129,6 +135,7 @@ func ConfigFromEnv() (Config, error) {
 		limit.FromEnv("SLIPWAY_MAX_ARCHIVE_SIZE", &c.ArchiveSize, limit.ParseSize),
 		limit.FromEnv("SLIPWAY_MAX_ARCHIVE_FILES", &c.ArchiveFiles, limit.ParseCount),
 		limit.FromEnv("SLIPWAY_REPLY_MEMORY", &c.ReplyMemory, limit.ParseSize),
+		limit.FromEnv("SLIPWAY_MIRROR_SIZE", &c.MirrorSize, limit.ParseSize),
 		limit.FromEnv("ARGOCD_GRPC_MAX_SIZE_MB", &c.maxMessageMB, limit.ParseCount),
 		limit.FromEnv("ARGOCD_GRPC_KEEP_ALIVE_MIN", &c.minKeepalive, limit.ParseDuration),
 	)

@@ -8,23 +8,38 @@ import (
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/render"
+	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/schedule"
 )
 
 // call is one request, as far as it got.
 type call struct {
-	method   string
-	began    time.Time
-	request  render.Request
-	files    *archive.Snapshot
-	received time.Duration
-	trace    schedule.Trace
-	result   *render.Result
+	method  string
+	began   time.Time
+	request render.Request
+	// archive is what Argo CD sent. upload is for the files of the request, which come from a mirror if the archive is a marker.
+	archive *archive.Snapshot
+	upload  schedule.Upload
+	login   *fetch.AppLogin
+
+	received, fetched time.Duration
+	trace             schedule.Trace
+	result            *render.Result
+	// claimedDespite says why a discovery request could not be answered.
+	claimedDespite error
+}
+
+func (c *call) setFiles(tree repo.Tree, upload schedule.Upload) {
+	c.request.Files.Tree, c.upload = tree, upload
 }
 
 func (c *call) phases() map[string]time.Duration {
 	phases := map[string]time.Duration{"receive": c.received, "total": time.Since(c.began)}
+	if c.fetched > 0 {
+		phases["fetch"] = c.fetched
+	}
 	if c.trace.Source != "" {
 		phases["lookup"] = c.trace.Lookup
 	}
@@ -45,7 +60,13 @@ func (s *service) record(c *call, err error) {
 	if c.trace.Source != "" {
 		fields["cache"] = c.trace.Source
 	}
+	if c.archive != nil && c.archive.Marker != nil {
+		fields["files"] = "mirror"
+	}
 	level := logrus.InfoLevel
+	if c.claimedDespite != nil {
+		fields["warnings"], level = []string{"claimed the app without reading it: " + c.claimedDespite.Error()}, logrus.WarnLevel
+	}
 	if r := c.result; r != nil {
 		fields["generator"], fields["objects"] = r.Generator, len(r.Manifests)
 		if r.FromRedis {

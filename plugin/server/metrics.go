@@ -24,6 +24,8 @@ type metrics struct {
 	redis    *prometheus.CounterVec
 	seconds  *prometheus.HistogramVec
 	warnings *prometheus.CounterVec
+	fetches  *prometheus.CounterVec
+	removals *prometheus.CounterVec
 	projects projectLabels
 }
 
@@ -54,15 +56,33 @@ func newMetrics(s *service) *metrics {
 		func() int64 { return int64(s.scheduler.Load().Background) })
 	gauge("slipway_reply_memory_bytes", "Large results held in memory.", func() int64 { return s.scheduler.Load().ReplyBytes })
 	gauge("slipway_archive_memory_bytes", "Repository contents held in memory.", s.store.Held)
+	m.addMirrors(add, s)
 	return m
 }
 
-func (m *metrics) count(c *call, phases map[string]time.Duration, err error) {
-	outcome := "ok"
+func (m *metrics) addMirrors(add promauto.Factory, s *service) {
+	m.fetches = add.NewCounterVec(prometheus.CounterOpts{
+		Name: "slipway_mirror_fetches_total", Help: "Commits fetched into a mirror, by outcome.",
+	}, []string{"outcome"})
+	m.fetches.WithLabelValues("error") // So that the first one shows as an increase.
+	m.removals = add.NewCounterVec(prometheus.CounterOpts{
+		Name: "slipway_mirror_removals_total", Help: "Mirrors that were evicted or damaged.",
+	}, []string{"reason"})
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_mirror_repositories", Help: "Mirrors on disk."},
+		func() float64 { return float64(s.mirrors.Usage().Mirrors) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_mirror_bytes", Help: "Disk space of the mirrors."},
+		func() float64 { return float64(s.mirrors.Usage().Bytes) })
+}
+
+func outcomeOf(err error) string {
 	if err != nil {
-		outcome = "error"
+		return "error"
 	}
-	m.requests.WithLabelValues(c.method, outcome).Inc()
+	return "ok"
+}
+
+func (m *metrics) count(c *call, phases map[string]time.Duration, err error) {
+	m.requests.WithLabelValues(c.method, outcomeOf(err)).Inc()
 	if c.result != nil {
 		m.renders.WithLabelValues(c.result.Generator, string(c.trace.Source)).Inc()
 	}

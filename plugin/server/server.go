@@ -39,7 +39,8 @@ func Run(ctx context.Context, c Config, log *logrus.Logger) error {
 		return err
 	}
 	s := &service{config: c, log: log, idle: watchdog.TuneMemory(), store: &archive.Store{Dir: spill.Dir, Budget: int64(c.ArchiveMemory)}}
-	s.metrics = newMetrics(s)
+	s.metrics, s.mirrors = newMetrics(s), s.newMirrors()
+	defer s.mirrors.Close()
 	// This outlasts ctx, for the requests that are still running then.
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -13,12 +14,16 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/cause"
+	"github.com/slipway/slipway/internal/fetch"
+	"github.com/slipway/slipway/internal/mirror"
 	"github.com/slipway/slipway/internal/printable"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/schedule"
+	"github.com/slipway/slipway/internal/settings"
 	"github.com/slipway/slipway/internal/watchdog"
 	"github.com/slipway/slipway/plugin"
 	"github.com/slipway/slipway/plugin/server/cmp"
@@ -35,6 +40,7 @@ type service struct {
 	workers   *worker.Pool
 	scheduler *schedule.Scheduler
 	store     *archive.Store
+	mirrors   *mirror.Store
 	metrics   *metrics
 	idle      *watchdog.Idle
 	running   atomic.Int64
@@ -45,10 +51,14 @@ type socket struct {
 	cmp.UnimplementedConfigManagementPluginServiceServer
 	*service
 	plugin argocd.Plugin
+	claims claims
 }
 
+// provideGitCreds is true for every plugin if it is for slipway, since each of them may need the mirror.
+func (s *socket) provideGitCreds() bool { return s.plugin.ProvideGitCreds || s.config.ProvideGitCreds }
+
 func (s *socket) CheckPluginConfiguration(context.Context, *emptypb.Empty) (*cmp.Configuration, error) {
-	return &cmp.Configuration{DiscoveryConfigured: s.plugin.Discovery, ProvideGitCreds: s.plugin.ProvideGitCreds}, nil
+	return &cmp.Configuration{DiscoveryConfigured: s.plugin.Discovery, ProvideGitCreds: s.provideGitCreds()}, nil
 }
 
 // MatchRepository declines with both flags false, so that an Application that
@@ -62,17 +72,22 @@ func (s *socket) MatchRepository(stream grpc.ClientStreamingServer[cmp.Upload, c
 			}
 		}
 	}
-	return handle(s, "match", stream, func(ctx context.Context, c *call) (*cmp.Match, error) {
-		found, err := s.scheduler.Discover(ctx, c.request)
-		return &cmp.Match{Supported: found, DiscoveryEnabled: found || s.plugin.Discovers()}, err
-	})
+	return handle(s, "match", stream, s.match)
 }
 
 func (s *socket) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Manifests]) error {
 	return handle(s, "generate", stream, func(ctx context.Context, c *call) (*encoded, error) {
-		upload := schedule.Upload{Digest: c.files.Digest, Hold: c.files.Hold, Release: c.files.Close}
-		answer, trace, err := s.scheduler.Answer(ctx, c.request, upload)
-		c.result, c.trace = answer.Result, trace
+		mustConfirm := s.mustConfirm(c)
+		answer, err := withFiles(ctx, s, c, func() (answer schedule.Answer, err error) {
+			if mustConfirm {
+				if err := s.confirm(ctx, c); err != nil {
+					return answer, err
+				}
+			}
+			answer, c.trace, err = s.scheduler.Answer(ctx, c.request, c.upload)
+			return answer, err
+		})
+		c.result = answer.Result
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +102,7 @@ func (s *socket) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, 
 
 func (s *socket) GetParametersAnnouncement(stream grpc.ClientStreamingServer[cmp.Upload, cmp.Form]) error {
 	return handle(s, "parameters", stream, func(ctx context.Context, c *call) (*cmp.Form, error) {
-		parameters, err := s.scheduler.Form(ctx, c.request)
+		parameters, err := withFiles(ctx, s, c, func() ([]settings.Field, error) { return s.scheduler.Form(ctx, c.request) })
 		form := &cmp.Form{}
 		for _, p := range parameters {
 			form.Fields = append(form.Fields, &cmp.Field{
@@ -112,12 +127,13 @@ func handle[Reply cmp.Match | cmp.Form | encoded](s *socket, method string, stre
 		Host: render.Host{WorkDir: s.config.WorkDir, Arrived: c.began, Observe: func(e render.Event) { s.observe(c, e) }},
 	}
 	var err error
-	c.files, err = s.receive(stream, &c.request)
+	c.archive, err = s.receive(stream, &c.request)
 	c.received = time.Since(c.began)
 	var reply *Reply
 	if err == nil {
 		// Freeing a large one takes a while, and the reply need not wait.
-		defer func() { go c.files.Close() }()
+		defer func() { go c.archive.Close() }()
+		s.takeLogin(c)
 		s.plugin.Configure(&c.request)
 		reply, err = answer(ctx, c)
 	}
@@ -130,6 +146,17 @@ func handle[Reply cmp.Match | cmp.Form | encoded](s *socket, method string, stre
 		return status.Error(codes.Unknown, strings.ToValidUTF8(message, ""))
 	}
 	return stream.SendMsg(reply)
+}
+
+// takeLogin keeps the app's login for the mirror. The render gets the login only if the plugin itself asked for it.
+func (s *socket) takeLogin(c *call) {
+	env := c.request.App.Env
+	c.login = fetch.NewAppLogin(fetch.WithoutLogin(env[generators.RepoURL]), maps.Clone(env))
+	if s.config.ProvideGitCreds && !s.plugin.ProvideGitCreds {
+		for _, name := range fetch.AppLoginVariables {
+			delete(env, name)
+		}
+	}
 }
 
 // aheadOfCaller ends early enough for our error, which names the step, to

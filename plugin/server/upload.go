@@ -71,7 +71,7 @@ func (c *chunks) drain() {
 	}
 }
 
-// receive reads a whole call into req. It returns the snapshot to close.
+// receive reads a whole call. It fills in req but for its files, and returns the snapshot to close.
 func (s *service) receive(stream uploads, req *render.Request) (*archive.Snapshot, error) {
 	body := &chunks{stream: stream, sum: sha256.New()}
 	defer body.drain()
@@ -99,7 +99,6 @@ func (s *service) receive(stream uploads, req *render.Request) (*archive.Snapsho
 		}
 		return nil, err
 	}
-	req.Files.Tree = snapshot
 	return snapshot, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/slipway/slipway/internal/archive"
+	"github.com/slipway/slipway/internal/mirror"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/watchdog"
@@ -46,7 +47,7 @@ func Serve() error {
 	for message := range c.tasks {
 		done := idle.Busy()
 		unwatch := watchdog.ExitOverMemory(message.Task.Request.App.Policy.Limits.Memory)
-		outcome, err := c.perform(*message.Task, message.Nodes)
+		outcome, err := c.perform(message)
 		if err != nil {
 			c.send(errorMessage(err))
 		} else {
@@ -97,8 +98,8 @@ func (c *child) exchange(message workerMessage) parentMessage {
 	}
 }
 
-func (c *child) perform(task Task, nodes []archive.Node) (Outcome, error) {
-	outcome, err := c.call(task, nodes)
+func (c *child) perform(message parentMessage) (Outcome, error) {
+	outcome, err := c.callWithFiles(message)
 	if err != nil || outcome.Result == nil {
 		return outcome, err
 	}
@@ -106,21 +107,36 @@ func (c *child) perform(task Task, nodes []archive.Node) (Outcome, error) {
 	if size <= SmallReply || c.ask(question{Topic: reserveReply, Size: size}) {
 		return outcome, nil
 	}
-	spilled, err := spill(outcome.Result, task.Request.Host.TempDir)
+	spilled, err := spill(outcome.Result, message.Task.Request.Host.TempDir)
 	return Outcome{Spilled: spilled}, err
 }
 
-func (c *child) call(task Task, nodes []archive.Node) (outcome Outcome, err error) {
-	req := task.Request
-	if nodes != nil {
+// callWithFiles opens the repository that came with a task, if any, and calls the task.
+func (c *child) callWithFiles(message parentMessage) (Outcome, error) {
+	task := *message.Task
+	switch {
+	case message.Checkout != nil:
+		files := mirror.Open(*message.Checkout)
+		task.Request.Files.Tree = files
+		outcome, err := c.call(task)
+		if failedRead := files.Err(); failedRead != nil {
+			return Outcome{}, failedRead
+		}
+		return outcome, err
+	case message.Nodes != nil:
 		content, err := sandbox.ReceiveFile(c.files)
 		if err != nil {
-			return outcome, fmt.Errorf("cannot pass the repository to a worker: %w", err)
+			return Outcome{}, fmt.Errorf("cannot pass the repository to a worker: %w", err)
 		}
-		snapshot := archive.Open(nodes, content)
+		snapshot := archive.Open(message.Nodes, content)
 		defer snapshot.Close()
-		req.Files.Tree = snapshot
+		task.Request.Files.Tree = snapshot
 	}
+	return c.call(task)
+}
+
+func (c *child) call(task Task) (outcome Outcome, err error) {
+	req := task.Request
 	network := &downloads{ask: c.ask, exchange: c.exchange}
 	defer network.close()
 	req.Host.BeforeDownload = network.begin

@@ -14,6 +14,7 @@ import (
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/cache"
 	"github.com/slipway/slipway/internal/limit"
+	"github.com/slipway/slipway/internal/mirror"
 	"github.com/slipway/slipway/internal/sandbox"
 	"github.com/slipway/slipway/internal/watchdog"
 )
@@ -104,9 +105,13 @@ func (p *process) usable() bool {
 
 func (p *process) send(task Task) error {
 	message := parentMessage{Task: &task}
-	if snapshot, ok := task.Request.Files.Tree.(*archive.Snapshot); ok {
+	switch tree := task.Request.Files.Tree.(type) {
+	case *mirror.Files:
+		message.Checkout = &tree.Checkout
+		task.Request.Files.Tree = nil
+	case *archive.Snapshot:
 		var content *os.File
-		message.Nodes, content = snapshot.Share()
+		message.Nodes, content = tree.Share()
 		task.Request.Files.Tree = nil
 		if err := sandbox.SendFile(p.files, content); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/slipway/slipway/internal/cause"
 	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/lookup"
+	"github.com/slipway/slipway/internal/mirror"
 	"github.com/slipway/slipway/internal/render"
 	"github.com/slipway/slipway/internal/settings"
 )
@@ -65,10 +66,12 @@ const SmallReply = 256 << 10
 type parentMessage struct {
 	Task *Task
 	// Nodes index the Task's repository, whose content comes as a file descriptor.
-	Nodes  []archive.Node
-	Answer answer
-	Read   *readResult
-	Token  *tokenResult
+	Nodes []archive.Node
+	// Checkout is set in place of Nodes if the repository is in a mirror, which the worker then reads by itself.
+	Checkout *mirror.Checkout
+	Answer   answer
+	Read     *readResult
+	Token    *tokenResult
 	// Stop is the reason to abandon the running task.
 	Stop string
 }
@@ -93,6 +96,8 @@ type workerMessage struct {
 	NeedsCluster bool
 	// NeedsService means that the Error is appset.ErrLive.
 	NeedsService bool
+	// MirrorError is set if the Error is a failed read of a mirror, which the parent may be able to repair.
+	MirrorError *mirror.ReadError
 	// Progress is set if the Error is a render.Failure.
 	Progress *render.Progress
 }
@@ -117,6 +122,7 @@ const (
 func errorMessage(err error) workerMessage {
 	message := workerMessage{Error: err.Error(), NeedsCluster: errors.Is(err, lookup.ErrNotGranted)}
 	message.NeedsService = errors.Is(err, appset.ErrLive)
+	message.MirrorError, _ = errors.AsType[*mirror.ReadError](err)
 	if failure, ok := errors.AsType[*render.Failure](err); ok {
 		message.Progress = &failure.Progress
 	}
@@ -131,6 +137,9 @@ func (m workerMessage) err() error {
 	}
 	if m.NeedsService {
 		err = cause.Reword(appset.ErrLive, m.Error)
+	}
+	if m.MirrorError != nil {
+		err = cause.Reword(m.MirrorError, m.Error)
 	}
 	if m.Progress != nil {
 		return &render.Failure{Err: err, Progress: *m.Progress}

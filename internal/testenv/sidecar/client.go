@@ -1,6 +1,7 @@
 package sidecar
 
 import (
+	"archive/tar"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -42,11 +43,30 @@ type App struct {
 	// Path defaults to "app", and Checksum to the right one.
 	Path, Checksum string
 	// Env comes on top of an Application's usual variables.
-	Env map[string]string
+	Env   map[string]string
+	unset []string
 }
 
 // Files returns an App whose repository has these files.
 func Files(files map[string]string) App { return App{Archive: Pack(Entries(files)...)} }
+
+// Marker returns an App as the repo-server sends it when its exclusions leave only .git/HEAD.
+func Marker(url, commit string) App {
+	archive := Pack(Entry{Name: ".", Type: tar.TypeDir}, Entry{Name: ".git", Type: tar.TypeDir}, Entry{Name: ".git/HEAD", Content: commit + "\n"})
+	return App{Archive: archive, Env: map[string]string{"ARGOCD_APP_SOURCE_REPO_URL": url, "ARGOCD_APP_REVISION": commit}}
+}
+
+// At returns the App with another path.
+func (a App) At(path string) App {
+	a.Path = path
+	return a
+}
+
+// Without returns the App without some of the usual variables.
+func (a App) Without(names ...string) App {
+	a.unset = slices.Concat(a.unset, names)
+	return a
+}
 
 // With returns the App with one more variable.
 func (a App) With(name, value string) App {
@@ -77,6 +97,9 @@ func (a App) Header() *protocol.Upload {
 		"ARGOCD_APP_SOURCE_PATH": header.GetPath(), "ARGOCD_APP_PARAMETERS": "null", "KUBE_VERSION": "1.33.2", "KUBE_API_VERSIONS": "v1",
 	}
 	maps.Copy(env, a.Env)
+	for _, name := range a.unset {
+		delete(env, name)
+	}
 	for name, value := range env {
 		header.Env = append(header.Env, &protocol.Variable{Name: name, Value: value})
 	}

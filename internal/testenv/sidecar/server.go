@@ -110,10 +110,10 @@ func (s *Server) Log() string {
 
 // Line is a line of the log.
 type Line struct {
-	Msg, Level, App, Project, Generator, Cache, From, Error, Address string
-	Objects                                                          int
-	Warnings, Uncached                                               []string
-	TotalMS                                                          float64 `json:"total_ms"`
+	Msg, Level, App, Project, Generator, Cache, From, Files, Error, Address string
+	Objects                                                                 int
+	Warnings, Uncached                                                      []string
+	TotalMS                                                                 float64 `json:"total_ms"`
 }
 
 // Lines waits until at least n lines have the message, and returns them.
