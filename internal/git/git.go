@@ -7,9 +7,8 @@ import (
 	"errors"
 	"io"
 	"os/exec"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -53,12 +52,13 @@ func (e Error) Unwrap() error { return e.error }
 // ErrDiskFull is the cause of an Error for which this machine lacked disk space.
 var ErrDiskFull = errors.New("the disk is full")
 
-// diskFull leaves out the lines that a server sent, which start with "remote:". It needs git's messages in English.
-var diskFull = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[
-%])(fatal|error): [^
-]*(No space left on device|Disk quota exceeded|Out of diskspace)`)
-})
+// isDiskFull needs git's messages in English. It leaves out the errors that a server reports of its own disk.
+func isDiskFull(log string) bool {
+	return slices.ContainsFunc(strings.Split(log, "\n"), func(line string) bool {
+		has := func(text string) bool { return strings.Contains(line, text) }
+		return (has("No space left") || has("Disk quota exceeded") || has("Out of diskspace")) && !has("remote: fatal") && !has("remote: error")
+	})
+}
 
 // Run returns what git printed.
 func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
@@ -91,7 +91,7 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 		if errors.Is(context.Cause(ctx), ErrSilent) {
 			return "", ErrSilent
 		}
-		if diskFull().MatchString(log.String()) {
+		if isDiskFull(log.String()) {
 			err = ErrDiskFull
 		}
 		return "", Error{err, log.String()}

@@ -94,24 +94,15 @@ func (s *Store) fetchAndRepair(ctx context.Context, f *fetch.Fetcher, r *remote,
 	case err == nil || ctx.Err() != nil || fetch.IsServersFault(err):
 		return err
 	case isDiskFull:
-		s.makeSpace(r, true)
+		if !s.freeDisk(r) {
+			return err
+		}
 	case existing == nil:
 		return err
 	case errors.Is(err, errTooLarge):
-		s.makeSpace(r, false) // The commit may fit without the older commits.
+		s.evict(r) // The commit may fit without the older commits.
 	}
 	return s.fetchIntoNewClone(ctx, f, r, want)
-}
-
-// makeSpace gives up a remote's clone, and with evictOthers also every mirror that is not in use.
-func (s *Store) makeSpace(r *remote, evictOthers bool) {
-	defer s.awaitRemovals()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.replaceClone(r, nil, Evicted)
-	if evictOthers {
-		s.evictDownTo(0)
-	}
 }
 
 // useClone returns the remote's clone with the caller as a user, or nil.

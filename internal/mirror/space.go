@@ -102,6 +102,27 @@ func (s *Store) evictDownTo(size int64) {
 	}
 }
 
+// evict gives up a remote's clone, even if the remote is in use.
+func (s *Store) evict(r *remote) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.replaceClone(r, nil, Evicted)
+}
+
+// freeDisk evicts a remote's clone and every mirror that is not in use. It reports whether that has freed any space.
+func (s *Store) freeDisk(r *remote) bool {
+	s.mu.Lock()
+	before := len(s.clones)
+	s.replaceClone(r, nil, Evicted)
+	s.evictDownTo(0)
+	freed := len(s.clones) < before
+	s.mu.Unlock()
+	if freed {
+		time.Sleep(readerIdleTime + time.Second) // A deleted pack takes space until the workers' readers have closed it.
+	}
+	return freed
+}
+
 // discardDamaged makes the next request fetch into a new clone.
 func (s *Store) discardDamaged(dir string) {
 	s.mu.Lock()
@@ -135,25 +156,10 @@ func (s *Store) removeIfUnused(c *clone) {
 		return
 	}
 	delete(s.clones, c)
-	s.removals.Add(1)
 	s.detached.Go(func() {
-		defer s.removals.Add(-1)
 		_ = sandbox.RemoveAll(c.dir) // It goes with the Store's directory otherwise.
 	})
 }
-
-// awaitRemovals returns once the disk space of the removed clones is free.
-func (s *Store) awaitRemovals() {
-	for s.removals.Load() > 0 {
-		time.Sleep(5 * time.Millisecond)
-	}
-}
-
-// A clone with more than maxCommits is compacted to keptCommits. Each fetch adds a pack, and many packs slow Git down.
-const (
-	maxCommits  = 128
-	keptCommits = 64
-)
 
 // compact drops the least recently used commits of a clone that has too many, and joins its packs.
 // The caller must hold the right to write.
@@ -189,13 +195,13 @@ func (s *Store) compact(ctx context.Context, c *clone) error {
 func (s *Store) forgetOldCommits(c *clone) (kept map[string]bool, mustCompact bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(c.commits) <= maxCommits {
+	if len(c.commits) <= s.maxCommits {
 		return nil, false
 	}
 	kept = map[string]bool{}
 	byLastUse := func(a, b string) int { return c.commits[b].lastUsed.Compare(c.commits[a].lastUsed) }
 	for i, revision := range slices.SortedFunc(maps.Keys(c.commits), byLastUse) {
-		if i < keptCommits || c.commits[revision].users > 0 {
+		if i < s.maxCommits/2 || c.commits[revision].users > 0 {
 			kept[commitRefs+revision], kept[treeRefs+revision] = true, true
 		} else {
 			delete(c.commits, revision)

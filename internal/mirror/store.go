@@ -11,7 +11,6 @@ import (
 	"path"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -49,13 +48,13 @@ type Store struct {
 	options Options
 	dir     *cache.Spill
 	fetches singleflight.Group
+	// A clone with more than maxCommits is compacted to half as many. Each fetch adds a pack, and many packs slow Git down.
+	maxCommits int
 
 	// lifetime is the context of fetches, which outlast the requests that start them. detached counts that work.
 	lifetime context.Context
 	shutDown context.CancelFunc
 	detached sync.WaitGroup
-	// removals counts the clones that are being deleted.
-	removals atomic.Int64
 
 	// mu also guards the fields of every remote, clone and commit.
 	mu      sync.Mutex
@@ -70,7 +69,7 @@ type Store struct {
 // New returns an empty Store, which touches the disk only for its first fetch.
 func New(options Options) *Store {
 	s := &Store{
-		options: options, dir: &cache.Spill{Parent: options.Parent},
+		options: options, dir: &cache.Spill{Parent: options.Parent}, maxCommits: 128,
 		remotes: map[remoteID]*remote{}, clones: map[*clone]bool{}, hosts: map[string]*hostSlots{}, tooLarge: map[wanted]time.Time{},
 	}
 	s.lifetime, s.shutDown = context.WithCancel(context.Background())

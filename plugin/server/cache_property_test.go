@@ -59,6 +59,14 @@ type history struct {
 	env     map[string]string
 }
 
+func newHistory(t *rapid.T) history {
+	h := history{map[string]sidecar.Entry{}, map[string]string{"ARGOCD_APP_PARAMETERS": "null"}}
+	for _, name := range rapid.SampledFrom(layouts).Draw(t, "layout") {
+		h.entries[name] = sidecar.Entry{Name: name, Content: strings.ReplaceAll(contents[name], "#", "1")}
+	}
+	return h
+}
+
 func (h history) change(t *rapid.T) {
 	present := rapid.SampledFrom(slices.Sorted(maps.Keys(h.entries)))
 	possible := rapid.SampledFrom(slices.Sorted(maps.Keys(contents)))
@@ -92,11 +100,7 @@ func TestACachedResultAlwaysEqualsAFreshOne(t *testing.T) {
 	cached, fresh := sidecar.Start(t), sidecar.Start(t, "SLIPWAY_CACHE_SIZE=0")
 	ctx, requests := t.Context(), 0
 	testenv.Property(t, func(t *rapid.T) {
-		h := history{map[string]sidecar.Entry{}, map[string]string{}}
-		for _, name := range rapid.SampledFrom(layouts).Draw(t, "layout") {
-			h.entries[name] = sidecar.Entry{Name: name, Content: strings.ReplaceAll(contents[name], "#", "1")}
-		}
-		h.env["ARGOCD_APP_PARAMETERS"] = "null"
+		h := newHistory(t)
 		for range 10 {
 			app := sidecar.App{Archive: sidecar.Pack(slices.Collect(maps.Values(h.entries))...), Env: h.env}
 			got, gotErr := cached.Generate(ctx, app)

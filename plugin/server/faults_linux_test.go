@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/slipway/slipway/internal/testenv/remote"
 	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
@@ -27,6 +28,19 @@ func TestAFullDisk(t *testing.T) {
 		t.Error("the operator is not told of the cache:", s.Log())
 	}
 	s.Want(t, buildApp("true"), "built")
+}
+
+func TestAMirrorOnAFullDisk(t *testing.T) {
+	needNamespaces(t, "--mount")
+	web, s := remote.Start(t, remote.Options{}), sidecar.New(t)
+	wrapped(s, syscall.CLONE_NEWNS, fmt.Sprintf("mkdir %[1]s; mount -t tmpfs -o size=1m none %[1]s", s.CacheDir))
+
+	// Each of these fits only once the mirror before it has gone.
+	s.Want(t, push(web, "a.git", sized("a", 600)), "a")
+	s.Want(t, push(web, "b.git", sized("b", 600)), "b")
+	s.Want(t, push(web, "b.git", sized("b2", 600)), "b2")
+	s.WantError(t, push(web, "c.git", sized("c", 2000)), "cannot fetch the commit", "the disk is full")
+	s.Want(t, push(web, "a.git", sized("a2", 600)), "a2")
 }
 
 func TestARestartAfterSIGKILL(t *testing.T) {

@@ -57,7 +57,7 @@ func Start(t testing.TB, options Options) *Server {
 			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
 			w.WriteHeader(http.StatusUnauthorized)
 		} else if hook == nil || !hook(w, r) {
-			s.serve(w, r)
+			s.Serve(w, r)
 		}
 	}))
 	if options.TLS {
@@ -76,7 +76,8 @@ func (s *Server) Forward(to http.Handler) {
 	s.forward = to
 }
 
-func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+// Serve answers as the server does without a hook.
+func (s *Server) Serve(w http.ResponseWriter, r *http.Request) {
 	if s.forward != nil {
 		s.forward.ServeHTTP(w, r)
 		return
