@@ -122,3 +122,16 @@ func TestBackgroundRendersAreLimitedAndLeaveASlotFree(t *testing.T) {
 		b.wantStarts("a/1@0s", "a/2@1s")
 	})
 }
+
+func TestADeadlineJustAfterARestartNamesTheHost(t *testing.T) {
+	withBench(t, Options{CPUSlots: 1}, func(b *bench) {
+		// The first request's deadline frees the host's only download slot, and the others restart in turn.
+		first := b.sendWithin(10*time.Second, "a/first", "download charts 1m")
+		rendering := b.sendWithin(10*time.Second+time.Millisecond, "a/rendering", "compute 1s, download charts 1m")
+		time.Sleep(2 * time.Second)
+		downloading := b.sendWithin(10*time.Second, "a/downloading", "compute 1s, download charts 1m")
+		b.wantReply(first, 10*time.Second, "a/first: waiting for charts")
+		b.wantReply(rendering, 10*time.Second+time.Millisecond, "a/rendering: restarted after waiting for charts: the deadline")
+		b.wantReply(downloading, 12*time.Second, "a/downloading: waiting for charts")
+	})
+}

@@ -48,6 +48,8 @@ type job struct {
 
 	mu               sync.Mutex
 	step, waitingFor string
+	// restartedFor is the host whose download slot the job has waited for, until the job reaches that download again.
+	restartedFor string
 }
 
 func (s *Scheduler) newJob(req render.Request) *job {
@@ -65,10 +67,14 @@ func (s *Scheduler) newJob(req render.Request) *job {
 func (j *job) status() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.waitingFor == "" {
-		return j.step
+	status := j.step
+	if j.restartedFor != "" {
+		status += ": restarted after waiting for " + j.restartedFor
 	}
-	return j.step + ": waiting for " + j.waitingFor
+	if j.waitingFor != "" {
+		status += ": waiting for " + j.waitingFor
+	}
+	return status
 }
 
 // setWaitingFor takes "" when the wait is over.
@@ -76,6 +82,17 @@ func (j *job) setWaitingFor(what string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.waitingFor = what
+	if what == j.restartedFor {
+		j.restartedFor = ""
+	}
+}
+
+// markRestarted ends the wait for a download slot, but keeps the host in the status. The slot often
+// comes from a request that has just reached its deadline, so this job's deadline is near too.
+func (j *job) markRestarted(host string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.waitingFor, j.restartedFor = "", host
 }
 
 // render answers from the caches, or else from a worker.
@@ -161,6 +178,7 @@ func (j *job) run(ctx context.Context, task worker.Task) (worker.Outcome, error)
 		if err != nil {
 			return worker.Outcome{}, fmt.Errorf("%s: %w", j.status(), err)
 		}
+		j.markRestarted(denied.host)
 	}
 }
 
