@@ -24,8 +24,9 @@ var systemPaths = []string{
 // sinks may be written too.
 var sinks = []string{"/dev/null", "/dev/zero", "/dev/full"}
 
-// alwaysProtected is where Kubernetes and Argo CD keep tokens and sockets.
-var alwaysProtected = []string{"/var/run/secrets", "/run/secrets", "/home/argocd/cmp-server"}
+// alwaysProtected is where Kubernetes and Argo CD keep tokens and sockets. A pod's containers
+// share /dev/shm, where the repo-server writes a repository's SSH or TLS key while it uses the key.
+var alwaysProtected = []string{"/var/run/secrets", "/run/secrets", "/home/argocd/cmp-server", "/dev/shm"}
 
 // WithPrograms returns the Config with the programs of a PATH opened to builds: its
 // directories and, beside each bin, those where programs keep their parts.
