@@ -21,15 +21,22 @@ func decode[T any](t testing.TB, text string) (value T) {
 }
 
 type (
-	variable struct{ Name, Value string }
-	volume   struct{ Name string }
-	probe    struct {
+	variable struct {
+		Name, Value string
+		ValueFrom   struct{ ConfigMapKeyRef configMapKey }
+	}
+	configMapKey struct {
+		Name, Key string
+		Optional  bool
+	}
+	volume struct{ Name string }
+	probe  struct {
 		Exec                          struct{ Command []string }
 		PeriodSeconds, TimeoutSeconds int
 	}
 	podContainer struct {
 		Name, Image                   string
-		Command                       []string
+		Command, Args                 []string
 		Env                           []variable
 		Resources                     struct{ Requests, Limits struct{ CPU, Memory string } }
 		ReadinessProbe, LivenessProbe probe
@@ -64,9 +71,12 @@ func (p pod) slipway(t testing.TB) podContainer {
 	return p.Containers[i]
 }
 
+// environment leaves out the variables that come from a ConfigMap.
 func (c podContainer) environment() (env []string) {
 	for _, v := range c.Env {
-		env = append(env, v.Name+"="+v.Value)
+		if v.ValueFrom.ConfigMapKeyRef.Key == "" {
+			env = append(env, v.Name+"="+v.Value)
+		}
 	}
 	return env
 }

@@ -21,7 +21,8 @@ func TestDeployHasOneSidecar(t *testing.T) {
 	} {
 		got := p.slipway(t)
 		if name == "kustomize" || name == "stock" {
-			if got.Image != "registry.example/platform/slipway:v1" || got.Env[0] != (variable{"SLIPWAY_ALLOW_BUILD", "https://git.example/platform/*"}) {
+			allowed := variable{Name: "SLIPWAY_ALLOW_BUILD", Value: "https://git.example/platform/*"}
+			if got.Image != "registry.example/platform/slipway:v1" || got.Env[0] != allowed {
 				t.Errorf("%s ignores the user's kustomization: %+v", name, got)
 			}
 			got.Image, got.Env[0] = want.Image, want.Env[0]
@@ -71,7 +72,13 @@ func TestDeployWithRedis(t *testing.T) {
 
 // TestDeployFitsItsMemory matters as the kernel kills the whole container at its limit.
 func TestDeployFitsItsMemory(t *testing.T) {
-	c := helmValuesPod(t).slipway(t)
+	wantToFit(t, helmValuesPod(t).slipway(t), 0)
+	const gitProcesses = 256 << 20
+	wantToFit(t, helmPod(t, "values-monorepo.yaml").slipway(t), gitProcesses)
+}
+
+func wantToFit(t *testing.T, c podContainer, more limit.Size) {
+	t.Helper()
 	env := map[string]string{}
 	for _, v := range c.Env {
 		env[v.Name] = v.Value
@@ -83,7 +90,8 @@ func TestDeployFitsItsMemory(t *testing.T) {
 	}
 	const server, waiting = 384 << 20, 32 << 20
 	workers, withBuild := size(env["SLIPWAY_WORKERS"]), 2*size(env[limit.MemoryVariable])
-	if need := (workers+1)*withBuild + 6*workers*waiting + size(env["SLIPWAY_ARCHIVE_MEMORY"]) + server; need > size(c.Resources.Limits.Memory) {
+	need := (workers+1)*withBuild + 6*workers*waiting + size(env["SLIPWAY_ARCHIVE_MEMORY"]) + server + more
+	if need > size(c.Resources.Limits.Memory) {
 		t.Errorf("the sidecar may use %v, and its limit is %s", need, c.Resources.Limits.Memory)
 	}
 }

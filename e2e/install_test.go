@@ -55,6 +55,10 @@ func TestInstall(t *testing.T) {
 			c.wantSidecar(t, testenv.Output(t, withComponents(t, minimalArgoCD, component, "kustomize-redis"), nil, "kustomize", "build"))
 		})
 	}
+	t.Run("kustomize-monorepo", func(t *testing.T) {
+		dir := withComponents(t, minimalArgoCD, "kustomize", "kustomize-monorepo", "kustomize-redis", "kustomize-seed")
+		c.wantMonorepoSidecar(t, testenv.Output(t, dir, nil, "kustomize", "build"))
+	})
 }
 
 // TestInstallOnUpstream gives a real API server what each way of installing yields.
@@ -74,6 +78,13 @@ func TestInstallOnUpstream(t *testing.T) {
 			})
 		}
 	}
+	for _, upstream := range []string{"install.yaml", "ha/install.yaml"} {
+		t.Run("kustomize-monorepo on "+upstream, func(t *testing.T) {
+			testenv.Need(t, "kustomize")
+			dir := withComponents(t, readFile(t, argocdManifests(t, upstream)), "kustomize", "kustomize-redis", "kustomize-monorepo")
+			wantSettingsRead(t, c.wantMonorepoSidecar(t, testenv.Output(t, dir, nil, "kustomize", "build")))
+		})
+	}
 	t.Run("sentinel", func(t *testing.T) {
 		testenv.Need(t, "kustomize")
 		dir := withComponents(t, readFile(t, argocdManifests(t, "ha/install.yaml")), "kustomize", "kustomize-redis-ha")
@@ -85,10 +96,13 @@ func TestInstallOnUpstream(t *testing.T) {
 	t.Run("helm", func(t *testing.T) {
 		chart := testenv.FromEnv(t, "ARGOCD_CHART", "the directory of the argo-cd Helm chart")
 		testenv.Need(t, "helm")
-		for _, values := range []string{"helm/values.yaml", "helm/values-redis.yaml"} {
-			c.wantSidecar(t, testenv.Output(t, "", helmHome(t), "helm", "template", "argocd", chart,
-				"--namespace", "argocd", "--kube-version", kubeVersion, "--values", deployed(values)))
+		render := func(values string) string {
+			return testenv.Output(t, "", helmHome(t), "helm", "template", "argocd", chart,
+				"--namespace", "argocd", "--kube-version", kubeVersion, "--values", deployed("helm/"+values))
 		}
+		c.wantSidecar(t, render("values.yaml"))
+		c.wantSidecar(t, render("values-redis.yaml"))
+		wantSettingsRead(t, c.wantMonorepoSidecar(t, render("values-monorepo.yaml")))
 		wantRedisLogin(t, chart, func(manifests string, ours secretKey) {
 			if theirs := secretKeys(t, manifests, "repo-server")["REDIS_PASSWORD"]; theirs.Name != ours.Name || theirs.Key != ours.Key {
 				t.Errorf("the sidecar reads %+v, and the repo-server %+v", ours, theirs)
@@ -100,6 +114,7 @@ func TestInstallOnUpstream(t *testing.T) {
 		resource := readFile(t, deployed("operator/argocd.yaml"))
 		c.kubectl(t, applying(t, resource)...)
 		c.kubectl(t, applying(t, readFile(t, deployed("operator/argocd-redis.yaml")))...)
+		c.kubectl(t, applying(t, readFile(t, deployed("operator/argocd-monorepo.yaml")))...)
 		if o := c.try(t, applying(t, strings.ReplaceAll(resource, "livenessProbe", "lifeProbe"))...); !strings.Contains(o.Stderr, "lifeProbe") {
 			t.Errorf("the schema does not reach into the container: %+v", o)
 		}
@@ -111,8 +126,48 @@ func TestInstallOnUpstream(t *testing.T) {
 	})
 }
 
-// wantSidecar applies a whole Argo CD, and then the pod that its repo-server would get.
 func (c cluster) wantSidecar(t *testing.T, manifests string) {
+	t.Helper()
+	c.admit(t, manifests)
+	if got := c.parameters(t)[exclusionsKey]; got != ".git" {
+		t.Errorf("the repo-server excludes %q", got)
+	}
+}
+
+func (c cluster) wantMonorepoSidecar(t *testing.T, manifests string) pod {
+	t.Helper()
+	want := helmMonorepo(t)
+	admitted := c.admit(t, manifests, want.askpassDir())
+	got := monorepoInstall{c.parameters(t), admitted.Containers[0], admitted}
+	if got.setting(exclusionsKey) != want.setting(exclusionsKey) || got.setting(narrowingKey) != "false" {
+		t.Errorf("the repo-server has the parameters %v", got.parameters)
+	}
+	got.wantAskpassShared(t)
+	return admitted
+}
+
+// wantSettingsRead checks that Argo CD's own container reads the keys that the install for monorepos relies on.
+func wantSettingsRead(t *testing.T, p pod) {
+	t.Helper()
+	repoServer := p.Containers[0]
+	for key, name := range settingVariables {
+		if got := repoServer.variable(name).ValueFrom.ConfigMapKeyRef; got.Key != key {
+			t.Errorf("the repo-server reads %s from %+v", name, got)
+		}
+	}
+	if got, want := p.slipway(t).variable(submodulesVariable), repoServer.variable(submodulesVariable); got != want || got.Name == "" {
+		t.Errorf("the sidecar has %+v, and the repo-server %+v", got, want)
+	}
+}
+
+func (c cluster) parameters(t *testing.T) map[string]string {
+	t.Helper()
+	return decode[map[string]string](t, c.kubectl(t, "get", "configmap/argocd-cmd-params-cm", "-o", "jsonpath={.data}"))
+}
+
+// admit applies a whole Argo CD, and then the pod that its repo-server would get.
+// The two containers must share the usual directories, and otherwise only alsoShared.
+func (c cluster) admit(t *testing.T, manifests string, alsoShared ...string) pod {
 	t.Helper()
 	// Two ways of installing differ in selectors, which cannot be changed.
 	c.kubectl(t, "delete", "deployments,statefulsets,services,configmaps", "--all", "--wait=false")
@@ -136,10 +191,11 @@ func (c cluster) wantSidecar(t *testing.T, manifests string) {
 			}
 		}
 	}
-	if !slices.Equal(shared, []string{socketMount, "/app/config/ssh", "/app/config/tls"}) {
+	want := append(alsoShared, socketMount, "/app/config/ssh", "/app/config/tls")
+	slices.Sort(want)
+	slices.Sort(shared)
+	if !slices.Equal(shared, want) {
 		t.Errorf("the sidecar and the repo-server share %v", shared)
 	}
-	if got := c.kubectl(t, "get", "configmap/argocd-cmd-params-cm", "-o", `jsonpath={.data.reposerver\.plugin\.tar\.exclusions}`); got != ".git" {
-		t.Errorf("the repo-server excludes %q", got)
-	}
+	return admitted
 }
