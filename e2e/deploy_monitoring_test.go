@@ -89,6 +89,9 @@ func TestTheAlertsAndTheDashboardWorkInPrometheus(t *testing.T) {
 	p.await(t, "absent(ALERTS)", traffic)
 
 	p.await(t, `ALERTS{alertname="SlipwayRendersFail"}`, func() { s.WantError(t, sidecar.Files(map[string]string{"app/a.yaml": "["})) })
+	const fetchAlert = `ALERTS{alertname="SlipwayCannotFetchCommits"}`
+	p.await(t, "absent("+fetchAlert+")", traffic)
+	p.await(t, fetchAlert, func() { s.WantError(t, sidecar.Marker("file://"+t.TempDir(), strings.Repeat("a", 40))) })
 	r.Kill()
 	p.await(t, `ALERTS{alertname="SlipwayCannotUseRedis"}`, traffic)
 	s.Stop(syscall.SIGTERM)

@@ -41,6 +41,15 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: Workers in {{ $labels.pod }} crash, or pass their limit on time or memory.
+        - alert: SlipwayCannotFetchCommits
+          # A discovery request has no login, so its fetch may fail with no harm to any app.
+          expr: >-
+            sum by (pod) (rate(slipway_mirror_fetches_total{outcome="error"}[10m])) > 0
+            and sum by (pod) (rate(slipway_requests_total{method="generate", outcome="error"}[10m])) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The mirror in {{ $labels.pod }} keeps failing to fetch commits. The sidecar's log has each app and error.
         - alert: SlipwayCannotUseRedis
           expr: sum by (pod) (rate(slipway_redis_operations_total{outcome="error"}[10m])) > 0
           for: 15m
