@@ -97,7 +97,8 @@ func (s *repoServer) mustRender(t testing.TB, a app) objects {
 func (s *repoServer) announcement(t testing.TB, a app) map[string]message {
 	t.Helper()
 	reply, err := s.call(t, "GetAppDetails",
-		queryRepo.of(only.text(a.url())), querySource.of(a.wholeSource()), queryAppName.text(cmp.Or(a.name, appName)), queryNoCache.on())
+		queryRepo.of(only.text(a.url()), a.request.get(requestRepo)),
+		querySource.of(a.wholeSource()), queryAppName.text(cmp.Or(a.name, appName)), queryNoCache.on())
 	if err != nil {
 		t.Fatal(err)
 	}

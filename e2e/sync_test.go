@@ -46,19 +46,25 @@ spec:
 // startArgoCD runs Redis, the repo-server with `slipway serve`, and the application controller. Env is the sidecar's.
 func startArgoCD(t *testing.T, c cluster, env ...string) *sidecar.Server {
 	t.Helper()
+	s := startController(t, c, "ARGOCD_REPO_SERVER_PLUGIN_TAR_EXCLUSIONS=.git")
+	env = slices.Concat(helmValuesPod(t).slipway(t).environment(), []string{"SLIPWAY_ALLOW_BUILD=file:///*"}, env)
+	return startServe(t, s, "slipway", env...)
+}
+
+// startController runs Redis, a repo-server with no plugin, and the application controller. Env is the repo-server's.
+func startController(t *testing.T, c cluster, env ...string) *repoServer {
+	t.Helper()
 	c.define(t, argocdManifests(t, "crds/application-crd.yaml"))
 	c.define(t, argocdManifests(t, "crds/appproject-crd.yaml"))
 	c.kubectl(t, applying(t, argocdSettings)...)
 	const redis = "127.0.0.1:6379"
 	startProcess(t, "tcp", redis, nil, "redis-server", "--bind", "127.0.0.1", "--save", "", "--dir", t.TempDir())
-	s := startRepoServer(t, []string{"ARGOCD_REPO_SERVER_PLUGIN_TAR_EXCLUSIONS=.git"}, "--redis", redis)
-	env = slices.Concat(helmValuesPod(t).slipway(t).environment(), []string{"SLIPWAY_ALLOW_BUILD=file:///*"}, env)
-	server := startServe(t, s, "slipway", env...)
+	s := startRepoServer(t, env, "--redis", redis)
 	startProcess(t, "tcp", "127.0.0.1:8082", []string{
 		"ARGOCD_BINARY_NAME=argocd-application-controller", "ARGOCD_FAKE_IN_CLUSTER=true", "KUBECONFIG=" + c.kubeconfig,
 		"HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir(),
 	}, argocdBin(t), "--repo-server", strings.TrimPrefix(s.conn.Target(), "passthrough:///"), "--repo-server-plaintext", "--redis", redis)
-	return server
+	return s
 }
 
 // refresh has the controller look at an Application's repository again, and returns what it then says. The kind is "normal" or "hard".

@@ -28,6 +28,15 @@ func TestTroubleshootingQuotesRealErrors(t *testing.T) {
 			t.Errorf("the page lacks %q", text)
 		}
 	}
+	t.Run("the install for monorepos", func(t *testing.T) {
+		const text = "no files to send"
+		for _, err := range requestsWithNoMarker(t) {
+			wantError(t, err, text)
+		}
+		if !strings.Contains(page, text) {
+			t.Errorf("the page lacks %q", text)
+		}
+	})
 	for _, line := range server.Lines("generate", 2) {
 		if line.Error == "" {
 			t.Errorf("the sidecar's log does not give the error: %+v", line)
