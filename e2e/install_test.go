@@ -191,7 +191,7 @@ func (c cluster) admit(t *testing.T, manifests string, alsoShared ...string) pod
 			}
 		}
 	}
-	want := append(alsoShared, socketMount, "/app/config/ssh", "/app/config/tls")
+	want := append([]string{socketMount, "/app/config/ssh", "/app/config/tls"}, alsoShared...)
 	slices.Sort(want)
 	slices.Sort(shared)
 	if !slices.Equal(shared, want) {

@@ -14,7 +14,9 @@ func TestMirrorDiscovery(t *testing.T) {
 	s := startRepoServer(t, monorepoVariables(t))
 	server := serveMonorepo(t, s, []string{"--discover"})
 	files := map[string]string{
-		"asks/slipway.yaml": "directory: {recurse: true}", "asks/top.yaml": testenv.ConfigMap("top"), "asks/sub/deep.yaml": testenv.ConfigMap("deep"),
+		"asks/slipway.yaml":  "directory: {recurse: true}",
+		"asks/top.yaml":      testenv.ConfigMap("top"),
+		"asks/sub/deep.yaml": testenv.ConfigMap("deep"),
 		// Argo CD lets this through, and slipway would not.
 		"plain/nameless.yaml": "apiVersion: v1\nkind: ConfigMap\n",
 	}

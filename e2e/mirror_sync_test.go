@@ -48,8 +48,9 @@ func startSSHServer(t *testing.T) sshServer {
 		return []string{
 			"unshare", "--mount", "sh", "-ec", `mount --bind "$0" /etc/passwd; exec "$@"`, dir + "/passwd",
 			"unshare", "--map-user=1000", "--map-group=1000",
-			sshd, "-D", "-f", os.DevNull, "-h", dir + "/host", "-o", "ListenAddress=" + address, "-o", "AuthorizedKeysFile=" + dir + "/user.pub",
-			"-o", "StrictModes=no", "-o", "PidFile=none", "-o", "PasswordAuthentication=no", "-o", "KbdInteractiveAuthentication=no",
+			sshd, "-D", "-f", os.DevNull, "-h", dir + "/host", "-o", "ListenAddress=" + address,
+			"-o", "AuthorizedKeysFile=" + dir + "/user.pub", "-o", "StrictModes=no",
+			"-o", "PidFile=none", "-o", "PasswordAuthentication=no", "-o", "KbdInteractiveAuthentication=no",
 		}
 	})
 	host, port, err := net.SplitHostPort(address)
@@ -93,10 +94,12 @@ func TestMirrorSync(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, version := range []string{"first", "second"} {
-				revision := web.Commit(name+".git", map[string]string{"app/a.yaml": testenv.ConfigMap(name) + "data: {version: " + version + "}"})
+				manifest := testenv.ConfigMap(name) + "data: {version: " + version + "}"
+				revision := web.Commit(name+".git", map[string]string{"app/a.yaml": manifest})
 				c.kubectl(t, applying(t, fmt.Sprintf(privateApplication, name, repository.base+"/"+name+".git", repository.login))...)
 				c.await(t, name, "Synced "+revision+" Succeeded")
-				if got := c.kubectl(t, "get", "configmap/"+name, "--namespace", "default", "-o", "jsonpath={.data.version}"); got != version {
+				got := c.kubectl(t, "get", "configmap/"+name, "--namespace", "default", "-o", "jsonpath={.data.version}")
+				if got != version {
 					t.Errorf("the cluster has the %s version, want the %s", got, version)
 				}
 			}

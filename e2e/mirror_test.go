@@ -103,7 +103,8 @@ func TestMirrorGivesWhatTheArchiveGives(t *testing.T) {
 			const list = ".data.list"
 			got, want := marking.mustRender(t, build)["ConfigMap/files"][list], packing.mustRender(t, build)["ConfigMap/files"][list]
 			if got != want || strings.Contains(got, "vendor/bases/a.yaml") != submodules {
-				t.Errorf("a build sees\n%s\nand from the archive\n%s", strings.ReplaceAll(got, `\n`, "\n"), strings.ReplaceAll(want, `\n`, "\n"))
+				lines := strings.NewReplacer(`\n`, "\n")
+				t.Errorf("a build sees\n%s\nand from the archive\n%s", lines.Replace(got), lines.Replace(want))
 			}
 
 			overlay := app{repo: url, path: "web", source: viaSlipway()}.loggedIn()
@@ -157,7 +158,9 @@ func TestMirrorParameters(t *testing.T) {
 	packing, marking := startRepoServer(t, nil), startRepoServer(t, monorepoVariables(t))
 	startServe(t, packing, "slipway")
 	serveMonorepo(t, marking, nil)
-	chart := map[string]string{"app/Chart.yaml": chartFile("web"), "app/values.yaml": "colour: teal", "app/templates/a.yaml": testenv.ConfigMap("a")}
+	chart := map[string]string{
+		"app/Chart.yaml": chartFile("web"), "app/values.yaml": "colour: teal", "app/templates/a.yaml": testenv.ConfigMap("a"),
+	}
 	a := app{repo: newRepo(t, chart), path: "app", source: viaSlipway()}
 	want := packing.announcement(t, a)
 	wantForm := func(t *testing.T, a app) {
