@@ -1,14 +1,21 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
+	"net"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
+
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/sidecar"
+	protocol "github.com/slipway/slipway/plugin/server/cmp"
 )
 
 // rounds is how often each contender is timed. They take turns, so that a
@@ -108,15 +115,18 @@ func BenchmarkSocket(b *testing.B) {
 func BenchmarkRepoServer(b *testing.B) {
 	for _, a := range benchApps {
 		b.Run(a.name, func(b *testing.B) {
-			s := startRepoServer(b, nil, "--plugin-tar-exclude", ".git/*", "--plugin-use-manifest-generate-paths")
-			startPeer(b, s, a)
-			startServe(b, s, "uncached", "SLIPWAY_CACHE_SIZE=0")
-			startServe(b, s, "cached")
+			archived := startRepoServer(b, nil, "--plugin-tar-exclude", ".git/*", "--plugin-use-manifest-generate-paths")
+			mirrored := startRepoServer(b, monorepoVariables(b))
+			startPeer(b, archived, a)
+			for _, s := range []*repoServer{archived, mirrored} {
+				startServe(b, s, "uncached", "SLIPWAY_CACHE_SIZE=0")
+				startServe(b, s, "cached")
+			}
 			dir, path := a.checkout(b)
-			commit(b, dir)
-			via := func(source, request message) func(int) {
+			repo := serveRepo(b, dir)
+			via := func(s *repoServer, source, request message) func(int) {
 				return func(int) {
-					_, err := s.generate(b, app{repo: dir, path: path, source: source, request: request})
+					_, err := s.generate(b, app{repo: repo.url, path: path, source: source, request: request})
 					testenv.Must(b, err)
 				}
 			}
@@ -127,9 +137,15 @@ func BenchmarkRepoServer(b *testing.B) {
 			} else if strings.HasSuffix(path, "prod") {
 				narrow = ".."
 			}
-			ms := medians(via(native, nil), via(named("slipway"), nil), via(named("uncached"), nil), via(named("cached"), nil),
-				via(named("cached"), requestGeneratePaths.text(narrow)))
-			report(b, map[string]float64{"native-ms": ms[0], "peer-ms": ms[1], "uncached-ms": ms[2], "cached-ms": ms[3], "cached-narrowed-ms": ms[4]})
+			ms := medians(
+				via(mirrored, native, nil), via(mirrored, named("uncached"), nil), via(mirrored, named("cached"), nil),
+				via(archived, named("slipway"), nil), via(archived, named("uncached"), nil), via(archived, named("cached"), nil),
+				via(archived, named("cached"), requestGeneratePaths.text(narrow)),
+			)
+			report(b, map[string]float64{
+				"native-ms": ms[0], "mirror-uncached-ms": ms[1], "mirror-cached-ms": ms[2],
+				"peer-ms": ms[3], "uncached-ms": ms[4], "cached-ms": ms[5], "cached-narrowed-ms": ms[6],
+			})
 		})
 	}
 }
@@ -146,4 +162,30 @@ func BenchmarkGrowth(b *testing.B) {
 		"times-for-10x-files":   ratio(monorepo(b, 500), monorepo(b, 5000), monorepoApp(0)),
 		"times-for-10x-objects": ratio(manyObjects(b, 3000), manyObjects(b, 30000), "app"),
 	})
+}
+
+// idlePlugin answers every request with one small object.
+type idlePlugin struct {
+	protocol.UnimplementedConfigManagementPluginServiceServer
+}
+
+func (idlePlugin) CheckPluginConfiguration(context.Context, *emptypb.Empty) (*protocol.Configuration, error) {
+	return &protocol.Configuration{}, nil
+}
+
+func (idlePlugin) GenerateManifest(stream grpc.ClientStreamingServer[protocol.Upload, protocol.Manifests]) error {
+	for {
+		if _, err := stream.Recv(); err != nil {
+			return stream.SendAndClose(&protocol.Manifests{Manifests: []string{testenv.ConfigMap("idle")}})
+		}
+	}
+}
+
+func startIdlePlugin(b *testing.B, s *repoServer, name string) {
+	listener, err := net.Listen("unix", filepath.Join(s.plugins, name+".sock"))
+	testenv.Must(b, err)
+	server := grpc.NewServer()
+	protocol.RegisterConfigManagementPluginServiceServer(server, idlePlugin{})
+	go server.Serve(listener) //nolint:errcheck // The requests report a failure.
+	b.Cleanup(server.Stop)
 }

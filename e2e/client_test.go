@@ -58,6 +58,13 @@ func (a app) wholeSource() message {
 	return join(sourceRepoURL.text(a.url()), sourcePath.text(a.path), sourceRevision.text("HEAD"), a.source)
 }
 
+// manifestRequest has every field of a ManifestRequest but those for the revision and the caches.
+func (a app) manifestRequest() message {
+	return join(requestRepo.of(only.text(a.url())), requestSource.of(a.wholeSource()),
+		requestAppName.text(cmp.Or(a.name, appName)), requestNamespace.text(appNamespace), requestProject.text("default"),
+		requestKubeVersion.text(kubeVersion), requestAPIVersions.text(clusterAPI), a.request)
+}
+
 func (s *repoServer) call(t testing.TB, method string, fields ...message) (message, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
@@ -69,10 +76,7 @@ func (s *repoServer) call(t testing.TB, method string, fields ...message) (messa
 // generate asks for an app's manifests, past Argo CD's cache, and leaves them unparsed.
 func (s *repoServer) generate(t testing.TB, a app) ([]message, error) {
 	reply, err := s.call(t, "GenerateManifest",
-		requestRepo.of(only.text(a.url())), requestRevision.text("HEAD"), requestSource.of(a.wholeSource()),
-		requestNoCache.on(), requestNoRevisionCache.on(),
-		requestAppName.text(cmp.Or(a.name, appName)), requestNamespace.text(appNamespace), requestProject.text("default"),
-		requestKubeVersion.text(kubeVersion), requestAPIVersions.text(clusterAPI), a.request)
+		requestRevision.text("HEAD"), requestNoCache.on(), requestNoRevisionCache.on(), a.manifestRequest())
 	return reply.all(responseManifests), err
 }
 

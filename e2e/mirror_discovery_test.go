@@ -45,7 +45,12 @@ func TestMirrorDiscovery(t *testing.T) {
 		wantSlipway(t, asks)
 		wantNative(t, plain)
 
+		// Discovery now has the login of that render, although the repo-server has withdrawn its nonce.
 		asks, plain = newCommit(web)
+		wantNative(t, plain)
+		wantSlipway(t, asks)
+
+		asks, plain = newCommit(remote.Start(t, remote.Options{Login: true}))
 		_, err := s.manifests(t, plain)
 		wantError(t, err, "does not take")
 		wantError(t, err, "try again")

@@ -42,7 +42,7 @@ spec:
           annotations:
             summary: Workers in {{ $labels.pod }} crash, or pass their limit on time or memory.
         - alert: SlipwayCannotFetchCommits
-          # A discovery request has no login, so its fetch may fail with no harm to any app.
+          # A discovery request may fail to fetch with an outdated login, which harms no app by itself.
           expr: >-
             sum by (pod) (rate(slipway_mirror_fetches_total{outcome="error"}[10m])) > 0
             and sum by (pod) (rate(slipway_requests_total{method="generate", outcome="error"}[10m])) > 0

@@ -41,6 +41,9 @@ func Locate(dir, root string) (render.Request, error) {
 	case underArgoCD && inRequest:
 		id, _, _ := strings.Cut(after, "/")
 		req.Files.Root = before + repo.StockWorkDir + id
+		if holdsOnlyMarker(req.Files.Root) {
+			return render.Request{}, errors.New("the request holds only .git/HEAD; the install for monorepos needs `slipway serve`")
+		}
 	default:
 		req.Files.Root = cmp.Or(repo.CheckoutOf(dir), dir)
 	}
@@ -55,6 +58,15 @@ func Locate(dir, root string) (render.Request, error) {
 		Place(&req.App, followLinks(req, dir, req.App.Env[generators.SourcePath]))
 	}
 	return req, nil
+}
+
+// holdsOnlyMarker reports whether the repo-server's exclusions have left no file of a request but .git/HEAD.
+func holdsOnlyMarker(root string) bool {
+	holdsOnly := func(dir, name string) bool {
+		entries, _ := os.ReadDir(dir) // The render reports a directory that cannot be read.
+		return len(entries) == 1 && entries[0].Name() == name
+	}
+	return holdsOnly(filepath.Join(root, ".git"), "HEAD") && holdsOnly(root, ".git")
 }
 
 // PathIn returns the path to dir from the root, or "". Its links are kept, since an

@@ -28,6 +28,8 @@ var AppLoginVariables = []string{
 type AppLogin struct {
 	URL  string
 	vars map[string]string
+	// lasting, if set, is used in place of vars.
+	lasting *Credential
 }
 
 // NewAppLogin returns what a request's variables offer, or nil.
@@ -35,15 +37,36 @@ func NewAppLogin(repoURL string, vars map[string]string) *AppLogin {
 	const logins = 5 // The other variables only go with one of these.
 	for _, name := range AppLoginVariables[:logins] {
 		if vars[name] != "" {
-			return &AppLogin{repoURL, vars}
+			return &AppLogin{URL: repoURL, vars: vars}
 		}
 	}
 	return nil
 }
 
+// sshKeyOption matches the key's file in Argo CD's GIT_SSH_COMMAND.
+var sshKeyOption = lazyRegexp(` -i (\S+)`)
+
+// Lasting returns a copy that still works after the request, when the repo-server has withdrawn its nonce and its key files.
+func (l *AppLogin) Lasting(ctx context.Context) (*AppLogin, error) {
+	at, err := giturl.Parse(l.URL)
+	if err != nil {
+		return nil, err
+	}
+	c, err := l.credential(ctx, at)
+	if option := sshKeyOption().FindStringSubmatch(c.sshCommand); option != nil && err == nil {
+		var key []byte
+		key, err = os.ReadFile(option[1])
+		c.SSHPrivateKey, c.sshCommand = string(key), strings.Replace(c.sshCommand, option[0], "", 1)
+	}
+	return &AppLogin{URL: l.URL, lasting: &c}, err
+}
+
 func (l *AppLogin) credential(ctx context.Context, at giturl.Address) (c Credential, err error) {
 	if own, err := giturl.Parse(l.URL); err != nil || at.Scheme == "oci" || !own.SameServer(at) {
 		return c, nil
+	}
+	if l.lasting != nil {
+		return *l.lasting, nil
 	}
 	read := func(variable string) string { data, _ := os.ReadFile(l.vars[variable]); return string(data) }
 	c = Credential{sshCommand: l.vars["GIT_SSH_COMMAND"], ClientCert: read("GIT_SSL_CERT"), ClientKey: read("GIT_SSL_KEY"), Insecure: l.vars["GIT_SSL_NO_VERIFY"] == "true"}

@@ -112,7 +112,7 @@ func (d verbatimLinks) Lstat(name string) (repo.Info, error) {
 }
 
 func TestAMirrorHasTheFilesOfACheckout(t *testing.T) {
-	s, web, count := newStore(t, new(int)), remote.Start(t, remote.Options{}), 0
+	s, web, count := newStore(t), remote.Start(t, remote.Options{}), 0
 	testenv.PropertyN(t, 30, func(rt *rapid.T) {
 		name, commits := generated{t, rt, web, &count}.repository(2, 2)
 		for _, commit := range commits {

@@ -28,13 +28,13 @@ func (s *Store) awaitFetch(ctx context.Context, req Request, want wanted) error 
 	}
 	f.Access.OwnRepository, f.TempDir = req.URL, s.dir.Dir
 	// Requests with other logins wait their turn, and then find the commit. So one project's failure is not another's.
-	key := fmt.Sprintf("%#v %s", want, f.Access.Scope())
+	key := fmt.Sprintf("%#v %s %s", want, req.Kind, f.Access.Scope())
 	s.detached.Add(1)
 	shared := s.fetches.DoChan(key, func() (any, error) {
 		defer f.Close()
 		ctx, cancel := req.FetchContext(s.lifetime)
 		defer cancel()
-		return nil, s.fetchOnce(ctx, f, want)
+		return nil, s.fetchOnce(ctx, f, want, req.Fetched)
 	})
 	done := make(chan error, 1)
 	go func() {
@@ -50,7 +50,7 @@ func (s *Store) awaitFetch(ctx context.Context, req Request, want wanted) error 
 }
 
 // fetchOnce fetches a commit unless the mirror has it by the time that it is this fetch's turn.
-func (s *Store) fetchOnce(ctx context.Context, f *fetch.Fetcher, want wanted) error {
+func (s *Store) fetchOnce(ctx context.Context, f *fetch.Fetcher, want wanted, fetched func(error)) error {
 	r := s.pin(want.id)
 	defer s.unpin(r)
 	select {
@@ -76,7 +76,7 @@ func (s *Store) fetchOnce(ctx context.Context, f *fetch.Fetcher, want wanted) er
 	if errors.Is(err, errTooLarge) {
 		s.noteTooLarge(want)
 	}
-	s.options.Fetched(err)
+	fetched(err)
 	return err
 }
 

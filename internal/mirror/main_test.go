@@ -13,11 +13,10 @@ import (
 	"github.com/slipway/slipway/internal/testenv"
 )
 
-// newStore counts the fetches.
-func newStore(t *testing.T, fetches *int) *mirror.Store {
+func newStore(t *testing.T) *mirror.Store {
 	testenv.Need(t, "git")
 	s := mirror.New(mirror.Options{
-		Parent: t.TempDir(), Submodules: true, Fetched: func(error) { *fetches++ },
+		Parent: t.TempDir(), Submodules: true,
 		Removed: func(url string, why mirror.Reason) { t.Errorf("the mirror of %s was %s", url, why) },
 	})
 	t.Cleanup(s.Close)
@@ -27,7 +26,7 @@ func newStore(t *testing.T, fetches *int) *mirror.Store {
 func request(url, commit string) mirror.Request {
 	access := fetch.Access{Enforced: true, Operator: fetch.Operator{Env: []string{"PATH=" + os.Getenv("PATH")}}}
 	return mirror.Request{
-		URL: url, Revision: commit, FetchContext: context.WithCancel, Waited: func(time.Duration) {},
+		URL: url, Revision: commit, FetchContext: context.WithCancel, Fetched: func(error) {}, Waited: func(time.Duration) {},
 		Fetcher: func() (*fetch.Fetcher, error) { return &fetch.Fetcher{Access: access}, nil },
 	}
 }

@@ -13,12 +13,14 @@ import (
 
 func TestOldCommitsAreDroppedUnlessTheyAreInUse(t *testing.T) {
 	fetches := 0
-	s, dir := newStore(t, &fetches), t.TempDir()
+	s, dir := newStore(t), t.TempDir()
 	s.SetMaxCommits(6)
 	var commits []string
 	wantCommit := func(i int) {
 		t.Helper()
-		got, err := describeCommit(t.Context(), s, request("file://"+dir, commits[i]))
+		req := request("file://"+dir, commits[i])
+		req.Fetched = func(error) { fetches++ }
+		got, err := describeCommit(t.Context(), s, req)
 		if want := fmt.Sprintf(`"commit %d\r\n"`, i); err != nil || !strings.Contains(got, want) {
 			t.Fatalf("got %s, want %s: %v", got, want, err)
 		}
@@ -51,11 +53,11 @@ func TestOldCommitsAreDroppedUnlessTheyAreInUse(t *testing.T) {
 	held.Release()
 
 	wantCommit(18)
-	if fetches != 20 {
-		t.Errorf("20 commits took %d fetches", fetches)
+	if fetches != 19 {
+		t.Errorf("19 commits took %d fetches", fetches)
 	}
 	wantCommit(1)
-	if fetches != 21 {
+	if fetches != 20 {
 		t.Error("an old commit was still in the clone")
 	}
 }

@@ -28,8 +28,7 @@ type Options struct {
 	Size limit.Size
 	// Submodules says whether the repo-server checks out submodules.
 	Submodules bool
-	// Fetched is told how each fetch ended, and Removed is told of each mirror that is removed.
-	Fetched func(error)
+	// Removed is told of each mirror that is removed.
 	Removed func(url string, why Reason)
 }
 
@@ -91,8 +90,11 @@ type Request struct {
 	Fetcher func() (*fetch.Fetcher, error)
 	// FetchContext applies the time limit for one fetch.
 	FetchContext func(context.Context) (context.Context, context.CancelFunc)
-	// Waited is told of each wait for a fetch.
-	Waited func(time.Duration)
+	// Kind keeps apart requests whose logins come from different places, so that neither gets the other's failure.
+	Kind string
+	// Fetched is told how each fetch that the request started has ended. Waited is told of each wait for a fetch.
+	Fetched func(error)
+	Waited  func(time.Duration)
 }
 
 // FetchError is the failure to get a commit into a mirror.

@@ -15,8 +15,8 @@ import (
 )
 
 // Argo CD takes a failed discovery request for a no, and then renders the app natively. From a mirror
-// such a failure is to be expected, since only a generate request carries the app's login. So a plugin
-// claims an app whose files it cannot read, and applies its rule when the generate request comes.
+// such a failure is to be expected: only a generate request carries the app's login, and at first no login is kept.
+// So a plugin claims an app whose files it cannot read, and applies its rule when the generate request comes.
 
 // match answers a discovery request.
 func (s *socket) match(ctx context.Context, c *call) (*cmp.Match, error) {

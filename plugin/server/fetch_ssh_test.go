@@ -5,10 +5,12 @@ import (
 	"net"
 	"os"
 	"os/user"
+	"path/filepath"
 	"testing"
 
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/remote"
+	"github.com/slipway/slipway/internal/testenv/sidecar"
 )
 
 func TestGitOverSSH(t *testing.T) {
@@ -44,6 +46,16 @@ func TestGitOverSSH(t *testing.T) {
 	// This is how Argo CD provides the key of the app's own repository.
 	s.Want(t, inProject(app, "none").With("ARGOCD_APP_SOURCE_REPO_URL", url).With("GIT_SSH_COMMAND", "ssh -i "+dir+"/user"), "a")
 	s.Settle()
+
+	// A mirror needs no policy. Discovery keeps the key, whose file the repo-server removes after each request.
+	known := "ARGOCD_SSH_DATA_PATH=" + testenv.Write(t, t.TempDir(), secrets)
+	mirrored := sidecar.New(t, known).Run("slipway", "--discover")
+	keyFile := filepath.Join(t.TempDir(), "key")
+	testenv.Must(t, os.WriteFile(keyFile, []byte(private), 0o600))
+	newCommit := func() sidecar.App { return sidecar.Marker(url, remote.Commit(t, dir+"/r.git", nil)).At("base") }
+	mirrored.Want(t, newCommit().With("GIT_SSH_COMMAND", "ssh -i "+keyFile), "a")
+	testenv.Must(t, os.Remove(keyFile))
+	wantMatch(t, mirrored.Client, newCommit(), false)
 
 	secrets["ssh_known_hosts"] = "[127.0.0.1]:" + port + " " + strangerPublic
 	withPolicy(t, policy, secrets).WantError(t, app, "SSH key of 127.0.0.1 is unknown or has changed")

@@ -14,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/slipway/slipway/generators"
+	"github.com/slipway/slipway/internal/fetch"
 )
 
 // metrics have no label for the app, of which there may be thousands.
@@ -72,6 +73,15 @@ func (m *metrics) addMirrors(add promauto.Factory, s *service) {
 		func() float64 { return float64(s.mirrors.Usage().Mirrors) })
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_mirror_bytes", Help: "Disk space of the mirrors."},
 		func() float64 { return float64(s.mirrors.Usage().Bytes) })
+}
+
+// countFetch does not count as an error what is to be expected: only a generate request carries a login.
+func (m *metrics) countFetch(method string, err error) {
+	outcome := outcomeOf(err)
+	if method != "generate" && errors.Is(err, fetch.ErrWantsLogin) {
+		outcome = "no_login"
+	}
+	m.fetches.WithLabelValues(outcome).Inc()
 }
 
 func outcomeOf(err error) string {

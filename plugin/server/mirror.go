@@ -18,7 +18,6 @@ import (
 func (s *service) newMirrors() *mirror.Store {
 	return mirror.New(mirror.Options{
 		Parent: s.config.Policy.CacheDir, Size: s.config.MirrorSize, Submodules: s.config.Submodules,
-		Fetched: func(err error) { s.metrics.fetches.WithLabelValues(outcomeOf(err)).Inc() },
 		Removed: func(url string, why mirror.Reason) {
 			s.metrics.removals.WithLabelValues(string(why)).Inc()
 			s.log.WithField("repository", fetch.Redact(url)).WithField("reason", why).Warn("removed a mirror")
@@ -41,17 +40,28 @@ func withFiles[T any](ctx context.Context, s *socket, c *call, read func() (T, e
 	err = s.mirrors.Use(ctx, req, func(lease *mirror.Lease) error {
 		files, head := lease.Files, c.archive.Marker.Head
 		if fetch.IsCommitID(head) && head != files.Checkout.Commit {
-			return fmt.Errorf("Argo CD names the revision %.12s, but has checked out %.12s", req.Revision, head) //nolint:staticcheck // A name.
+			return fmt.Errorf("the request names the revision %.12s, but Argo CD has checked out %.12s", req.Revision, head)
 		}
 		c.setFiles(files, schedule.Upload{Digest: files.Digest, Hold: lease.Hold, Release: lease.Release})
 		var err error
 		result, err = read()
 		return err
 	})
-	if errors.Is(err, fetch.ErrWantsLogin) && !s.provideGitCreds() {
-		err = fmt.Errorf("%w, or start the sidecar with --provide-git-creds", err)
+	return result, s.explainLogin(c, err)
+}
+
+// explainLogin gives the advice that fits the request, if the Git server wanted a login.
+func (s *socket) explainLogin(c *call, err error) error {
+	switch {
+	case !errors.Is(err, fetch.ErrWantsLogin):
+		return err
+	case c.method == "parameters":
+		return errors.New("the mirror lacks this commit, and Argo CD sends no login with a request for parameters; " +
+			"the form will work once an app has been rendered at this commit")
+	case !s.provideGitCreds():
+		return fmt.Errorf("%w, or start the sidecar with --provide-git-creds", err)
 	}
-	return result, err
+	return err
 }
 
 func (s *socket) mirrorRequest(c *call) (mirror.Request, error) {
@@ -64,9 +74,11 @@ func (s *socket) mirrorRequest(c *call) (mirror.Request, error) {
 	if err != nil {
 		return mirror.Request{}, fmt.Errorf("the request holds no files, only the marker for a mirror, and %w", err)
 	}
+	method := c.method
 	return mirror.Request{
-		URL: url, Revision: revision, Project: project, FetchContext: rules.WithTimeout,
-		Waited: func(took time.Duration) { c.fetched += took },
+		URL: url, Revision: revision, Project: project, Kind: c.method, FetchContext: rules.WithTimeout,
+		Fetched: func(err error) { s.metrics.countFetch(method, err) },
+		Waited:  func(took time.Duration) { c.fetched += took },
 		Fetcher: func() (*fetch.Fetcher, error) {
 			access, err := policy.ForProject(*rules, project, fetch.WithoutLogin(url)).Access(env)
 			access.App = c.login

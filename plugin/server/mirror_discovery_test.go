@@ -22,7 +22,7 @@ func wantMatch(t *testing.T, c *sidecar.Client, app sidecar.App, want bool) {
 
 func TestDiscoveryClaimsWhatItCannotRead(t *testing.T) {
 	web := remote.Start(t, remote.Options{Login: true})
-	s := sidecar.New(t).Run("slipway", "--discover", "--provide-git-creds")
+	s := sidecar.New(t).Run("slipway", "--discover", "--provide-git-creds", "--metrics-address", "127.0.0.1:0")
 	web.Commit("r.git", files{"ours/slipway.yaml": "", "ours/a.yaml": cm("ours"), "native/a.yaml": cm("native")})
 	// Argo CD leaves this variable out for an app that has no plugin block.
 	newCommit := func() sidecar.App { return push(web, "r.git", nil).Without("ARGOCD_APP_PARAMETERS") }
@@ -35,18 +35,27 @@ func TestDiscoveryClaimsWhatItCannotRead(t *testing.T) {
 		t.Errorf("the log says %+v", line)
 	}
 
+	// From now on the project's discovery requests have that login, and no other project's do.
 	app = newCommit().At("native")
+	wantMatch(t, s.Client, inProject(app, "other"), true)
+	wantMatch(t, s.Client, app, false)
+	awaitMetric(t, s, `slipway_mirror_fetches_total{outcome="no_login"} 2`)
+
+	app = inProject(newCommit(), "second").At("native")
 	wantMatch(t, s.Client, app, true)
 	s.WantError(t, withLogin(app, remote.Password), "its rule does not take native", "try again")
 	wantMatch(t, s.Client, app, false)
 	wantMatch(t, s.Client, app.At("ours"), true)
 
 	// This app may have named the plugin, which needs no slipway.yaml, or may be another plugin's.
-	app = push(web, "r.git", nil).At("native")
+	app = inProject(push(web, "r.git", nil), "third").At("native")
 	wantMatch(t, s.Client, app, true)
 	s.WantError(t, withLogin(app, remote.Password), "try again")
 	wantMatch(t, s.Client, app, false)
 	s.Want(t, app, "native")
+
+	_, err := sidecar.Call(t.Context(), s.GetParametersAnnouncement, newCommit().Without("ARGOCD_APP_PROJECT_NAME"))
+	sidecar.CheckError(t, fmt.Sprint("error: ", err), "the form will work once an app has been rendered")
 
 	// The UI lists a repository's apps with no variables. A claim would hide them all.
 	if _, err := sidecar.Call(t.Context(), s.MatchRepository, app.Without("ARGOCD_APP_SOURCE_REPO_URL")); err == nil {
@@ -67,7 +76,7 @@ func TestHostedPluginsReadTheMirror(t *testing.T) {
 		if config, err := c.CheckPluginConfiguration(t.Context(), nil); err != nil || !config.GetProvideGitCreds() {
 			t.Errorf("%s does not ask for the login: %v", name, err)
 		}
-		app := push(web, "r.git", nil)
+		app := inProject(push(web, "r.git", nil), name)
 		wantMatch(t, c, app.At("native"), true)
 		c.WantError(t, withLogin(app, remote.Password).At("native"), "the plugin "+name, "try again")
 		wantMatch(t, c, app, true)

@@ -101,7 +101,7 @@ func TestTheRevisionOfAMarker(t *testing.T) {
 
 	s.Want(t, at(commit[:7]), "a")
 	s.Want(t, at(web.Git("r.git", "rev-parse", "v1")), "a")
-	s.WantError(t, at(older), "names the revision "+older[:12]+", but has checked out "+commit[:12])
+	s.WantError(t, at(older), "names the revision "+older[:12]+", but Argo CD has checked out "+commit[:12])
 	// An upload of local files, a chart and an OCI artifact can each hold a .git/HEAD that Argo CD did not write.
 	for _, revision := range []string{"streamed", "1.2.3", "sha256:" + commit, "--upload-pack=true"} {
 		s.WantError(t, at(revision), "is not a Git commit that Argo CD has checked out")

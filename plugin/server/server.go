@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +42,7 @@ func Run(ctx context.Context, c Config, log *logrus.Logger) error {
 	s := &service{config: c, log: log, idle: watchdog.TuneMemory(), store: &archive.Store{Dir: spill.Dir, Budget: int64(c.ArchiveMemory)}}
 	s.metrics, s.mirrors = newMetrics(s), s.newMirrors()
 	defer s.mirrors.Close()
+	s.hasDiscovery = slices.ContainsFunc(c.allPlugins(), func(p argocd.Plugin) bool { return p.Discovery })
 	// This outlasts ctx, for the requests that are still running then.
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"fmt"
-	"maps"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -14,11 +13,9 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/archive"
 	"github.com/slipway/slipway/internal/argocd"
 	"github.com/slipway/slipway/internal/cause"
-	"github.com/slipway/slipway/internal/fetch"
 	"github.com/slipway/slipway/internal/mirror"
 	"github.com/slipway/slipway/internal/printable"
 	"github.com/slipway/slipway/internal/render"
@@ -44,6 +41,9 @@ type service struct {
 	metrics   *metrics
 	idle      *watchdog.Idle
 	running   atomic.Int64
+	// logins is filled only if some plugin has discovery.
+	logins       keptLogins
+	hasDiscovery bool
 }
 
 // socket answers for one plugin.
@@ -88,6 +88,7 @@ func (s *socket) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, 
 			return answer, err
 		})
 		c.result = answer.Result
+		s.keepLogin(ctx, c)
 		if err != nil {
 			return nil, err
 		}
@@ -146,17 +147,6 @@ func handle[Reply cmp.Match | cmp.Form | encoded](s *socket, method string, stre
 		return status.Error(codes.Unknown, strings.ToValidUTF8(message, ""))
 	}
 	return stream.SendMsg(reply)
-}
-
-// takeLogin keeps the app's login for the mirror. The render gets the login only if the plugin itself asked for it.
-func (s *socket) takeLogin(c *call) {
-	env := c.request.App.Env
-	c.login = fetch.NewAppLogin(fetch.WithoutLogin(env[generators.RepoURL]), maps.Clone(env))
-	if s.config.ProvideGitCreds && !s.plugin.ProvideGitCreds {
-		for _, name := range fetch.AppLoginVariables {
-			delete(env, name)
-		}
-	}
 }
 
 // aheadOfCaller ends early enough for our error, which names the step, to
