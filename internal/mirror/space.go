@@ -53,9 +53,7 @@ func (s *Store) whileMeasuring(ctx context.Context, c *clone, write func(context
 				stop(err)
 			}
 		case err := <-done:
-			if err != nil {
-				c.removeLeftovers()
-			}
+			c.removeLeftovers()
 			if sizeErr := s.account(c); sizeErr != nil {
 				return sizeErr
 			}

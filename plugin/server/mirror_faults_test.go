@@ -275,3 +275,16 @@ func TestMirrorsStayWithinTheirSize(t *testing.T) {
 		t.Errorf("a commit that does not fit took %d fetches", n)
 	}
 }
+
+func TestAStalledFetchIsRetried(t *testing.T) {
+	t.Parallel()
+	web, s := remote.Start(t, remote.Options{}), sidecar.Start(t, "SLIPWAY_DOWNLOAD_IDLE_TIMEOUT=700ms")
+	app := push(web, "r.git", sized("a", 1000))
+	reached, resume := stallPacks(web)
+	answer := inBackground(func() string { return s.Names(t.Context(), app) })
+	sidecar.Eventually(t, "the server to stall", reached.Load)
+	resume()
+	if got := <-answer; got != "a" {
+		t.Error(got)
+	}
+}
