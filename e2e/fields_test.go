@@ -19,6 +19,7 @@ const (
 	requestRepo            field = 1
 	requestRevision        field = 2
 	requestNoCache         field = 3
+	requestLabelKey        field = 4
 	requestAppName         field = 5
 	requestNamespace       field = 8
 	requestSource          field = 10

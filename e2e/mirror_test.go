@@ -198,3 +198,19 @@ func requestsWithNoMarker(t *testing.T) []error {
 	cured.mustRender(t, a)
 	return []error{chart, narrowed}
 }
+
+func TestMirrorListsAreUnwrapped(t *testing.T) {
+	s := startRepoServer(t, monorepoVariables(t))
+	server := serveMonorepo(t, s, nil)
+	native := app{repo: commit(t, manyObjects(t, 1500)), path: "app", request: requestLabelKey.text("app.kubernetes.io/instance")}
+	want, err := s.generate(t, native)
+	testenv.Must(t, err)
+	native.source = viaSlipway()
+	got, err := s.generate(t, native)
+	testenv.Must(t, err)
+	wantFromMirror(t, server, 1)
+	if len(got) != 1500 || !strings.Contains(string(got[0]), appName) {
+		t.Fatalf("got %d objects, which should have Argo CD's tracking mark", len(got))
+	}
+	wantSame(t, parseObjects(t, string(join(got...))), parseObjects(t, string(join(want...))))
+}

@@ -92,3 +92,17 @@ func TestHostedPluginsReadTheMirror(t *testing.T) {
 	c.WantError(t, withLogin(app, remote.Password), "logo.png: is stored in Git LFS")
 	wantMatch(t, c, app, true)
 }
+
+func TestALoginForTheMirrorIsNotThePlugins(t *testing.T) {
+	const plugin = "{apiVersion: argoproj.io/v1alpha1, kind: ConfigManagementPlugin, metadata: {name: %s}, " +
+		"spec: {provideGitCreds: %v, generate: {command: [slipway, generate]}}}\n---\n"
+	web := remote.Start(t, remote.Options{Login: true})
+	dir := testenv.Write(t, t.TempDir(), files{
+		"plugins.yaml": fmt.Sprintf(plugin, "asks", true) + fmt.Sprintf(plugin, "silent", false), "policy.yaml": loopbackPolicy,
+	})
+	s := sidecar.New(t, "SLIPWAY_POLICY="+dir+"/policy.yaml").Run("slipway", "--provide-git-creds", "--plugins", dir+"/plugins.yaml")
+	web.Commit("bases.git", base("a"))
+	app := withLogin(push(web, "r.git", files{"app/kustomization.yaml": "resources: [" + web.URL + "/bases.git//base]"}), remote.Password)
+	sidecar.Connect(t, filepath.Join(s.Dir, "silent.sock")).WantError(t, app, "bases.git", "wants a login")
+	sidecar.Connect(t, filepath.Join(s.Dir, "asks.sock")).Want(t, app, "a")
+}

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -238,5 +239,41 @@ func TestACacheHitReadsNoFile(t *testing.T) {
 	s.Want(t, app.Set("cache", "false"), "a c")
 	if countFetches(web) != 1 {
 		t.Error("a render did not need the files either")
+	}
+}
+
+func TestManyObjectsComeInLists(t *testing.T) {
+	web, s := remote.Start(t, remote.Options{}), sidecar.Start(t)
+	repository := files{"app/a.jsonnet": `[
+		{apiVersion: 'v1', kind: 'K', metadata: {name: 'n' + i}, text: std.repeat('x', 1000)} + (if i == 7 then {items: null} else {})
+		for i in std.range(1, 600)]`}
+	want, err := s.Generate(t.Context(), sidecar.Files(repository))
+	testenv.Must(t, err)
+	elements, err := s.Generate(t.Context(), push(web, "r.git", repository))
+	testenv.Must(t, err)
+	var got []string
+	for _, element := range elements {
+		var list struct{ Items []json.RawMessage }
+		testenv.Must(t, json.Unmarshal([]byte(element), &list))
+		if list.Items == nil {
+			got = append(got, element)
+		}
+		for _, item := range list.Items {
+			got = append(got, string(item))
+		}
+	}
+	if len(want) != 600 || !slices.Equal(got, want) || len(elements) != 5 || elements[1] != want[6] {
+		t.Errorf("%d elements hold %d objects; the archive gives %d", len(elements), len(got), len(want))
+	}
+}
+
+func TestALaterCommitBringsOnlyWhatHasChanged(t *testing.T) {
+	web, s := remote.Start(t, remote.Options{}), withMetrics(t)
+	s.Want(t, push(web, "r.git", sized("a", 500)), "a")
+	before := metric(t, s, "slipway_mirror_bytes")
+	web.Commit("r.git", files{"passing": noise(500 << 10)})
+	s.Want(t, push(web, "r.git", files{"passing": "", "app/a.yaml": cm("b")}), "b")
+	if growth := metric(t, s, "slipway_mirror_bytes") - before; growth <= 0 || growth > 50<<10 {
+		t.Errorf("the mirror grew by %.0f bytes", growth)
 	}
 }

@@ -6,9 +6,6 @@ import (
 
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/mem"
-	"google.golang.org/protobuf/encoding/protowire"
-
-	"github.com/slipway/slipway/internal/render"
 )
 
 const (
@@ -17,19 +14,6 @@ const (
 	// resetTime is how long after its deadline a client gets to cancel its call.
 	resetTime = 250 * time.Millisecond
 )
-
-// manifestsField is that of cmp.Manifests.
-const manifestsField = 1
-
-// encodeManifests returns the wire form of a cmp.Manifests.
-func encodeManifests(r *render.Result) []byte {
-	// gRPC says when it has sent a buffer only if that is over 1 KiB.
-	data := make([]byte, 0, 2<<10+int(r.Size())+6*len(r.Manifests))
-	for _, m := range r.Manifests {
-		data = protowire.AppendString(protowire.AppendTag(data, manifestsField, protowire.BytesType), m.JSON)
-	}
-	return data
-}
 
 // encoded is a reply whose bytes other requests may share.
 type encoded struct {

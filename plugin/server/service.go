@@ -92,7 +92,11 @@ func (s *socket) GenerateManifest(stream grpc.ClientStreamingServer[cmp.Upload, 
 		if err != nil {
 			return nil, err
 		}
-		data := answer.Encoded(encodeManifests)
+		encode := encodeManifests
+		if c.archive.Marker != nil {
+			encode = encodeInLists
+		}
+		data := answer.Encoded(encode)
 		if len(data) > s.config.maxMessageMB<<20 {
 			answer.Done()
 			return nil, fmt.Errorf("the manifests take %d MiB, over the limit of %d for one message; raise ARGOCD_GRPC_MAX_SIZE_MB in the sidecar and in Argo CD", len(data)>>20+1, s.config.maxMessageMB)
