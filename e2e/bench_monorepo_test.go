@@ -134,7 +134,8 @@ func BenchmarkMonorepo(b *testing.B) {
 			viaMirror.source, floor.source = viaSlipway(), sourcePlugin.of(pluginName.text("idle"))
 			viaArchive.server, viaArchive.source = archived, viaSlipway()
 			s := waveSeconds(b, count, native, viaMirror)
-			figures := map[string]float64{"native-s": s[0], "mirror-s": s[1], "times-faster": s[0] / s[1], "floor-s": waveSeconds(b, count, floor)[0]}
+			figures := map[string]float64{"native-s": s[0], "mirror-s": s[1], "times-faster": s[0] / s[1]}
+			figures["floor-s"] = waveSeconds(b, count, floor)[0]
 			if apps < 100 {
 				figures["archive-s"] = waveSeconds(b, 1, viaArchive)[0]
 			}

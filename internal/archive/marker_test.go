@@ -28,7 +28,8 @@ func TestWhatCountsAsAMarker(t *testing.T) {
 		{"another repository's head", files{".cache/.git/HEAD": "abc"}, none},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			snapshot, err := (&archive.Store{Budget: 1 << 20}).Read(bytes.NewReader(sidecar.Pack(sidecar.Entries(c.files)...)), archive.Limits{})
+			store, packed := &archive.Store{Budget: 1 << 20}, sidecar.Pack(sidecar.Entries(c.files)...)
+			snapshot, err := store.Read(bytes.NewReader(packed), archive.Limits{})
 			testenv.Must(t, err)
 			defer snapshot.Close()
 			got := none

@@ -169,7 +169,8 @@ func (f *Fetcher) loginError(host string, c Credential, status int) error {
 	case c.header() != "" || c.SSHPrivateKey != "" || c.sshCommand != "":
 		return refusedLogin{fmt.Errorf("%s refused the login%s", host, detail)}
 	case f.Access.Enforced:
-		return fmt.Errorf("%s %w%s; add credentials for it to the project %q in SLIPWAY_POLICY", host, ErrWantsLogin, detail, f.Access.Project)
+		return fmt.Errorf("%s %w%s; add credentials for it to the project %q in SLIPWAY_POLICY",
+			host, ErrWantsLogin, detail, f.Access.Project)
 	}
 	return fmt.Errorf("%s wants a login, or refused yours%s; log in with git, helm or docker", host, detail)
 }

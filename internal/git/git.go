@@ -56,7 +56,8 @@ var ErrDiskFull = errors.New("the disk is full")
 func isDiskFull(log string) bool {
 	return slices.ContainsFunc(strings.Split(log, "\n"), func(line string) bool {
 		has := func(text string) bool { return strings.Contains(line, text) }
-		return (has("No space left") || has("Disk quota exceeded") || has("Out of diskspace")) && !has("remote: fatal") && !has("remote: error")
+		isFull := has("No space left") || has("Disk quota exceeded") || has("Out of diskspace")
+		return isFull && !has("remote: fatal") && !has("remote: error")
 	})
 }
 

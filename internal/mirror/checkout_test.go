@@ -22,8 +22,9 @@ var (
 	targets   = []string{"x.yaml", "../y.txt", "a", "missing", "/etc/passwd", "."}
 	patterns  = []string{"*", "*.txt", "*.yaml", "/x.yaml", "b/**", "**/y.txt", "a/*", "\"sp ace/*\"", "[xy].*", "*.BAT", "[attr]windows"}
 	states    = []string{
-		"text", "-text", "text=auto", "eol=crlf", "eol=lf", "text eol=crlf", "text=auto eol=crlf", "!eol", "crlf", "binary", "ident", "-ident",
-		"windows", "working-tree-encoding=UTF-16LE", "working-tree-encoding=ISO-8859-1", "export-ignore", "export-subst", "filter=lfs", "-filter",
+		"text", "-text", "text=auto", "eol=crlf", "eol=lf", "text eol=crlf", "text=auto eol=crlf", "!eol", "crlf", "binary",
+		"ident", "-ident", "windows", "working-tree-encoding=UTF-16LE", "working-tree-encoding=ISO-8859-1",
+		"export-ignore", "export-subst", "filter=lfs", "-filter",
 	}
 )
 

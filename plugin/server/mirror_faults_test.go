@@ -250,8 +250,9 @@ func TestMirrorsStayWithinTheirSize(t *testing.T) {
 			t.Errorf("%s took %d fetches, want %d", name, n, want)
 		}
 		sidecar.Eventually(t, "the mirrors to fit", func() bool {
-			kilobytes, _ := strconv.Atoi(strings.Fields(testenv.Run(t, s.Dir, nil, "du", "-sk", filepath.Dir(mirrorDirs(t, s)[0])).Stdout)[0])
-			return kilobytes <= 1024
+			used, _, _ := strings.Cut(testenv.Run(t, s.Dir, nil, "du", "-sk", filepath.Dir(mirrorDirs(t, s)[0])).Stdout, "\t")
+			kilobytes, err := strconv.Atoi(used)
+			return err == nil && kilobytes <= 1024
 		})
 	}
 	a, b, c := push(web, "a.git", sized("a", 350)), push(web, "b.git", sized("b", 350)), push(web, "c.git", sized("c", 350))

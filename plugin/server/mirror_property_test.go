@@ -40,8 +40,8 @@ func TestAMirrorGivesTheObjectsOfTheArchive(t *testing.T) {
 		h := newHistory(rt)
 		attributes := rapid.SampledFrom([]string{"", "* text=auto", "* eol=crlf", "values/* text eol=crlf\n*.txt ident"})
 		for range 8 {
-			entries := append(slices.Collect(maps.Values(h.entries)), sidecar.Entry{Name: ".gitattributes", Content: attributes.Draw(rt, "attributes")})
-			commit := commitEntries(t, origin, entries)
+			testenv.Write(t, origin, files{".gitattributes": attributes.Draw(rt, "attributes")})
+			commit := commitEntries(t, origin, slices.Collect(maps.Values(h.entries)))
 			checkout := t.TempDir()
 			remote.Git(t, checkout, "clone", "--quiet", "--shared", origin, ".")
 
@@ -51,7 +51,8 @@ func TestAMirrorGivesTheObjectsOfTheArchive(t *testing.T) {
 			}
 			marker = marker.With("ARGOCD_APP_REVISION", commit)
 			got, gotErr := mirrored.Generate(t.Context(), marker)
-			want, wantErr := archived.Generate(t.Context(), sidecar.App{Archive: sidecar.Pack(sidecar.ReadDir(t, checkout)...), Env: marker.Env})
+			archive := sidecar.Pack(sidecar.ReadDir(t, checkout)...)
+			want, wantErr := archived.Generate(t.Context(), sidecar.App{Archive: archive, Env: marker.Env})
 			// An archive is refused as a whole for a link that loops. From a mirror, only reading the link is an error.
 			isLoop := wantErr != nil && strings.Contains(wantErr.Error(), "loop of symbolic links")
 			if !isLoop && (!slices.Equal(got, want) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr)) {

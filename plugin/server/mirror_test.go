@@ -133,7 +133,8 @@ func TestAMirrorLogsIn(t *testing.T) {
 
 	app = push(web, "r.git", appNamed("c"))
 	s.Want(t, app.With("ARGOCD_APP_SOURCE_REPO_URL", "https://user:"+remote.Password+"@"+web.Host()+"/r.git"), "c")
-	if grep := testenv.Run(t, s.Dir, nil, "grep", "-rl", remote.Password, "."); grep.Stdout != "" || strings.Contains(s.Log(), remote.Password) {
+	grep := testenv.Run(t, s.Dir, nil, "grep", "-rl", remote.Password, ".")
+	if grep.Stdout != "" || strings.Contains(s.Log(), remote.Password) {
 		t.Errorf("the password is in the log, or in %s", grep.Stdout)
 	}
 }
@@ -167,7 +168,8 @@ func TestAMirrorGivesNothingThatArgoCDDidNotSend(t *testing.T) {
 	local := addSubmodule(public, "own.git", "local", "file://"+mirrorDirs(t, s)[0], commit)
 	s.WantError(t, inProject(local, "guest").At("local/app"), "the submodule local", "is not a Git URL over https, http, ssh")
 	public.Commit("build.git", files{"app/slipway.yaml": fmt.Sprintf("build: {steps: [%q]}", "cat "+mirrorDirs(t, s)[0]+"/HEAD")})
-	if got := s.Names(t.Context(), push(public, "build.git", nil)); !strings.Contains(got, "exit status 1") || strings.Contains(got, "ref: ") {
+	got := s.Names(t.Context(), push(public, "build.git", nil))
+	if !strings.Contains(got, "exit status 1") || strings.Contains(got, "ref: ") {
 		t.Errorf("a build that reads a mirror gives %s", got)
 	}
 }

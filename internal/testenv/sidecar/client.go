@@ -52,7 +52,8 @@ func Files(files map[string]string) App { return App{Archive: Pack(Entries(files
 
 // Marker returns an App as the repo-server sends it when its exclusions leave only .git/HEAD.
 func Marker(url, commit string) App {
-	archive := Pack(Entry{Name: ".", Type: tar.TypeDir}, Entry{Name: ".git", Type: tar.TypeDir}, Entry{Name: ".git/HEAD", Content: commit + "\n"})
+	head := Entry{Name: ".git/HEAD", Content: commit + "\n"}
+	archive := Pack(Entry{Name: ".", Type: tar.TypeDir}, Entry{Name: ".git", Type: tar.TypeDir}, head)
 	return App{Archive: archive, Env: map[string]string{"ARGOCD_APP_SOURCE_REPO_URL": url, "ARGOCD_APP_REVISION": commit}}
 }
 
