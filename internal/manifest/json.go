@@ -3,7 +3,6 @@ package manifest
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +34,8 @@ func AppendJSON(b []byte, v Value) []byte {
 		return append(b, ']')
 	case Map:
 		b = append(b, '{')
-		for i, key := range sortedKeys(v) {
+		var onStack [8]string // Most maps have no more keys.
+		for i, key := range appendSortedKeys(onStack[:0], v) {
 			if i > 0 {
 				b = append(b, ',')
 			}
@@ -55,8 +55,13 @@ func FromJSON(text string) (Value, error) {
 	return v, err
 }
 
-func sortedKeys(m Map) []string {
-	keys := slices.AppendSeq(make([]string, 0, len(m)), maps.Keys(m))
+func sortedKeys(m Map) []string { return appendSortedKeys(nil, m) }
+
+func appendSortedKeys(keys []string, m Map) []string {
+	keys = slices.Grow(keys, len(m))
+	for key := range m {
+		keys = append(keys, key)
+	}
 	slices.Sort(keys)
 	return keys
 }

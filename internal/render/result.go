@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/slipway/slipway/generators"
 	"github.com/slipway/slipway/internal/manifest"
@@ -52,9 +53,15 @@ type Manifest struct {
 	JSON string
 }
 
+// encodeBuffers spares each large object the growing of a buffer, which allocates five times the object's size.
+var encodeBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // Encode returns an object as a Manifest.
 func Encode(o manifest.Object) Manifest {
-	return Manifest{o.Source, string(manifest.AppendJSON(make([]byte, 0, 512), o.Data))}
+	buffer := encodeBuffers.Get().(*[]byte)
+	defer encodeBuffers.Put(buffer)
+	*buffer = manifest.AppendJSON((*buffer)[:0], o.Data)
+	return Manifest{o.Source, string(*buffer)}
 }
 
 // EncodeAll is the reverse of Objects.
