@@ -61,11 +61,14 @@ func (p Parser) decodeJSON(source string, raws []json.RawMessage) ([]Value, erro
 }
 
 func (p Parser) decodeYAML(source string, text []byte) ([]Value, error) {
-	depth := min(cmp.Or(p.limits().YAMLDepth, quickDepth), quickDepth)
-	if docs, ok := readQuickly(text, quick{depthLeft: depth}); ok {
+	if docs, ok := readQuickly(string(text), p.quickReader()); ok {
 		return docs, nil
 	}
 	return p.decodeWithLibrary(source, text)
+}
+
+func (p Parser) quickReader() quick {
+	return quick{depthLeft: min(cmp.Or(p.limits().YAMLDepth, quickDepth), quickDepth)}
 }
 
 // decodeWithLibrary uses the YAML 1.1 parser that kubectl uses, so that `no` and

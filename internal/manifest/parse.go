@@ -62,6 +62,17 @@ func (p Parser) Documents(source string, data []byte) ([]Value, error) {
 	return p.decode(source, text)
 }
 
+// StringDocuments is Documents for a string, which it seldom has to copy.
+func (p Parser) StringDocuments(source, text string) ([]Value, error) {
+	// The quick reader gives up on everything else that Clean would change or Screen would refuse.
+	if !strings.HasPrefix(text, lfsPointerStart) && !strings.Contains(text, conflictStart) {
+		if docs, ok := readQuickly(text, p.quickReader()); ok {
+			return docs, nil
+		}
+	}
+	return p.Documents(source, []byte(text))
+}
+
 func (p Parser) decode(source string, text []byte) ([]Value, error) {
 	trimmed := bytes.TrimSpace(text)
 	if len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {

@@ -37,7 +37,7 @@ const quickDepth = 100
 // ReadPortable reads one map of plain block YAML. It returns nil unless it is
 // sure that Kustomize would give the same map back.
 func ReadPortable(text []byte) Map {
-	docs, _ := readQuickly(text, quick{depthLeft: quickDepth, portable: true})
+	docs, _ := readQuickly(string(text), quick{depthLeft: quickDepth, portable: true})
 	if len(docs) != 1 {
 		return nil
 	}
@@ -45,7 +45,7 @@ func ReadPortable(text []byte) Map {
 }
 
 // readQuickly returns the documents of a stream of maps, without the empty ones.
-func readQuickly(data []byte, q quick) (docs []Value, ok bool) {
+func readQuickly(stream string, q quick) (docs []Value, ok bool) {
 	defer func() {
 		if cause := recover(); cause == (giveUp{}) {
 			docs = nil
@@ -53,7 +53,6 @@ func readQuickly(data []byte, q quick) (docs []Value, ok bool) {
 			panic(cause)
 		}
 	}()
-	stream := string(data)
 	q.need(isPlainText(stream) && !strings.HasPrefix(stream, "...") && !strings.Contains(stream, "\n..."))
 	for stream != "" {
 		q.at, q.line = 0, 0

@@ -103,7 +103,7 @@ func (q *quick) resolve(text string) *Value {
 	var read map[string]Value
 	q.need(!q.portable && !strings.Contains(text, "\n") && yaml2.Unmarshal([]byte("v: "+text), &read) == nil)
 	v, err := normalize(read["v"])
-	q.need(err == nil)
+	q.need(err == nil && (v != json.Number("0") || text[0] != '-')) // Helm keeps the sign of -0.0, which normalize drops.
 	if v == text {
 		return nil
 	}
@@ -186,8 +186,9 @@ func (q *quick) literal(parent int) string {
 		spaces := len(line) - len(strings.TrimLeft(line, " "))
 		widest = max(widest, spaces)
 		if indent == 0 && spaces < len(line) {
-			indent = spaces
-			q.need(indent > parent && indent == widest && line[indent] != '\t')
+			// If this line is indented no more than the parent, the scalar is empty.
+			indent = max(spaces, parent+1)
+			q.need(line[spaces] != '\t' && (spaces > parent && spaces == widest || spaces <= parent && !q.portable))
 		}
 		if spaces < indent && spaces < len(line) {
 			break

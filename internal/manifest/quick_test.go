@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,10 +21,12 @@ import (
 
 // holdToLibraries fails unless all that quick reads is what the libraries read.
 func holdToLibraries(fail func(string, ...any), text []byte) (read bool) {
-	got, read := readQuickly(text, quick{depthLeft: quickDepth})
+	got, read := readQuickly(string(text), quick{depthLeft: quickDepth})
 	if !read {
 		return false
 	}
+	holdToDocuments(fail, string(text))
+	holdToHelm(fail, text)
 	want, err := Parser{}.decodeWithLibrary("text", text)
 	if err != nil || len(got)+len(want) > 0 && !reflect.DeepEqual(got, want) {
 		fail("%q\n got %#v\nwant %#v, %v", text, got, want, err)
@@ -49,10 +52,49 @@ func holdToLibraries(fail func(string, ...any), text []byte) (read bool) {
 	return true
 }
 
+// holdToDocuments fails unless StringDocuments gives the values or the error that Documents gives.
+func holdToDocuments(fail func(string, ...any), text string) {
+	got, err := Parser{}.StringDocuments("text", text)
+	want, wantErr := Parser{}.Documents("text", []byte(text))
+	if !reflect.DeepEqual(got, want) || fmt.Sprint(err) != fmt.Sprint(wantErr) {
+		fail("%q\n got %#v, %v\nwant %#v, %v", text, got, err, want, wantErr)
+	}
+}
+
+func TestStringDocumentsCleansAndScreens(t *testing.T) {
+	for _, text := range []string{
+		"version https://git-lfs.github.com/spec/v1: a\n", "<<<<<<< ours: a\nb: 'c\n>>>>>>> theirs'\n", "a: <<<<<<< b\n",
+		"\ufeffa: b\n", "a: |\r\n  b\r\n", "a: b\x00\n", "a: \xff\n", "a: &a [*a]\n", `{"a": 1.0}`, "",
+		strings.Repeat("- ", 2000) + "a\n",
+	} {
+		holdToDocuments(t.Errorf, text)
+	}
+}
+
+func TestQuickReadsAnEmptyLiteral(t *testing.T) {
+	for _, text := range []string{
+		"a: |\nb: c\n", "a: |+\n\n   \nb: c\n", "a:\n  b: |-\n\n  # note\n  c: d\n", "a:\n- |\n- b: |\n  c: |\nd: e\n",
+	} {
+		if !holdToLibraries(t.Errorf, []byte(text)) {
+			t.Errorf("%q was left to the library", text)
+		}
+	}
+	lines := []string{"", " ", "     ", "\t", "  \t", "# c", "   # c", "x: y", "  x: y", "    x: |", "- z", "  - |+", "z", "---"}
+	for _, header := range []string{"a: |", "a: |+", "a:\n  b: |-", "a:\n- |+", "a:\n  - b: |", "a:\n  |"} {
+		for _, first := range lines {
+			for _, second := range lines {
+				for _, third := range lines {
+					holdToLibraries(t.Errorf, []byte(strings.Join([]string{header, first, second, third}, "\n")))
+				}
+			}
+		}
+	}
+}
+
 var yamlPieces = []string{
 	"a", "b", "key", "é", " ", " ", "  ", "\n", "\n", "\n\n", "\n  ", "\n    ", "\t", ":", ": ", ": ", ":\n", "- ", "-", "\n- ", "#", " # c", "---", "\n---\n", "...",
 	"|", "|-", "|+", "|2", "|\n  ", ">", "'", "''", `"`, `\`, `\n`, `\u00e9`, `\ud800`, "\\\n", "[", "]", "{", "}", ",", ", ", "?", "&a ", "*a", "!", "%", "<<", "=", "~",
-	"0", "1", "-0", "07", "0x1F", "1e3", "1_0", "1.5", "1.50", ".5", "0.000001", "+1", ".inf", "12:30", "2024-01-02", "10Gi", "9007199254740993",
+	"0", "1", "-0", "-0.0", "07", "0x1F", "1e3", "1_0", "1.5", "1.50", ".5", "0.000001", "+1", ".inf", "12:30", "2024-01-02", "10Gi", "9007199254740993",
 	"no", "On", "y", "true", "True", "null", "nULL", "\u0085", "\u2028", "\ufeff", "\r",
 }
 

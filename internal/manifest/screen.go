@@ -7,6 +7,11 @@ import (
 	"unicode/utf8"
 )
 
+const (
+	lfsPointerStart = "version https://git-lfs.github.com/spec/"
+	conflictStart   = "<<<<<<< "
+)
+
 // ErrNUL is the cause in an error of RefuseNUL.
 var ErrNUL = errors.New("has a NUL byte, so it may be UTF-16 with no byte order mark; save the file as UTF-8")
 
@@ -18,10 +23,10 @@ func (p Parser) Text(source string, data []byte) ([]byte, error) {
 
 // Screen refuses cleaned text that cannot be what its author meant.
 func (p Parser) Screen(source string, text []byte) error {
-	if bytes.HasPrefix(text, []byte("version https://git-lfs.github.com/spec/")) {
+	if bytes.HasPrefix(text, []byte(lfsPointerStart)) {
 		return fmt.Errorf("%s: is a Git LFS pointer, not the file itself; enable LFS for the repository, or store the file in Git", source)
 	}
-	if start := lineStart(text, "<<<<<<< "); start >= 0 && lineStart(text[start:], ">>>>>>> ") >= 0 {
+	if start := lineStart(text, conflictStart); start >= 0 && lineStart(text[start:], ">>>>>>> ") >= 0 {
 		return fmt.Errorf("%s:%d: has merge conflict markers; resolve the conflict", source, lineAt(text, start))
 	}
 	if err := RefuseNUL(source, text); err != nil {
