@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	releaseutil3 "helm.sh/helm/v3/pkg/releaseutil"
-	chart "helm.sh/helm/v4/pkg/chart/v2"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/slipway/slipway/generators"
@@ -45,14 +44,8 @@ func Objects(docs []Document) []manifest.Object {
 
 // documents orders the output as Helm does: CRDs, then manifests by kind, then
 // hooks. Helm's own sorter is not used because it would parse everything again.
-func documents(in *generators.Input, c *chart.Chart, dir string, files map[string]string, r Release) ([]Document, error) {
+func documents(in *generators.Input, dir string, crds []Document, files map[string]string, r Release) ([]Document, error) {
 	var docs []Document
-	if r.IncludeCRDs {
-		for _, crd := range c.CRDObjects() {
-			docs = append(docs, Document{Template: crd.Filename, Text: string(crd.File.Data) + "\n"})
-		}
-	}
-	crds := len(docs)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !strings.HasSuffix(name, notesFile) {
 			docs = appendSplit(docs, name, files[name], in.HelmVersion)
@@ -65,7 +58,7 @@ func documents(in *generators.Input, c *chart.Chart, dir string, files map[strin
 	if err != nil {
 		return nil, err
 	}
-	rest := slices.DeleteFunc(docs[crds:], func(doc Document) bool { return !doc.wanted(in.Report, r) })
+	rest := slices.DeleteFunc(docs, func(doc Document) bool { return !doc.wanted(in.Report, r) })
 	order := releaseutil.InstallOrder
 	if in.HelmVersion == generators.Helm3 {
 		order = releaseutil.KindSortOrder(releaseutil3.InstallOrder)
@@ -73,12 +66,12 @@ func documents(in *generators.Input, c *chart.Chart, dir string, files map[strin
 	slices.SortStableFunc(rest, func(a, b Document) int {
 		return cmp.Or(cmp.Compare(min(len(a.hooks), 1), min(len(b.hooks), 1)), cmp.Compare(manifest.Rank(order, a.kind), manifest.Rank(order, b.kind)), cmp.Compare(a.kind, b.kind))
 	})
-	docs = docs[:crds+len(rest)]
+	docs = slices.Concat(crds, rest)
 	if r.Untrimmed {
 		return docs, nil
 	}
 	for i, doc := range slices.Backward(docs) {
-		if i < crds || doc.hooks == nil {
+		if i < len(crds) || doc.hooks == nil {
 			return docs, docs[i].trimEnd(in, dir)
 		}
 	}
@@ -104,7 +97,8 @@ func (d *Document) trimEnd(in *generators.Input, dir string) error {
 // appendSplit cuts where Helm does: at "---" at the start of a line, whatever
 // follows. Helm's own splitter is a regular expression, and slow on large CRDs.
 func appendSplit(docs []Document, name, text string, version generators.HelmVersion) []Document {
-	for part := range strings.SplitAfterSeq("\n"+strings.TrimLeftFunc(text, unicode.IsSpace), "\n---") {
+	text = strings.TrimPrefix(strings.TrimLeftFunc(text, unicode.IsSpace), "---")
+	for part := range strings.SplitAfterSeq(text, "\n---") {
 		if strings.HasSuffix(part, "\n---") {
 			part = strings.TrimSuffix(part, "---") // The newline may belong to a block of text.
 		}
@@ -122,7 +116,7 @@ func appendSplit(docs []Document, name, text string, version generators.HelmVers
 func (d *Document) parse(parser manifest.Parser, dir string) error {
 	_, within, _ := strings.Cut(d.Template, "/")
 	source := path.Join(dir, within)
-	values, err := parser.Documents(source+" (rendered)", []byte(d.Text))
+	values, err := parser.StringDocuments(source+" (rendered)", d.Text)
 	if err != nil {
 		return err
 	}

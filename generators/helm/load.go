@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -81,7 +82,7 @@ func assemble(in *generators.Input, dir string, files []*archive.BufferedFile) (
 	if in.HelmVersion == generators.Helm3 {
 		loadFiles = loadFiles3
 	}
-	c, err := loadFiles(files)
+	c, err := loadQuickly(loadFiles, files)
 	if err != nil {
 		return nil, explainLoad(in, dir, files, err)
 	}
@@ -126,7 +127,7 @@ func readDirectory(in *generators.Input, dir string) ([]*archive.BufferedFile, e
 	if err != nil {
 		return nil, err
 	}
-	var found []*archive.BufferedFile
+	var names []string
 	var visit func(name string, kind repo.Kind) error
 	visit = func(name string, kind repo.Kind) error {
 		rel, linked := repo.Rel(dir, name), kind == repo.Link
@@ -146,12 +147,17 @@ func readDirectory(in *generators.Input, dir string) ([]*archive.BufferedFile, e
 		case kind == repo.Dir:
 			return nil
 		}
-		data, err := readChartFile(in, name, rel)
-		found = append(found, &archive.BufferedFile{Name: rel, Data: data})
-		return err
+		names = append(names, name)
+		return nil
 	}
-	err = files.Walk(dir, visit)
-	return found, err
+	if err := files.Walk(dir, visit); err != nil {
+		return nil, err
+	}
+	return generators.Collect(names, func(name string) ([]*archive.BufferedFile, error) {
+		rel := repo.Rel(dir, name)
+		data, err := readChartFile(in, name, rel)
+		return []*archive.BufferedFile{{Name: rel, Data: data}}, err
+	})
 }
 
 // subchartDirs matches the way from a chart to the unpacked subchart that a file is in.
@@ -187,7 +193,11 @@ func readChartFile(in *generators.Input, name, rel string) ([]byte, error) {
 			return nil, err
 		}
 		// Helm accepts anything that does not spoil the output, which is checked later.
-		if err := in.Parser.Screen(name, bytes.ToValidUTF8(data, nil)); err != nil {
+		text := data
+		if !utf8.Valid(text) {
+			text = bytes.ToValidUTF8(text, nil)
+		}
+		if err := in.Parser.Screen(name, text); err != nil {
 			in.Warn(err.Error())
 		}
 	case "charts":

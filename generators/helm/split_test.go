@@ -20,6 +20,7 @@ func TestSplitMatchesHelm(t *testing.T) {
 			"a: |+\n  text \n\n---\nb: 2\n",
 			"\n  ---\n\na: 1\n---  # note\nb: 2",
 			"a: 1\n---b: 2\n---",
+			"----a: 1\n",
 			"a: |\n  ---\n  text\n---\n \n",
 			"\u00a0a: |\r\n  text\u00a0\r\n\r\n---\r\nb: 2\r\n",
 		} {

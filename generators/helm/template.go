@@ -63,11 +63,20 @@ func Render(ctx context.Context, in *generators.Input, c *chart.Chart, name stri
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path.Join(name, ChartFile), err)
 	}
+	var crdFiles []chart.CRD
+	if r.IncludeCRDs {
+		crdFiles = c.CRDObjects()
+	}
+	finishCRDs := parseCRDs(in, crdFiles, name)
 	files, err := execute(ctx, in, c, name, r, p.run)
+	crds, crdErr := finishCRDs()
 	if err != nil {
 		return nil, explainTemplate(err, c.Name(), name)
 	}
-	return documents(in, c, name, files, r)
+	if crdErr != nil {
+		return nil, crdErr
+	}
+	return documents(in, name, crds, files, r)
 }
 
 // prepared is a chart that is ready for one version of Helm's engine.

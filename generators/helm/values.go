@@ -43,9 +43,11 @@ func parseValues(parser manifest.Parser, version generators.HelmVersion, source 
 	if err := parser.Screen(source, text); err != nil {
 		return nil, err
 	}
-	if version == generators.Helm3 {
+	switch values = manifest.ReadValues(text); {
+	case values != nil:
+	case version == generators.Helm3:
 		values, err = chartutil3.ReadValues(text)
-	} else {
+	default:
 		values, err = loader.LoadValues(bytes.NewReader(text))
 	}
 	if err != nil {
