@@ -50,7 +50,7 @@ func TestLoadQuicklyGivesHelmsChart(t *testing.T) {
 	} {
 		for version, loadFiles := range map[string]loadFunc{"Helm 3": loadFiles3, "Helm 4": loader.LoadFiles} {
 			t.Run(version+", "+test.name, func(t *testing.T) {
-				files, placeholders := append(test.files, chartFile("", "top")), 0
+				files, placeholders := append(slices.Clone(test.files), chartFile("", "top")), 0
 				got, err := loadQuickly(func(given []*archive.BufferedFile) (*chart.Chart, error) {
 					for _, f := range given {
 						if string(f.Data) == "\n" {
