@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os/exec"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -51,17 +53,49 @@ func (o *Objects) Read(id string) ([]byte, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	fmt.Fprintln(o.ask, id)
-	line, _ := o.out.ReadString('\n') // A failure leaves no size to parse.
-	var name, kind string
-	var size int64
-	if _, err := fmt.Sscan(line, &name, &kind, &size); err != nil || size < 0 {
+	data, _, err := o.receive(math.MaxInt64)
+	if err != nil {
 		return nil, fmt.Errorf("git cannot read the object %s", id)
 	}
-	data := bytes.NewBuffer(make([]byte, 0, min(size, maxTrustedSize)+1+bytes.MinRead))
-	if _, err := io.CopyN(data, o.out, size+1); err != nil { // A newline follows.
-		return nil, fmt.Errorf("git cannot read all of the object %s", id)
+	return data, nil
+}
+
+// ReadMany returns objects by id, in one exchange with git. It leaves out those that cannot be
+// read, or that would bring the total over maxSize. The ids must fit a pipe's buffer: about a hundred do.
+func (o *Objects) ReadMany(ids []string, maxSize int64) map[string][]byte {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	fmt.Fprintln(o.ask, strings.Join(ids, "\n"))
+	found := make(map[string][]byte, len(ids))
+	for _, id := range ids {
+		if data, fits, err := o.receive(maxSize); err == nil && fits {
+			found[id] = data
+			maxSize -= int64(len(data))
+		}
 	}
-	return data.Bytes()[:size:size], nil
+	return found
+}
+
+// receive reads git's next answer. It skips the content of an object that is over maxSize.
+func (o *Objects) receive(maxSize int64) (content []byte, fits bool, err error) {
+	line, err := o.out.ReadString('\n')
+	if err != nil {
+		return nil, false, err
+	}
+	size, err := strconv.ParseUint(line[strings.LastIndexByte(line, ' ')+1:len(line)-1], 10, 62)
+	if err != nil {
+		return nil, false, err
+	}
+	withNewline := int64(size) + 1
+	if int64(size) > maxSize {
+		_, err = io.CopyN(io.Discard, o.out, withNewline)
+		return nil, false, err
+	}
+	data := bytes.NewBuffer(make([]byte, 0, min(withNewline, maxTrustedSize)+bytes.MinRead))
+	if _, err := io.CopyN(data, o.out, withNewline); err != nil {
+		return nil, false, err
+	}
+	return data.Bytes()[:size:size], true, nil
 }
 
 // TreeEntry is one name in a tree object.

@@ -2,13 +2,16 @@ package mirror_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/slipway/slipway/internal/mirror"
 	"github.com/slipway/slipway/internal/repo"
 	"github.com/slipway/slipway/internal/testenv"
 	"github.com/slipway/slipway/internal/testenv/remote"
@@ -125,4 +128,22 @@ func TestAMirrorHasTheFilesOfACheckout(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestFilesThatAreReadAhead(t *testing.T) {
+	files := map[string]string{"40-too-large.txt": strings.Repeat("x", 9<<20), "41-other.bin": "other"}
+	for i := range 100 {
+		files[fmt.Sprintf("%02d.txt", i)] = strings.Repeat("line\n", i%60) // Some files share an object.
+	}
+	dir := t.TempDir()
+	req := request("file://"+dir, remote.Commit(t, dir, files))
+	testenv.Must(t, newStore(t).Use(t.Context(), req, func(lease *mirror.Lease) error {
+		inOrder := slices.Sorted(maps.Keys(files))
+		for _, name := range slices.AppendSeq(inOrder, maps.Keys(files)) {
+			if data, err := lease.Files.ReadFile(name); err != nil || string(data) != files[name] {
+				t.Errorf("%s has %d bytes, want %d: %v", name, len(data), len(files[name]), err)
+			}
+		}
+		return nil
+	}))
 }

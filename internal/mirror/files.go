@@ -39,6 +39,7 @@ func (e *ReadError) Error() string { return e.Text }
 // Files is a repo.Tree with the files that a checkout of the commit would hold. It reads only what it is asked for.
 type Files struct {
 	Checkout Checkout
+	ahead    readAhead
 	failure  atomic.Pointer[repo.PathError]
 }
 
@@ -71,6 +72,8 @@ type node struct {
 	// owner is the repository that has the node. It is mounted at ownerPath, and has the node at innerPath.
 	owner                Checkout
 	ownerPath, innerPath string
+	// laterSiblings are the entries that follow the node in its directory.
+	laterSiblings []git.TreeEntry
 }
 
 // find returns a node of the kind Missing for a name that does not exist.
@@ -85,7 +88,10 @@ func (f *Files) find(name string) (node, error) {
 		if !found {
 			return node{}, err
 		}
-		at = node{TreeEntry: entries[i], owner: dir.owner, ownerPath: dir.ownerPath, innerPath: path.Join(dir.innerPath, part)}
+		at = node{
+			TreeEntry: entries[i], laterSiblings: entries[i+1:],
+			owner: dir.owner, ownerPath: dir.ownerPath, innerPath: path.Join(dir.innerPath, part),
+		}
 	}
 	return at, nil
 }
@@ -118,15 +124,6 @@ func (n node) enter() (node, []git.TreeEntry, error) {
 	return n, entries, err
 }
 
-func (n node) content() ([]byte, error) {
-	r, err := openReader(n.owner.Dir)
-	if err != nil {
-		return nil, err
-	}
-	defer r.release()
-	return r.object("blob", n.ID)
-}
-
 func (f *Files) findFile(name string) (node, error) {
 	n, err := f.find(name)
 	if err == nil && n.Info.Kind != repo.File {
@@ -140,7 +137,7 @@ func (f *Files) Lstat(name string) (repo.Info, error) {
 	n, err := f.find(name)
 	if n.Info.Kind == repo.Link {
 		var target []byte
-		target, err = n.content()
+		target, err = f.ahead.content(n)
 		n.Info.Target = string(target)
 	}
 	return n.Info, f.noted(name, err)
@@ -166,7 +163,7 @@ func (f *Files) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := n.content()
+	data, err := f.ahead.content(n)
 	if err == nil {
 		err = checkReproduced(data)
 	}

@@ -74,16 +74,27 @@ func (r *reader) closeIfUnused() {
 	}
 }
 
-// object checks the content against the id, which git does not do as it reads.
 func (r *reader) object(kind, id string) ([]byte, error) {
 	data, err := r.objects.Read(id)
+	if err != nil {
+		return nil, r.damaged(id)
+	}
+	return data, r.check(kind, id, data)
+}
+
+// check compares an object's content with its id, which git does not do as it reads.
+func (r *reader) check(kind, id string, data []byte) error {
 	sum := sha1.New()
 	fmt.Fprintf(sum, "%s %d\x00", kind, len(data))
 	sum.Write(data)
-	if err != nil || hex.EncodeToString(sum.Sum(nil)) != id {
-		return nil, &ReadError{Text: fmt.Sprintf("the mirror's object %.12s is damaged", id), DamagedDir: r.dir}
+	if hex.EncodeToString(sum.Sum(nil)) != id {
+		return r.damaged(id)
 	}
-	return data, nil
+	return nil
+}
+
+func (r *reader) damaged(id string) error {
+	return &ReadError{Text: fmt.Sprintf("the mirror's object %.12s is damaged", id), DamagedDir: r.dir}
 }
 
 // tree returns a tree's entries in byte order. The caller must not change them.
