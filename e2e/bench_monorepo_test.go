@@ -152,37 +152,36 @@ func BenchmarkMirrorGrowth(b *testing.B) {
 	repos := []*servedRepo{largeMonorepo(b, 1300), largeMonorepo(b, 13_000)}
 	s := sidecar.Start(b)
 	heads := make([]string, len(repos))
-	request := func(i int) sidecar.App { return sidecar.Marker(repos[i].url, heads[i]).At(monorepoApp(250)) }
 	figures := map[string]float64{}
 	for i, size := range []string{"small", "large"} {
 		heads[i] = repos[i].touchOneApp()
-		began := time.Now()
-		figures[size+"-first-peak-MB"] = peakMB(s, func() { mustGenerate(b, s.Client, request(i)) })
+		first, began := sidecar.Marker(repos[i].url, heads[i]).At(monorepoApp(0)), time.Now()
+		figures[size+"-first-peak-MB"] = peakMB(s, func() { mustGenerate(b, s.Client, first) })
 		figures[size+"-first-s"] = time.Since(began).Seconds()
 	}
-	compare := func(name string, send func(i, round int)) {
-		ms := medians(func(round int) { send(0, round) }, func(round int) { send(1, round) })
+	// Each time is that of so many requests, one after another. With newCommit, the first of them has to fetch.
+	compare := func(name string, requests int, newCommit bool, cache string) {
+		var contenders []func(int)
+		for i, repo := range repos {
+			var commits []string
+			for range rounds + 1 {
+				if newCommit {
+					heads[i] = repo.touchOneApp()
+				}
+				commits = append(commits, heads[i])
+			}
+			contenders = append(contenders, func(round int) {
+				for app := range requests {
+					mustGenerate(b, s.Client, sidecar.Marker(repo.url, commits[round]).At(monorepoApp(app+1)).Set("cache", cache))
+				}
+			})
+		}
+		ms := medians(contenders...)
 		figures[name+"-ms"], figures[name+"-growth"] = ms[0], ms[1]/ms[0]
 	}
-	const batch = 20 // A single request is too short to time.
-	inBatch := func(app func(i int) sidecar.App) func(i, round int) {
-		return func(i, _ int) {
-			for range batch {
-				mustGenerate(b, s.Client, app(i))
-			}
-		}
-	}
-	compare("20-cached", inBatch(request))
-	compare("20-uncached", inBatch(func(i int) sidecar.App { return request(i).Set("cache", "false") }))
-	var newCommits [2][]string
-	for range rounds + 1 {
-		for i, repo := range repos {
-			newCommits[i] = append(newCommits[i], repo.touchOneApp())
-		}
-	}
-	compare("fetching", func(i, round int) {
-		heads[i] = newCommits[i][round]
-		mustGenerate(b, s.Client, request(i))
-	})
+	compare("40-cached", 40, false, "true")
+	compare("40-uncached", 40, false, "false")
+	compare("40-uncached-after-commit", 40, true, "false")
+	compare("1-after-commit", 1, true, "false")
 	report(b, figures)
 }
