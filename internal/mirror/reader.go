@@ -68,7 +68,14 @@ func (r *reader) release() {
 func (r *reader) closeIfUnused() {
 	readers.Lock()
 	defer readers.Unlock()
-	if r.users == 0 && readers.byDir[r.dir] == r {
+	if r.users == 0 {
+		r.close()
+	}
+}
+
+// close needs the lock of readers.
+func (r *reader) close() {
+	if readers.byDir[r.dir] == r {
 		delete(readers.byDir, r.dir)
 		r.objects.Close()
 	}
@@ -93,7 +100,11 @@ func (r *reader) check(kind, id string, data []byte) error {
 	return nil
 }
 
+// damaged also closes the reader. Its git may have been killed, and then the next reader will work.
 func (r *reader) damaged(id string) error {
+	readers.Lock()
+	defer readers.Unlock()
+	r.close()
 	return &ReadError{Text: fmt.Sprintf("the mirror's object %.12s is damaged", id), DamagedDir: r.dir}
 }
 

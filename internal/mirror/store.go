@@ -113,7 +113,8 @@ func (e *FetchError) Unwrap() error { return e.Err }
 // the files' Err if they have any. Use then fetches a submodule that read has reached, or replaces
 // a damaged mirror, and calls read again. To keep the files past its return, read must Hold the lease.
 func (s *Store) Use(ctx context.Context, req Request, read func(*Lease) error) error {
-	var submodules, damaged []string
+	var submodules []string
+	replaced := 0
 	for {
 		lease, err := s.open(ctx, req, submodules)
 		if err != nil {
@@ -127,8 +128,8 @@ func (s *Store) Use(ctx context.Context, req Request, read func(*Lease) error) e
 			return err
 		case failure.Submodule != "" && !slices.Contains(submodules, failure.Submodule):
 			submodules = append(submodules, failure.Submodule)
-		case failure.DamagedDir != "" && len(damaged) <= len(submodules): // Each mirror that was read may be replaced once.
-			damaged = append(damaged, failure.DamagedDir)
+		case failure.DamagedDir != "" && replaced <= len(submodules): // Each mirror that was read may be replaced once.
+			replaced++
 			s.discardDamaged(failure.DamagedDir)
 		default:
 			return err

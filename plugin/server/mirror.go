@@ -74,10 +74,9 @@ func (s *socket) mirrorRequest(c *call) (mirror.Request, error) {
 	if err != nil {
 		return mirror.Request{}, fmt.Errorf("the request holds no files, only the marker for a mirror, and %w", err)
 	}
-	method := c.method
 	return mirror.Request{
 		URL: url, Revision: revision, Project: project, Kind: c.method, FetchContext: rules.WithTimeout,
-		Fetched: func(err error) { s.metrics.countFetch(method, err) },
+		Fetched: func(err error) { s.metrics.countFetch(c.method, err) },
 		Waited:  func(took time.Duration) { c.fetched += took },
 		Fetcher: func() (*fetch.Fetcher, error) {
 			access, err := policy.ForProject(*rules, project, fetch.WithoutLogin(url)).Access(env)
