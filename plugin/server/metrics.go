@@ -57,11 +57,13 @@ func newMetrics(s *service) *metrics {
 		func() int64 { return int64(s.scheduler.Load().Background) })
 	gauge("slipway_reply_memory_bytes", "Large results held in memory.", func() int64 { return s.scheduler.Load().ReplyBytes })
 	gauge("slipway_archive_memory_bytes", "Repository contents held in memory.", s.store.Held)
-	m.addMirrors(add, s)
+	gauge("slipway_mirror_repositories", "Mirrors on disk.", func() int64 { return int64(s.mirrors.Usage().Mirrors) })
+	gauge("slipway_mirror_bytes", "Disk space of the mirrors.", func() int64 { return s.mirrors.Usage().Bytes })
+	m.addMirrorCounters(add)
 	return m
 }
 
-func (m *metrics) addMirrors(add promauto.Factory, s *service) {
+func (m *metrics) addMirrorCounters(add promauto.Factory) {
 	m.fetches = add.NewCounterVec(prometheus.CounterOpts{
 		Name: "slipway_mirror_fetches_total", Help: "Commits fetched into a mirror, by outcome.",
 	}, []string{"outcome"})
@@ -69,10 +71,6 @@ func (m *metrics) addMirrors(add promauto.Factory, s *service) {
 	m.removals = add.NewCounterVec(prometheus.CounterOpts{
 		Name: "slipway_mirror_removals_total", Help: "Mirrors that were evicted or damaged.",
 	}, []string{"reason"})
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_mirror_repositories", Help: "Mirrors on disk."},
-		func() float64 { return float64(s.mirrors.Usage().Mirrors) })
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "slipway_mirror_bytes", Help: "Disk space of the mirrors."},
-		func() float64 { return float64(s.mirrors.Usage().Bytes) })
 }
 
 // countFetch does not count as an error what is to be expected: only a generate request carries a login.
