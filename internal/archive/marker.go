@@ -41,7 +41,7 @@ func (g *gitEntries) add(h *tar.Header, content io.Reader) error {
 }
 
 // marker returns nil for an archive that holds the repository's files. Names that start with
-// a dot do not count as such, since the exclusions need several patterns to cover those.
+// a dot do not count as the repository's files, since the exclusions need several patterns to cover those.
 func (g *gitEntries) marker(nodes []Node) *Marker {
 	if g.hasOthers || slices.ContainsFunc(nodes, func(n Node) bool { return !strings.HasPrefix(n.Name, ".") }) {
 		return nil

@@ -64,7 +64,7 @@ func (g *gitRemote) runWith(ctx context.Context, runner git.Runner, args []strin
 	runner.Dir, runner.Env = g.dir, g.env
 	out, err := runner.Run(ctx, args...)
 	if errors.Is(err, git.ErrSilent) {
-		_ = os.Remove(filepath.Join(g.gitDir, "shallow.lock")) // A fetch that is killed may leave it, and it would block the next try.
+		_ = os.Remove(filepath.Join(g.gitDir, "shallow.lock")) // A killed fetch may leave this lock, which would block the next try.
 		return "", stalled(g.at.Host, runner.Silence)
 	}
 	if failed, ok := errors.AsType[git.Error](err); ok {

@@ -57,7 +57,7 @@ type Submodule struct {
 // URL returns the submodule's repository, given the URL of the repository that has the submodule.
 func (s Submodule) URL(parent string) string { return submoduleURL(parent, s.url) }
 
-// filledSubmodules returns the submodules of a commit that a checkout fills. With all, that includes those with update = none.
+// filledSubmodules returns the submodules of a commit that a checkout fills. With all, submodules with update = none count too.
 func (g *gitRemote) filledSubmodules(ctx context.Context, commit string, all bool) (filled []Submodule, err error) {
 	modules, err := g.submodules(ctx, commit)
 	if len(modules) == 0 {

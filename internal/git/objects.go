@@ -25,7 +25,7 @@ type Objects struct {
 	out *bufio.Reader
 }
 
-// StartObjects starts that process, with the Runner's directory and environment.
+// StartObjects starts the git process of an Objects, with the Runner's directory and environment.
 func (r Runner) StartObjects() (*Objects, error) {
 	cmd := exec.Command("git", "cat-file", "--batch")
 	cmd.Dir, cmd.Env = r.Dir, r.Env
@@ -38,7 +38,7 @@ func (r Runner) StartObjects() (*Objects, error) {
 	if err != nil {
 		return nil, err
 	}
-	go wait() //nolint:errcheck // The next read reports its end.
+	go wait() //nolint:errcheck // The next read fails if the process has ended.
 	return &Objects{ask: ask, out: bufio.NewReaderSize(out, 64<<10)}, nil
 }
 

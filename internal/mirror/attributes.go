@@ -28,7 +28,7 @@ func (c *clone) applyAttributes(ctx context.Context, tree, keepAs string) (strin
 	if err != nil {
 		return "", err
 	}
-	defer sandbox.RemoveAll(scratch) //nolint:errcheck // It goes with the clone otherwise.
+	defer sandbox.RemoveAll(scratch) //nolint:errcheck // If this fails, the directory is removed with the clone.
 	// The work tree stays empty but for temporary files, so Git takes every .gitattributes from the index.
 	v := converter{clone: c, git: gitIn(c.dir), modes: regularFiles(listing)}
 	v.git.Dir = scratch

@@ -21,7 +21,7 @@ type clone struct {
 	// commits holds what has been fetched, by the revision that was asked for.
 	commits map[string]*commit
 	size    int64
-	// users counts the leases, and the fetch that is writing. A clone that its remote has given up goes with its last user.
+	// users counts the leases, and the fetch that is writing. A replaced clone is removed when its last user is done.
 	users int
 }
 
@@ -86,7 +86,7 @@ func (s *Store) newClone(ctx context.Context, r *remote) (*clone, error) {
 		err = os.WriteFile(filepath.Join(dir, "config"), []byte(cloneConfig), 0o600)
 	}
 	if err != nil {
-		_ = sandbox.RemoveAll(dir) // It goes with the Store's directory otherwise.
+		_ = sandbox.RemoveAll(dir) // If this fails, Store.Close removes the directory.
 		return nil, err
 	}
 	s.mu.Lock()
@@ -95,9 +95,10 @@ func (s *Store) newClone(ctx context.Context, r *remote) (*clone, error) {
 	return c, nil
 }
 
-// removeLeftovers clears what a git that failed or was killed leaves: locks that would block the next git, and half a pack.
+// removeLeftovers removes the locks and partial packs of a git process that failed or was killed.
+// It ignores errors: the next fetch replaces a clone that is unusable.
 func (c *clone) removeLeftovers() {
-	_ = filepath.WalkDir(c.dir, func(name string, entry fs.DirEntry, err error) error { // The next fetch finds a clone that is unusable.
+	_ = filepath.WalkDir(c.dir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && (strings.HasPrefix(entry.Name(), "tmp_") || filepath.Ext(name) == ".lock" || filepath.Ext(name) == ".keep") {
 			_ = os.Remove(name)
 		}

@@ -21,7 +21,7 @@ type Checkout struct {
 	// Dir is the clone. It is empty for a submodule that has not been fetched.
 	Dir          string
 	Commit, Tree string
-	// Submodules holds those that the repo-server fills, by their paths in this commit.
+	// Submodules holds the submodules that the repo-server checks out, by their paths in this commit.
 	Submodules map[string]Checkout
 }
 
@@ -58,7 +58,7 @@ func (f *Files) Err() error {
 // Digest is equal for Files that give the same answer to every read.
 func (f *Files) Digest() repo.Digest { return sha256.Sum256(fmt.Appendf(nil, "%#v", f.Checkout)) }
 
-// noted remembers a ReadError for Err.
+// noted returns err. If err is a ReadError, Err will report the failure too.
 func (f *Files) noted(name string, err error) error {
 	if _, isReadError := errors.AsType[*ReadError](err); isReadError {
 		f.failure.CompareAndSwap(nil, &repo.PathError{Path: name, Err: err})

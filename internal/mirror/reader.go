@@ -100,7 +100,7 @@ func (r *reader) check(kind, id string, data []byte) error {
 	return nil
 }
 
-// damaged also closes the reader. Its git may have been killed, and then the next reader will work.
+// damaged also closes the reader. The reader's git process may only have been killed, and then a new reader will work.
 func (r *reader) damaged(id string) error {
 	readers.Lock()
 	defer readers.Unlock()

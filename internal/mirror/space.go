@@ -79,14 +79,14 @@ func (s *Store) tooLargeError() error {
 	return cause.Reword(errTooLarge, text)
 }
 
-// evictOverLimit needs the lock.
+// evictOverLimit needs s.mu.
 func (s *Store) evictOverLimit() {
 	if s.options.Size > 0 {
 		s.evictDownTo(int64(s.options.Size))
 	}
 }
 
-// evictDownTo removes the least recently used mirrors, but none that is in use. It needs the lock.
+// evictDownTo removes the least recently used mirrors, but none that is in use. It needs s.mu.
 func (s *Store) evictDownTo(size int64) {
 	if s.totalSize() <= size {
 		return
@@ -100,7 +100,7 @@ func (s *Store) evictDownTo(size int64) {
 	}
 }
 
-// evict gives up a remote's clone, even if the remote is in use.
+// evict takes a remote's clone out of use, even if the remote has users.
 func (s *Store) evict(r *remote) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -132,7 +132,7 @@ func (s *Store) discardDamaged(dir string) {
 	}
 }
 
-// replaceClone gives a remote another clone, or nil. The old clone stays for those who are reading it. It needs the lock.
+// replaceClone gives a remote another clone, or nil. The old clone stays until its leases end. It needs s.mu.
 func (s *Store) replaceClone(r *remote, next *clone, why Reason) {
 	old := r.clone
 	r.clone = next
@@ -143,7 +143,7 @@ func (s *Store) replaceClone(r *remote, next *clone, why Reason) {
 	s.removeIfUnused(old)
 }
 
-// releaseClone needs the lock.
+// releaseClone needs s.mu.
 func (s *Store) releaseClone(c *clone) {
 	c.users--
 	s.removeIfUnused(c)
@@ -155,12 +155,12 @@ func (s *Store) removeIfUnused(c *clone) {
 	}
 	delete(s.clones, c)
 	s.detached.Go(func() {
-		_ = sandbox.RemoveAll(c.dir) // It goes with the Store's directory otherwise.
+		_ = sandbox.RemoveAll(c.dir) // If this fails, Store.Close removes the directory.
 	})
 }
 
 // compact drops the least recently used commits of a clone that has too many, and joins its packs.
-// The caller must hold the right to write.
+// The caller must hold the remote's writing token.
 func (s *Store) compact(ctx context.Context, c *clone) error {
 	kept, mustCompact := s.forgetOldCommits(c)
 	if !mustCompact {

@@ -50,7 +50,7 @@ type Store struct {
 	// A clone with more than maxCommits is compacted to half as many. Each fetch adds a pack, and many packs slow Git down.
 	maxCommits int
 
-	// lifetime is the context of fetches, which outlast the requests that start them. detached counts that work.
+	// lifetime is the context of fetches, which outlast the requests that start them. detached counts fetches and removals.
 	lifetime context.Context
 	shutDown context.CancelFunc
 	detached sync.WaitGroup
@@ -58,7 +58,7 @@ type Store struct {
 	// mu also guards the fields of every remote, clone and commit.
 	mu      sync.Mutex
 	remotes map[remoteID]*remote
-	// clones also holds those that have been replaced, but are still being read.
+	// clones also holds the clones that have been replaced, but are still being read.
 	clones map[*clone]bool
 	hosts  map[string]*hostSlots
 	// tooLarge remembers when each commit was found not to fit.
@@ -90,7 +90,7 @@ type Request struct {
 	Fetcher func() (*fetch.Fetcher, error)
 	// FetchContext applies the time limit for one fetch.
 	FetchContext func(context.Context) (context.Context, context.CancelFunc)
-	// Kind keeps apart requests whose logins come from different places, so that neither gets the other's failure.
+	// Kind is the request's method. Requests of two kinds share no failed fetch, as their logins come from different places.
 	Kind string
 	// Fetched is told how each fetch that the request started has ended. Waited is told of each wait for a fetch.
 	Fetched func(error)

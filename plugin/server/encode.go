@@ -8,11 +8,11 @@ import (
 	"github.com/slipway/slipway/internal/render"
 )
 
-// manifestsField is that of cmp.Manifests.
+// manifestsField is the number of the only field of cmp.Manifests.
 const manifestsField = 1
 
 func newReply(r *render.Result) []byte {
-	// gRPC says when it has sent a buffer only if that is over 1 KiB.
+	// gRPC says when it has sent a buffer only if the buffer is over 1 KiB.
 	return make([]byte, 0, 2<<10+int(r.Size())+6*len(r.Manifests))
 }
 
@@ -30,7 +30,7 @@ func encodeManifests(r *render.Result) []byte {
 }
 
 const (
-	// manyObjects is the number from which Lists save the repo-server a time that can be measured.
+	// manyObjects is the fewest objects for which Lists make the repo-server measurably faster.
 	manyObjects = 500
 	// maxListSize bounds the memory that the repo-server needs to parse one List.
 	maxListSize = 256 << 10

@@ -19,10 +19,11 @@ type call struct {
 	method  string
 	began   time.Time
 	request render.Request
-	// archive is what Argo CD sent. upload is for the files of the request, which come from a mirror if the archive is a marker.
+	// archive is what Argo CD sent. If the archive is only a marker, the request's files come from a mirror.
 	archive *archive.Snapshot
-	upload  schedule.Upload
-	login   *fetch.AppLogin
+	// upload lets the scheduler identify the request's files, and keep them for a render that outlives the request.
+	upload schedule.Upload
+	login  *fetch.AppLogin
 
 	received, fetched time.Duration
 	trace             schedule.Trace

@@ -57,7 +57,7 @@ func (k *keptLogins) keep(ctx context.Context, id loginID, login *fetch.AppLogin
 	k.logins[id] = keptLogin{login: lasting, since: time.Now()}
 }
 
-// takeLogin takes the app's login for the mirror. The render gets the login only if the plugin itself asked for it.
+// takeLogin takes the app's login for the mirror. The render gets the login only if the plugin itself has provideGitCreds.
 func (s *socket) takeLogin(c *call) {
 	env := c.request.App.Env
 	c.login = fetch.NewAppLogin(fetch.WithoutLogin(env[generators.RepoURL]), maps.Clone(env))
@@ -71,7 +71,8 @@ func (s *socket) takeLogin(c *call) {
 	}
 }
 
-// keepLogin is for a generate request. If that request had to fetch, discovery may have failed with the login that is kept.
+// keepLogin keeps a generate request's login for discovery. If the request had to fetch,
+// discovery may have failed with the kept login, so the kept login is replaced at once.
 func (s *socket) keepLogin(ctx context.Context, c *call) {
 	if c.login != nil && c.archive.Marker != nil && s.hasDiscovery {
 		s.logins.keep(ctx, loginIDOf(c), c.login, c.fetched > 0)

@@ -67,13 +67,13 @@ func (m *metrics) addMirrorCounters(add promauto.Factory) {
 	m.fetches = add.NewCounterVec(prometheus.CounterOpts{
 		Name: "slipway_mirror_fetches_total", Help: "Commits fetched into a mirror, by outcome.",
 	}, []string{"outcome"})
-	m.fetches.WithLabelValues("error") // So that the first one shows as an increase.
+	m.fetches.WithLabelValues("error") // So that the first error shows as an increase.
 	m.removals = add.NewCounterVec(prometheus.CounterOpts{
 		Name: "slipway_mirror_removals_total", Help: "Mirrors that were evicted or damaged.",
 	}, []string{"reason"})
 }
 
-// countFetch does not count as an error what is to be expected: only a generate request carries a login.
+// countFetch counts a missing login as an error only for a generate request, as no other request carries a login.
 func (m *metrics) countFetch(method string, err error) {
 	outcome := outcomeOf(err)
 	if method != "generate" && errors.Is(err, fetch.ErrWantsLogin) {

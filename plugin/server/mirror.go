@@ -87,7 +87,7 @@ func (s *socket) mirrorRequest(c *call) (mirror.Request, error) {
 }
 
 // markedRevision returns the id to fetch. A request for parameters names no revision, and an app
-// with several sources may name an abbreviated one. Only the marker then has the commit's full id.
+// with several sources may name an abbreviated id. Only the marker then has the commit's full id.
 func markedRevision(marker *archive.Marker, named string) (string, error) {
 	named = strings.ToLower(named)
 	switch {

@@ -54,7 +54,7 @@ type socket struct {
 	claims claims
 }
 
-// provideGitCreds is true for every plugin if it is for slipway, since each of them may need the mirror.
+// provideGitCreds is true for every plugin when the server has --provide-git-creds, since any plugin may need the mirror.
 func (s *socket) provideGitCreds() bool { return s.plugin.ProvideGitCreds || s.config.ProvideGitCreds }
 
 func (s *socket) CheckPluginConfiguration(context.Context, *emptypb.Empty) (*cmp.Configuration, error) {
